@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint wheel-check starter install dev
+
+demo: install  ## start the local stack, stream a few sentences through it, and stop
+	$(BIN)/python examples/demo.py
+
+test: dev  ## the whole test suite
+	$(BIN)/python -m pytest
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel-check: dev  ## build the wheel and use it from a clean environment, without torch
+	bash .ci/wheel-check $(BIN)/python
+
+starter: dev  ## retrain the model that ships in the package
+	$(BIN)/likewise train starter/questions.tsv --config starter/config.toml --name questions \
+		--out shared/likewise/starter --force
+
+install: $(VENV)/.installed
+dev: $(VENV)/.installed-dev
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Likewise needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[train,dev]'
+	touch $@ $(VENV)/.installed

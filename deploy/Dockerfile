@@ -1,0 +1,21 @@
+# One image for all four services. Build it from the repository's root.
+FROM python:3.11-slim AS wheel
+WORKDIR /src
+COPY pyproject.toml README.md LICENSE ./
+COPY shared shared
+COPY services services
+RUN pip wheel --no-deps --wheel-dir /wheel .
+
+FROM python:3.11-slim
+ENV PYTHONUNBUFFERED=1 \
+    LIKEWISE_CACHE_DIR=/home/likewise/cache \
+    NUMBA_CACHE_DIR=/home/likewise/numba
+COPY constraints.txt /tmp/
+COPY --from=wheel /wheel /tmp/wheel
+RUN pip install --no-cache-dir --constraint /tmp/constraints.txt /tmp/wheel/*.whl \
+    && useradd --create-home --uid 10001 likewise
+USER likewise
+WORKDIR /home/likewise
+# Parser and encoder become part of the image, so that a container needs no network but Kafka and Redis.
+RUN likewise download
+CMD ["likewise", "--help"]

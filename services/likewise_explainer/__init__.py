@@ -1,0 +1,1 @@
+"""The explainer service: class probabilities in, explained decisions out."""

@@ -1,0 +1,5 @@
+from likewise.stages.explainer import ExplainerStage
+from likewise.streaming.service import serve
+
+if __name__ == "__main__":
+    serve(lambda catalogue, _: ExplainerStage(catalogue))

@@ -1,0 +1,1 @@
+"""The inference service: kernel values in, class probabilities out."""

@@ -1,0 +1,1 @@
+"""The parser service: requests in, dependency parses out."""

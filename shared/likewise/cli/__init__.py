@@ -1,0 +1,56 @@
+"""The `likewise` command. Each command imports what it needs when it runs, so that --help is quick."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from likewise.cli import explaining, streaming, training
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (
+    explaining.explain,
+    training.train,
+    training.evaluate,
+    streaming.up,
+    streaming.send,
+    streaming.watch,
+    explaining.download,
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"likewise {version('likewise')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _likewise(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Classify short texts, and explain each decision by analogy with labelled examples."""
+
+
+def main() -> None:
+    from likewise.errors import LikewiseError
+    from likewise.terminal import SafeFormatter, printable
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(SafeFormatter())
+    logging.getLogger("likewise").addHandler(handler)
+    logging.getLogger("likewise").setLevel(logging.INFO)
+    logging.getLogger("aiokafka").addHandler(logging.NullHandler())  # its errors reach the user as ours
+    try:
+        app(prog_name="likewise")
+    except (LikewiseError, OSError) as error:
+        print(f"Error: {printable(str(error), keep_lines=True)}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,70 @@
+"""`likewise explain` and `likewise download`."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from likewise.cli.options import About, Input, Json, ModelFolder, StyleOption, Texts, requests
+from likewise.errors import LikewiseError
+
+log = logging.getLogger(__name__)
+
+
+def explain(
+    texts: Texts = None,
+    file: Input = None,
+    model: ModelFolder = None,
+    style: StyleOption = None,
+    about: About = None,
+    ranking: Annotated[str | None, typer.Option(help="How landmarks are chosen, such as paper.")] = None,
+    wording: Annotated[str | None, typer.Option(help="plain or paper.")] = None,
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A TOML file whose [explanation] overrides the model's."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Classify and explain texts in this process."""
+    payloads = requests(texts, file)
+
+    from likewise.classifier import load
+    from likewise.cli.render import show
+    from likewise.messages import Rejection
+    from likewise.model.catalogue import read_explanation
+
+    named = {name: value for name, value in (("ranking", ranking), ("wording", wording)) if value}
+    classifier = load(model, explanation=read_explanation(config) | named)
+    if about and not any(label == about or label.endswith(f".{about}") for label in classifier.labels):
+        raise LikewiseError(
+            f"The model has no label {about!r}. Its labels are: {', '.join(classifier.labels)}."
+        )
+    if str(file) == "-" and sys.stdin.isatty():  # someone is typing, and waits for each answer
+        results = (classifier.explain([payload], style=style, about=about)[0] for payload in payloads)
+    else:
+        results = (result for result in classifier.stream(payloads, style=style, about=about))
+    rejected = 0
+    for result in results:
+        show(result, as_json)
+        rejected += isinstance(result, Rejection)
+    if rejected and (file or as_json):
+        log.warning("Requests rejected: %d", rejected)
+    elif rejected:
+        raise typer.Exit(2)
+
+
+def download(
+    stack: Annotated[bool, typer.Option("--stack", help="Also get what `likewise up` needs.")] = False,
+) -> None:
+    """Get the parser and the encoder, so that explaining needs no network."""
+    from likewise.classifier import load
+    from likewise.downloads import language, servers
+
+    print(f"parser: {language.parser_folder()}")
+    print(f"encoder: {language.encoder_files()[1].parent}")
+    if stack:
+        print(f"java: {servers.java()}\nkafka: {servers.kafka_jars()}\nredis: {servers.redis_server()}")
+    log.info("Compiling the kernel")
+    load().explain("Is everything in place?")

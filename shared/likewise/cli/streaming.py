@@ -1,0 +1,108 @@
+"""`likewise up`, `likewise send` and `likewise watch`."""
+
+import contextlib
+import itertools
+import logging
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from likewise.cli.options import About, Bootstrap, Input, Json, StyleOption, Texts, requests
+
+log = logging.getLogger(__name__)
+
+SEND_BATCH = 1_000
+
+
+def up(
+    models: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--model", metavar="DIR", help="A model to serve, the default first; else the starter model."
+        ),
+    ] = None,
+    kafka_port: Annotated[int, typer.Option(min=1, max=65535, help="Kafka's port.")] = 9092,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The HTTP port, with /live and /ready.")] = 8470,
+    state: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For Kafka's data and the logs; else your state folder."),
+    ] = None,
+) -> None:
+    """Run Kafka, Redis and the services on this machine, until Ctrl-C."""
+    import platformdirs
+
+    from likewise.model.folder import STARTER
+    from likewise.stack.supervisor import run_stack
+
+    run_stack(models or [STARTER], kafka_port, port, state or platformdirs.user_state_path("likewise"))
+
+
+def send(
+    texts: Texts = None,
+    file: Input = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For requests that name no model.")
+    ] = None,
+    style: StyleOption = None,
+    about: About = None,
+    key: Annotated[str | None, typer.Option(help="The records' Kafka key.")] = None,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Wait for the results, and print them in order.")
+    ] = False,
+    timeout: Annotated[
+        float, typer.Option(min=0, help="With --wait, seconds to wait for the next result.")
+    ] = 60,
+    as_json: Json = False,
+    bootstrap: Bootstrap = None,
+) -> None:
+    """Publish texts to the stream."""
+    payloads = requests(texts, file)
+
+    import asyncio
+
+    from likewise.cli.render import show
+    from likewise.streaming.client import Client
+
+    async def publish() -> None:
+        options: dict[str, Any] = {"key": key, "model": model, "style": style, "about": about}
+        sent = 0
+        async with Client(bootstrap) as client:
+            try:
+                while batch := list(itertools.islice(payloads, SEND_BATCH)):
+                    if wait:
+                        for result in await client.explain(batch, timeout=timeout, **options):
+                            show(result, as_json)
+                    else:
+                        await client.send(batch, **options)
+                    sent += len(batch)
+            finally:
+                log.info("Requests %s: %d", "answered" if wait else "sent", sent)
+
+    asyncio.run(publish())
+
+
+def watch(
+    from_beginning: Annotated[
+        bool, typer.Option("--from-beginning", help="Start at the oldest result.")
+    ] = False,
+    count: Annotated[int | None, typer.Option(min=1, help="Stop after this many results.")] = None,
+    as_json: Json = False,
+    bootstrap: Bootstrap = None,
+) -> None:
+    """Follow the stream's decisions and rejections."""
+    import asyncio
+
+    from likewise.cli.render import show
+    from likewise.streaming.client import Client
+
+    async def follow() -> None:
+        async with (
+            Client(bootstrap) as client,
+            contextlib.aclosing(client.watch(from_beginning=from_beginning)) as results,
+        ):
+            for _ in range(count) if count else itertools.count():
+                show(await anext(results), as_json)
+
+    with contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(follow())

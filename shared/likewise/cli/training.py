@@ -1,0 +1,70 @@
+"""`likewise train` and `likewise evaluate`."""
+
+import json
+import statistics
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from likewise.cli.options import Data, Json, ModelFolder
+from likewise.errors import LikewiseError
+
+
+def train(
+    data: Data,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write the model.")] = None,
+    preset: Annotated[str | None, typer.Option(help="accurate (the default) or paper.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A TOML file that overlays the preset.")
+    ] = None,
+    landmarks: Annotated[int | None, typer.Option(min=1, help="How many examples become landmarks.")] = None,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same model.")] = 0,
+    name: Annotated[str | None, typer.Option(help="The model's name in requests; else its folder's.")] = None,
+    folds: Annotated[int | None, typer.Option(min=2, help="Cross-validate; --out is then optional.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the model in --out.")] = False,
+) -> None:
+    """Train a model on labelled examples."""
+    if out is None and folds is None:
+        raise LikewiseError("Say where to write the model, with --out DIR.")
+
+    from likewise.progress import Progress
+    from likewise.terminal import printable
+    from likewise.training.learn import learn
+    from likewise.training.train import check_destination, cross_validate, prepare, save
+
+    if out:
+        check_destination(out, force)
+    progress = Progress()
+    corpus, settings = prepare(data, preset, config, landmarks, seed, progress)
+    if folds:
+        counts = cross_validate(corpus, settings, folds, seed, progress)
+        for number, (correct, total) in enumerate(counts, start=1):
+            print(f"Fold {number}: {correct / total:.1%} of {total}")
+        accuracy = sum(correct for correct, _ in counts) / len(corpus.labels)
+        spread = statistics.stdev(correct / total for correct, total in counts)
+        print(f"Accuracy over {folds} folds: {accuracy:.1%} (standard deviation {spread:.1%})")
+    if out:
+        learned = learn(corpus, settings, seed, progress)
+        save(learned, out, name, seed, len(corpus.labels))
+        accuracy_text = (
+            "too few examples to hold any out"
+            if learned.dev_accuracy is None
+            else (f"development accuracy {learned.dev_accuracy:.1%}")
+        )
+        print(printable(f"Wrote {out}: {len(learned.landmarks.labels):,} landmarks, {accuracy_text}"))
+
+
+def evaluate(data: Data, model: ModelFolder = None, as_json: Json = False) -> None:
+    """Measure a model's accuracy and its explanations on labelled examples."""
+    from likewise import evaluation
+    from likewise.cli.render import show_evaluation
+    from likewise.data.labelled import read_examples
+    from likewise.model.folder import STARTER, Model
+    from likewise.progress import Progress
+
+    figures = evaluation.evaluate(Model(model or STARTER), read_examples(data), Progress())
+    if as_json:
+        print(json.dumps(figures))
+    else:
+        show_evaluation(figures)

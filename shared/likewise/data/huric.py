@@ -1,0 +1,43 @@
+"""HuRIC's .hrc files: robot commands with their frames and arguments."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+from likewise.data.example import Example
+from likewise.errors import LikewiseError
+from likewise.messages import Argument, Span
+
+
+def read_hrc(path: Path) -> Iterator[Example]:
+    """An example for each argument. The corpus's tokens give the offsets; its parse is not used."""
+    try:
+        for command in ElementTree.parse(path).iter("command"):
+            yield from _arguments(command, str(path))
+    except (OSError, ElementTree.ParseError, ValueError) as error:
+        raise LikewiseError(f"Cannot read {path}: {error}.") from None
+    except KeyError as error:
+        raise LikewiseError(f"Cannot read {path}: the attribute or token {error} is missing.") from None
+
+
+def _arguments(command: ElementTree.Element, place: str) -> Iterator[Example]:
+    text, spans = "", {}
+    for token in command.iterfind("tokens/token"):
+        text += " " if text else ""
+        spans[token.attrib["id"]] = len(text), len(text) + len(token.attrib["surface"])
+        text += token.attrib["surface"]
+
+    def span(element: ElementTree.Element, tokens: str) -> Span:
+        covered = [spans[token.attrib["id"]] for token in element.iterfind(tokens)]
+        if not covered:
+            raise ValueError(f"a {element.tag} has no token")
+        return min(covered)[0], max(covered)[1]
+
+    for frame in command.iterfind("semantics/frames/frame"):
+        for element in frame.iterfind("frameElements/frameElement"):
+            argument = Argument(
+                frame=frame.attrib["name"],
+                predicate=span(frame, "lexicalUnit/token"),
+                span=span(element, "token"),
+            )
+            yield Example(text, element.attrib["type"], place, argument)

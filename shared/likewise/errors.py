@@ -1,0 +1,28 @@
+"""The two kinds of failure that Likewise expects."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class LikewiseError(Exception):
+    """Something the user can mend: a file, an option, the set-up. The message names cause and remedy."""
+
+
+class Refusal(Exception):
+    """One request cannot be answered. It becomes a rejection, and the others go on."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def describe(error: "ValidationError") -> str:
+    """Pydantic's findings on one line, without the values, which may be long or secret."""
+    findings = []
+    for finding in error.errors():
+        field = ".".join(map(str, finding["loc"]))
+        message = finding["msg"].removeprefix("Value error, ")
+        findings.append(f"{field}: {message}" if field else message)
+    return "; ".join(findings[:5])

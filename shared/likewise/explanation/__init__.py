@@ -1,0 +1,1 @@
+"""The explanatory models (section 5)."""

@@ -1,0 +1,42 @@
+"""Which landmarks an explanation cites, as section 5 defines it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from likewise.arrays import Bools, Floats, Ints
+from likewise.messages import Style
+
+
+class Analogies(NamedTuple):
+    supporting: list[int]  # landmarks of the class that the explanation is about, the most relevant first
+    opposing: list[int]  # landmarks of other classes
+
+
+def activation(relevance: Floats, k: int) -> Ints:
+    """a(ℓ, s): +1 for the k most relevant landmarks above zero, −1 for the k least below it, else 0."""
+
+    def top(r: Floats) -> Bools:
+        return r > max(0.0, np.sort(r)[-k - 1] if k < len(r) else 0.0)
+
+    return np.where(top(relevance), 1, np.where(top(-relevance), -1, 0))
+
+
+def consistent(same_class: Bools, activations: Ints, tau: int) -> Bools:
+    """Where δ(C_ℓ, C) · a(ℓ, s) · τ is positive."""
+    return np.where(same_class, 1, -1) * activations * tau > 0
+
+
+def active_and_consistent(relevance: Floats, same_class: Bools, tau: int, k: int) -> Analogies:
+    """The published ranking: first the k most active of each sign, and of those the consistent ones."""
+    order = np.argsort(-np.abs(relevance), kind="stable")
+    kept = order[consistent(same_class, activation(relevance, k), tau)[order]]
+    return Analogies(kept[same_class[kept]].tolist(), kept[~same_class[kept]].tolist())
+
+
+def explanatory_model(candidates: Analogies, style: Style, k1: int) -> Analogies:
+    """The basic model cites one landmark, the multiplicative up to k₁, the contrastive one of each side."""
+    return Analogies(
+        candidates.supporting[: k1 if style == "multiplicative" else 1],
+        candidates.opposing[: 1 if style == "contrastive" else 0],
+    )

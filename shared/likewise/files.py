@@ -1,0 +1,30 @@
+"""Checksums, and folders that appear whole or not at all."""
+
+import hashlib
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def atomic_folder(folder: Path) -> Iterator[Path]:
+    """Yield an empty draft that takes the place of `folder` if the block succeeds."""
+    folder = folder.resolve()
+    draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}")
+    replaced = draft.with_name(f"{draft.name}.old")
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        if folder.exists():
+            folder.rename(replaced)
+        draft.rename(folder)
+        shutil.rmtree(replaced, ignore_errors=True)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -1,0 +1,147 @@
+"""The tree kernels' recursions, compiled: one tree `a` against all the trees of a forest `b`.
+
+K(A, B) is the sum of Δ(x, y) over the nodes x of A and y of B. Each kernel fills a table of Δ, float32
+[nodes of a, nodes of b], from the leaves up. Nothing depends on any other text, so a value is the same to
+the last bit in every batch.
+"""
+
+from typing import TypeAlias
+
+import numba
+import numpy as np
+
+from likewise.arrays import Floats, Ints
+from likewise.kernels.forest import Forest
+
+# Not all of fastmath: an overflow must stay visible as infinity.
+compiled = numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+Real: TypeAlias = np.float32
+ZERO, ONE = np.float32(0), np.float32(1)
+
+
+@compiled
+def partial_tree_kernel(
+    a: Forest, b: Forest, lam: Real, mu: Real, tau: Real, theta: Real, sharpness: int, static: bool
+) -> Floats:
+    """PTK, SPTK and CSPTK, which differ in σ only: float32 [trees of b].
+
+    Δ(x, y) = μ σ (λ² + the sum over pairs of child subsequences of λ^gaps × the product of their Δ).
+    """
+    peers = _peers(a, b)
+    delta = _sigma(a, b, peers, static)  # each σ is overwritten by its Δ
+    children, child_start = b.children, b.child_start
+    above = np.empty(len(children) + 1, np.float32)
+    for x in a.bottom_up:
+        x_first, x_last = a.child_start[x], a.child_start[x + 1]
+        start, end = peers[a.group_of[x]]
+        for y in range(start, end):
+            sigma = delta[x, y]
+            y_first, y_last = child_start[y], child_start[y + np.uint32(1)]
+            if sigma < theta or sigma == ZERO:
+                delta[x, y] = ZERO
+                continue
+            for _ in range(sharpness - 1):
+                sigma *= delta[x, y]
+            if x_first == x_last or y_first == y_last:
+                delta[x, y] = mu * lam * lam * tau * sigma
+                continue
+            # A subsequence pair that ends at children (i, j) is that pair alone, or extends one that ended
+            # before both. `above[j]` sums those that end at or before (i − 1, j), λ for each child skipped.
+            subsequences = ZERO
+            for i in range(x_first, x_last):
+                x_child = a.children[i]
+                before = row = ZERO
+                for j in range(y_first, y_last):
+                    ending_here = delta[x_child, children[j]] * (ONE + before)
+                    subsequences += ending_here
+                    before = above[j] if i > x_first else ZERO
+                    row = ending_here + lam * row
+                    above[j] = row + lam * before
+            delta[x, y] = mu * sigma * (lam * lam + subsequences)
+    return _sum_by_tree(a, b, peers, delta)
+
+
+@compiled
+def subtree_kernel(a: Forest, b: Forest, lam: Real, s: Real, include_leaves: bool) -> Floats:
+    """STK (s = 0) and SSTK (s = 1): float32 [trees of b].
+
+    Δ(x, y) = λ Π (s + Δ of the children) where the productions agree, as they do within a group.
+    """
+    peers = _peers(a, b)
+    delta = np.zeros((len(a.labels), len(b.labels)), np.float32)
+    for x in a.bottom_up:
+        start, end = peers[a.group_of[x]]
+        for y in range(start, end):
+            product = ONE if include_leaves or not _is_leaf(a, x) else ZERO
+            for k in range(a.child_start[x + 1] - a.child_start[x]):
+                x_child, y_child = a.children[a.child_start[x] + k], b.children[b.child_start[y] + k]
+                if not (_is_leaf(a, x_child) and _is_leaf(b, y_child)):
+                    product *= s + delta[x_child, y_child]
+            delta[x, y] = lam * product
+    return _sum_by_tree(a, b, peers, delta)
+
+
+@compiled
+def dot_products(a: Floats, b: Floats, out: Floats) -> None:
+    """out = a bᵀ, in float32. BLAS would round differently from one shape or thread count to the next."""
+    last = len(a) - 1
+    for y in range(len(b)):
+        for x0 in range(0, len(a), 4):  # four rows share each load from b
+            x1, x2, x3 = min(x0 + 1, last), min(x0 + 2, last), min(x0 + 3, last)
+            s0 = s1 = s2 = s3 = ZERO
+            for d in range(a.shape[1]):
+                s0 += a[x0, d] * b[y, d]
+                s1 += a[x1, d] * b[y, d]
+                s2 += a[x2, d] * b[y, d]
+                s3 += a[x3, d] * b[y, d]
+            out[x3, y], out[x2, y], out[x1, y], out[x0, y] = s3, s2, s1, s0
+
+
+@compiled
+def _peers(a: Forest, b: Forest) -> Ints:
+    """For each group of a, the start and end of the same group's nodes in b: uint32 [groups, 2]."""
+    peers = np.zeros((len(a.groups), 2), np.uint32)
+    for g in range(len(a.groups)):
+        for h in range(len(b.groups)):
+            if a.groups[g] == b.groups[h]:
+                peers[g, 0], peers[g, 1] = b.group_start[h], b.group_start[h + 1]
+    return peers
+
+
+@compiled
+def _sigma(a: Forest, b: Forest, peers: Ints, static: bool) -> Floats:
+    """The similarity σ of every two nodes. Between static vectors, equal labels give 1."""
+    sigma = np.zeros((len(a.labels), len(b.labels)), np.float32)
+    for g in range(len(a.groups)):
+        first, last = a.group_start[g], a.group_start[g + 1]
+        start, end = peers[g]
+        smoothed = first < len(a.vectors)
+        if smoothed:
+            dot_products(a.vectors[first:last], b.vectors[start:end], sigma[first:last, start:end])
+        if static or not smoothed:
+            for x in range(first, last):
+                for y in range(start, end):
+                    if not smoothed or a.labels[x] == b.labels[y]:
+                        sigma[x, y] = ONE
+    return sigma
+
+
+@compiled
+def _sum_by_tree(a: Forest, b: Forest, peers: Ints, delta: Floats) -> Floats:
+    by_node = np.zeros(len(b.labels), np.float64)
+    for x in a.members:
+        start, end = peers[a.group_of[x]]
+        for y in range(start, end):
+            by_node[y] += delta[x, y]
+    by_tree = np.zeros(len(b.member_start) - 1, np.float32)
+    for tree in range(len(by_tree)):
+        total = 0.0
+        for member in range(b.member_start[tree], b.member_start[tree + 1]):
+            total += by_node[b.members[member]]
+        by_tree[tree] = total
+    return by_tree
+
+
+@compiled
+def _is_leaf(forest: Forest, node: int) -> bool:
+    return bool(forest.child_start[node] == forest.child_start[node + 1])

@@ -1,0 +1,124 @@
+"""The weighted sum of kernels between an instance and every landmark: the network's input vector c."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
+
+import numpy as np
+
+from likewise.arrays import Arrays, Floats, unit
+from likewise.kernels.config import KernelConfig, TreeKernelConfig, VectorKernelConfig
+from likewise.kernels.trees import CompiledTrees
+from likewise.kernels.vectors import linear_kernel, rbf_kernel
+from likewise.settings import read_settings
+from likewise.syntax.forms import build_tree
+from likewise.vectors.instance import Instance
+
+
+class LandmarkKernel:
+    """Each kernel is normalised and the weights are scaled to sum to 1, so a text is 1 against itself."""
+
+    def __init__(self, kernels: Sequence[KernelConfig], arrays: Arrays) -> None:
+        self.arrays = arrays  # all that was compiled, for a cache to keep
+        self._terms: list[_TreeTerm | _VectorTerm] = []
+        for i, kernel in enumerate(kernels):
+            own = {name.partition("/")[2]: a for name, a in arrays.items() if name.startswith(f"{i}/")}
+            self._terms.append(
+                _TreeTerm(kernel, own) if isinstance(kernel, TreeKernelConfig) else _VectorTerm(kernel, own)
+            )
+        total = sum(kernel.weight for kernel in kernels)
+        self._weights = [kernel.weight / total for kernel in kernels]
+        self._threads = read_settings().cores
+
+    @classmethod
+    def compile(cls, kernels: Sequence[KernelConfig], landmarks: Sequence[Instance]) -> Self:
+        arrays: Arrays = {}
+        for i, kernel in enumerate(kernels):
+            if isinstance(kernel, TreeKernelConfig):
+                own = _TreeTerm.compile(kernel, landmarks)
+            else:
+                own = _VectorTerm.compile(kernel, landmarks)
+            arrays |= {f"{i}/{name}": array for name, array in own.items()}
+        return cls(kernels, arrays)
+
+    def __call__(self, instances: Sequence[Instance]) -> Floats:
+        """float32 [instances, landmarks]"""
+        with ThreadPoolExecutor(self._threads) as pool:
+            return np.stack(list(pool.map(self._row, instances)))
+
+    def _row(self, instance: Instance) -> Floats:
+        terms = [weight * term(instance) for weight, term in zip(self._weights, self._terms, strict=True)]
+        return sum(terms[1:], terms[0])
+
+
+def vectors_needed(kernels: Sequence[KernelConfig]) -> set[str]:
+    kinds: set[str] = set()
+    for kernel in kernels:
+        if isinstance(kernel, TreeKernelConfig):
+            kinds |= {kernel.vectors} if kernel.smoothed else set()
+        elif kernel.on != "frame":
+            kinds.add("sentence" if kernel.on == "sentence" else "contextual")
+    return kinds
+
+
+class _TreeTerm:
+    def __init__(self, kernel: TreeKernelConfig, arrays: Arrays) -> None:
+        self._trees, self._centre = CompiledTrees.from_arrays(arrays, kernel), arrays["centre"]
+
+    @classmethod
+    def compile(cls, kernel: TreeKernelConfig, landmarks: Sequence[Instance]) -> Arrays:
+        centre = np.zeros(1, np.float32)
+        if kernel.smoothed and kernel.vectors == "static":
+            # Lemmas encoded alone all point much the same way, so their mean is taken out.
+            lemmas = {
+                word.lemma: vector
+                for landmark in landmarks
+                for word, vector in zip(landmark.parse.words, landmark.vectors["static"], strict=True)
+            }
+            centre = np.mean(list(lemmas.values()), axis=0, dtype=np.float32)
+        trees = [build_tree(landmark.parse, kernel.tree) for landmark in landmarks]
+        vectors = [cls._lexeme_vectors(landmark, kernel, centre) for landmark in landmarks]
+        return {"centre": centre, **CompiledTrees.compile(trees, vectors, kernel).to_arrays()}
+
+    def __call__(self, instance: Instance) -> Floats:
+        kernel = self._trees.kernel
+        vectors = self._lexeme_vectors(instance, kernel, self._centre)
+        return self._trees.values(build_tree(instance.parse, kernel.tree), vectors)
+
+    @staticmethod
+    def _lexeme_vectors(instance: Instance, kernel: TreeKernelConfig, centre: Floats) -> Floats:
+        if not kernel.smoothed:
+            return np.zeros((len(instance.parse.words) + 1, 1), np.float32)
+        words = unit(instance.vectors[kernel.vectors] - centre)
+        return np.concatenate([words, np.zeros_like(words[:1])])  # the root's head has no vector
+
+
+class _VectorTerm:
+    def __init__(self, kernel: VectorKernelConfig, arrays: Arrays) -> None:
+        self._kernel, self._landmarks = kernel, arrays["vectors"]
+        self._frames = arrays["frames"].tobytes().decode().split("\0")
+
+    @classmethod
+    def compile(cls, kernel: VectorKernelConfig, landmarks: Sequence[Instance]) -> Arrays:
+        frames = sorted({landmark.parse.argument.frame for landmark in landmarks if landmark.parse.argument})
+        return {
+            "frames": np.frombuffer("\0".join(frames).encode(), np.uint8),
+            "vectors": np.stack([cls._vector(landmark, kernel, frames) for landmark in landmarks]),
+        }
+
+    def __call__(self, instance: Instance) -> Floats:
+        vector = self._vector(instance, self._kernel, self._frames)
+        if self._kernel.kind == "rbf":
+            return rbf_kernel(vector, self._landmarks, self._kernel.gamma).ravel()
+        return linear_kernel(vector, self._landmarks).ravel()
+
+    @staticmethod
+    def _vector(instance: Instance, kernel: VectorKernelConfig, frames: list[str]) -> Floats:
+        parse = instance.parse
+        if kernel.on == "sentence":
+            return unit(instance.vectors["sentence"][0])
+        assert parse.argument is not None, "only role models have these kernels"
+        if kernel.on == "frame":
+            return np.array([frame == parse.argument.frame for frame in frames], np.float32)
+        words = parse.within(parse.argument.span if kernel.on == "span" else parse.argument.predicate)
+        return unit(instance.vectors["contextual"][words].sum(axis=0, dtype=np.float32))

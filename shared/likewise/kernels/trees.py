@@ -1,0 +1,71 @@
+"""A tree kernel against a fixed list of trees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from likewise.arrays import Arrays, Floats
+from likewise.errors import Refusal
+from likewise.kernels.config import TreeKernelConfig
+from likewise.kernels.delta import partial_tree_kernel, subtree_kernel
+from likewise.kernels.forest import Forest, compile_forest
+from likewise.syntax.tree import Tree
+
+BLOCK_NODES = 20_000  # trees are taken in blocks, which bounds the Δ table of a long text
+LARGEST_TABLE = 2**30  # cells, which is 4 GiB
+
+
+@dataclass(frozen=True)
+class CompiledTrees:
+    kernel: TreeKernelConfig
+    blocks: list[Forest]
+    norms: Floats  # float32 [trees]: √K(B, B)
+
+    @classmethod
+    def compile(cls, trees: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig) -> Self:
+        block_of = np.cumsum([len(tree.nodes) for tree in trees]) // BLOCK_NODES
+        edges = [0, *(np.flatnonzero(np.diff(block_of)) + 1), len(trees)]
+        spans = map(slice, edges, edges[1:])
+        blocks = [compile_forest(trees[span], vectors[span], kernel) for span in spans]
+        alone = (compile_forest([t], [v], kernel) for t, v in zip(trees, vectors, strict=True))
+        return cls(kernel, blocks, np.sqrt(np.concatenate([_evaluate(a, a, kernel) for a in alone])))
+
+    def values(self, tree: Tree, vectors: Floats, normalised: bool = True) -> Floats:
+        """K(tree, B) for each tree B: float32 [trees]."""
+        a = compile_forest([tree], [vectors], self.kernel)
+        values = np.concatenate([_evaluate(a, block, self.kernel) for block in self.blocks])
+        if normalised:
+            norms = np.sqrt(_evaluate(a, a, self.kernel)) * self.norms
+            values = np.divide(values, norms, out=np.zeros_like(values), where=norms > 0)
+        return values
+
+    def to_arrays(self) -> Arrays:
+        fields = (
+            (f"{i}.{name}", array) for i, b in enumerate(self.blocks) for name, array in b._asdict().items()
+        )
+        return {"norms": self.norms, **dict(fields)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, kernel: TreeKernelConfig) -> Self:
+        count = sum(name.endswith(".groups") for name in arrays)
+        blocks = [Forest(*(arrays[f"{i}.{name}"] for name in Forest._fields)) for i in range(count)]
+        return cls(kernel, blocks, arrays["norms"])
+
+
+def _evaluate(a: Forest, b: Forest, kernel: TreeKernelConfig) -> Floats:
+    if len(a.labels) * len(b.labels) > LARGEST_TABLE:
+        raise Refusal(
+            "kernel_overflow", f"Trees of {len(a.labels):,} and {len(b.labels):,} nodes are too large."
+        )
+    lam, mu, tau, theta = map(np.float32, (kernel.lam, kernel.mu, kernel.terminal_factor, kernel.threshold))
+    if kernel.kind in ("stk", "sstk"):
+        values = subtree_kernel(a, b, lam, np.float32(kernel.kind == "sstk"), kernel.include_leaves)
+    else:
+        values = partial_tree_kernel(a, b, lam, mu, tau, theta, kernel.sharpness, kernel.vectors == "static")
+    if not np.isfinite(values).all():
+        raise Refusal(
+            "kernel_overflow", f"The {kernel.kind} overflows on this tree: lower the kernel's lambda or mu."
+        )
+    return values

@@ -1,0 +1,141 @@
+"""The public messages: a request, and the decision or rejection that answers it."""
+
+import base64
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictInt, field_validator
+
+MAX_REQUEST_BYTES = 65_536
+MAX_CHARACTERS = 5_000
+MAX_TOKENS = 1_000
+MAX_ID_CHARACTERS = 1_000
+
+Style: TypeAlias = Literal["basic", "multiplicative", "contrastive"]
+StageName: TypeAlias = Literal["parser", "kernel", "inference", "explainer"]
+Span: TypeAlias = tuple[StrictInt, StrictInt]  # Unicode code points, end exclusive
+
+
+class Message(BaseModel):
+    # Unknown fields are ignored, so that a reader outlives additions to the messages.
+    model_config = ConfigDict(
+        frozen=True, extra="ignore", allow_inf_nan=False, serialize_by_alias=True, validate_by_name=True
+    )
+
+
+class Argument(Message):
+    """The part of a text whose semantic role is asked for."""
+
+    frame: str
+    predicate: Span
+    span: Span
+
+    def fault(self, text: str) -> str | None:
+        """Why this argument does not fit `text`, if it does not."""
+        for name, (start, end) in (("predicate", self.predicate), ("span", self.span)):
+            if not 0 <= start < end <= len(text):
+                return f"The argument's {name} [{start}, {end}] needs 0 <= start < end <= {len(text)}."
+        return None
+
+
+class Request(Message):
+    text: str
+    id: str | None = Field(None, max_length=MAX_ID_CHARACTERS)
+    model: str | None = None
+    style: Style | None = None
+    about: str | None = None
+    argument: Argument | None = None
+    meta: dict[str, JsonValue] | None = None
+
+    @field_validator("id", "about", mode="before")
+    @classmethod
+    def _numbers_as_text(cls, value: Any) -> Any:
+        return str(value) if type(value) is int else value
+
+
+class Source(Message):
+    """The record that held the request. Two results with one source are duplicates."""
+
+    topic: str
+    partition: int
+    offset: int
+    timestamp: datetime | None
+
+    @property
+    def id(self) -> str:
+        return source_id(self.topic, self.partition, self.offset)
+
+
+def source_id(topic: str, partition: int, offset: int) -> str:
+    return f"{topic}:{partition}:{offset}"
+
+
+class ModelRef(Message):
+    name: str
+    id: str
+
+
+class Citation(Message):
+    """A landmark that an explanation points at."""
+
+    landmark: int
+    text: str
+    argument: Argument | None
+    label: str
+    relevance: float
+    similarity: float
+
+
+class Explanation(Message):
+    text: str
+    style: Style
+    ranking: str
+    about: str
+    accepted: bool
+    contrast: str | None
+    supporting: list[Citation]
+    opposing: list[Citation]
+
+
+class Decision(Message):
+    schema_: Annotated[int, Field(alias="schema")] = 1
+    id: str
+    text: str
+    argument: Argument | None
+    meta: dict[str, JsonValue] | None
+    model: ModelRef
+    label: str
+    confidence: float
+    abstained: bool
+    scores: dict[str, float]
+    explanation: Explanation
+    source: Source | None
+    decided_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+class Rejection(Message):
+    schema_: Annotated[int, Field(alias="schema")] = 1
+    id: str
+    stage: StageName
+    code: str
+    message: str
+    source: Source | None
+    payload: str | None  # null for a tombstone
+    payload_encoding: Literal["utf-8", "base64"] = "utf-8"
+    payload_truncated: bool = False
+
+    @classmethod
+    def of(cls, payload: bytes | None, **fields: Any) -> Self:
+        """A rejection that carries `payload`, cut to the size of the largest request allowed."""
+        if payload is None:
+            return cls(payload=None, **fields)
+        kept = payload[:MAX_REQUEST_BYTES]
+        fields["payload_truncated"] = len(kept) < len(payload)
+        try:
+            payload.decode()
+        except UnicodeDecodeError:
+            return cls(payload=base64.b64encode(kept).decode(), payload_encoding="base64", **fields)
+        return cls(payload=kept.decode(errors="ignore"), **fields)  # the cut may split a character
+
+
+Result: TypeAlias = Decision | Rejection

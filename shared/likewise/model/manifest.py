@@ -1,0 +1,74 @@
+"""manifest.json, which says what a model folder holds."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ValidationError
+
+from likewise.errors import LikewiseError, describe
+from likewise.model.config import Config
+
+FORMAT = 1
+FILE = "manifest.json"
+
+
+class EncoderIdentity(BaseModel):
+    name: str
+    checksums: dict[str, str]
+
+
+class TrainingRecord(BaseModel):
+    seed: int
+    examples: int
+    epochs: int
+    dev_accuracy: float | None
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    id: str = ""
+    name: str
+    labels: list[str]
+    frames: dict[str, list[str]] | None  # for a role model, the labels seen with each frame
+    config: Config
+    parser: str
+    encoder: EncoderIdentity | None
+    training: TrainingRecord
+    checksums: dict[str, str] = {}
+
+    def write(self, folder: Path) -> None:
+        fields = self.model_dump(mode="json")
+        text = json.dumps(fields | {"id": _content_hash(fields)}, indent=2, ensure_ascii=False)
+        (folder / FILE).write_text(text + "\n", encoding="utf-8")
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / FILE
+        if not path.is_file():
+            raise LikewiseError(f"{folder} is not a model: it has no {FILE}. `likewise train` makes one.")
+        try:
+            fields = json.loads(path.read_bytes())
+            if fields["format"] > FORMAT:
+                raise LikewiseError(
+                    f"The model in {folder} has format {fields['format']}, and this Likewise reads up to "
+                    f"{FORMAT}. Upgrade Likewise."
+                )
+            if fields["id"] != _content_hash(fields):
+                raise damaged(folder, f"{FILE} was changed after training")
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise damaged(folder, f"{FILE}: {describe(error)}") from None
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise damaged(folder, f"{FILE} cannot be read ({error!r})") from None
+
+
+def damaged(folder: Path, cause: str) -> LikewiseError:
+    return LikewiseError(f"The model in {folder} is damaged: {cause}. Copy it again, or retrain it.")
+
+
+def _content_hash(fields: dict[str, Any]) -> str:
+    """Covers the other files through their checksums. A model keeps its id under another name."""
+    content = {key: value for key, value in fields.items() if key not in ("id", "name")}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]

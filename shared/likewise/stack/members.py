@@ -1,0 +1,82 @@
+"""The processes of a local stack: a Kafka broker, Redis, and the services."""
+
+import json
+import subprocess
+import sys
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+
+from likewise.downloads.servers import java, kafka_jars, redis_server
+from likewise.errors import LikewiseError
+from likewise.stack.ports import LOOPBACK, answers
+from likewise.stack.process import Process
+
+
+def kafka(state: Path, port: int, controller_port: int) -> Process:
+    """One node that is both broker and controller, with its data under `state`."""
+    if "," in str(state):
+        raise LikewiseError(
+            f"Kafka cannot keep its data in {state}, which has a comma. Choose another --state."
+        )
+    jvm = [str(java()), "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{kafka_jars()}/*"]
+    jvm += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Djava.net.preferIPv4Stack=true"]
+    data, config = state / "kafka", state / "kafka.properties"
+    properties = {
+        "process.roles": "broker,controller",
+        "node.id": 1,
+        "controller.quorum.voters": f"1@{LOOPBACK}:{controller_port}",
+        "controller.listener.names": "CONTROLLER",
+        "listeners": f"PLAINTEXT://{LOOPBACK}:{port},CONTROLLER://{LOOPBACK}:{controller_port}",
+        "advertised.listeners": f"PLAINTEXT://{LOOPBACK}:{port}",
+        "log.dirs": json.dumps(str(data))[1:-1],  # JSON's escapes are those of a properties file too
+        "auto.create.topics.enable": "false",
+        "group.initial.rebalance.delay.ms": 0,
+        "offsets.topic.num.partitions": 4,
+        "offsets.topic.replication.factor": 1,
+        "transaction.state.log.num.partitions": 4,
+        "transaction.state.log.replication.factor": 1,
+        "transaction.state.log.min.isr": 1,
+    }
+    config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
+    if not (data / "meta.properties").is_file():
+        command = [
+            *jvm,
+            "kafka.tools.StorageTool",
+            "format",
+            "-c",
+            str(config),
+            f"--cluster-id={uuid.uuid4().hex}",
+        ]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            raise LikewiseError(f"Kafka could not set up {data}: {(done.stdout + done.stderr)[-500:]}")
+    # An ApiVersions request, which the broker answers only once it has started.
+    question = bytes.fromhex("0000000a 0012 0000 00000001 ffff")
+    return Process("kafka", [*jvm, "kafka.Kafka", config], state, lambda: answers(port, question, b"\0\0"))
+
+
+def redis(state: Path, port: int) -> Process:
+    """It holds only a cache, so it keeps nothing on disk."""
+    command = [
+        str(redis_server()),
+        "--bind",
+        LOOPBACK,
+        "--port",
+        str(port),
+        "--save",
+        "",
+        "--appendonly",
+        "no",
+    ]
+    return Process("redis", command, state, lambda: answers(port, b"PING\r\n", b"+PONG"))
+
+
+def service(name: str, state: Path, health_port: int, environment: Mapping[str, str]) -> Process:
+    return Process(
+        name,
+        [sys.executable, "-P", "-m", f"likewise_{name}"],
+        state,
+        lambda: answers(health_port, b"GET /ready HTTP/1.0\r\n\r\n", b"HTTP/1.0 200"),
+        {**environment, "LIKEWISE_HEALTH_HOST": LOOPBACK, "LIKEWISE_HEALTH_PORT": str(health_port)},
+    )

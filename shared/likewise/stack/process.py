@@ -1,0 +1,77 @@
+"""A child process with a log file, a readiness check, and no life after its parent's."""
+
+import asyncio
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
+
+from likewise.errors import LikewiseError
+
+PR_SET_PDEATHSIG = 1
+START_SECONDS = 180
+LOG_BYTES = 10_000_000
+
+
+class Process:
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str | Path],
+        state: Path,
+        is_ready: Callable[[], Awaitable[bool]],
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self.name, self.log, self.is_ready = name, state / "logs" / f"{name}.log", is_ready
+        self._command, self._environment = command, {**os.environ, **(environment or {})}
+        self._child: subprocess.Popen[bytes] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._child is not None and self._child.poll() is None
+
+    def start(self) -> None:
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        if self.log.exists() and self.log.stat().st_size > LOG_BYTES:
+            self.log.replace(self.log.with_suffix(".old.log"))
+        with self.log.open("ab") as log:
+            self._child = subprocess.Popen(
+                self._command,
+                env=self._environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # Ctrl-C reaches only the parent, which stops its children in order
+                preexec_fn=_dying_with_parent(),
+            )
+
+    async def wait_until_ready(self) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not await self.is_ready():
+            if not self.running or time.monotonic() > deadline:
+                ending = "\n".join(self.log.read_text(errors="replace").splitlines()[-5:])
+                raise LikewiseError(f"{self.name} did not start. The end of {self.log}:\n{ending}")
+            await asyncio.sleep(0.2)
+
+    async def stop(self, grace_seconds: float = 15) -> None:
+        """Ask it to stop, and kill it if it has not within the time."""
+        if self._child is None:
+            return
+        self._child.terminate()
+        deadline = time.monotonic() + grace_seconds
+        while self.running and time.monotonic() < deadline:
+            await asyncio.sleep(0.05)
+        self._child.kill()
+        self._child.wait()
+
+
+def _dying_with_parent() -> Callable[[], None] | None:
+    """Linux can end a child when its parent is killed outright."""
+    if sys.platform != "linux":
+        return None
+    prctl = ctypes.CDLL(None).prctl  # looked up before the fork, after which little is safe
+    return lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -1,0 +1,46 @@
+"""Stage 4: relevance back to the landmarks, the choice of analogies, and the wording."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from likewise.arrays import Floats
+from likewise.explanation.explainer import Explainer
+from likewise.messages import Decision
+from likewise.model.catalogue import Catalogue
+from likewise.model.folder import Model
+from likewise.stages.jobs import Classified
+from likewise.stages.stage import ModelStage
+
+SCORES = 5
+
+
+class ExplainerStage(ModelStage[Classified, Decision]):
+    name = "explainer"
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        super().__init__(catalogue)
+        self.explainers = {model.ref: Explainer(model) for model in catalogue.models.values()}
+
+    def process_with(self, model: Model, jobs: Sequence[Classified]) -> list[Decision]:
+        predicted = np.array([job.probabilities.argmax() for job in jobs])
+        rows = self.explainers[model.ref].relevance(np.stack([job.c for job in jobs]), predicted)
+        return [self._decision(model, job, relevance) for job, relevance in zip(jobs, rows, strict=True)]
+
+    def _decision(self, model: Model, job: Classified, relevance: Floats) -> Decision:
+        best = np.argsort(-job.probabilities, kind="stable")[:SCORES]
+        scores = {model.labels[i]: round(float(job.probabilities[i]), 6) for i in best}
+        label = model.labels[best[0]]
+        return Decision(
+            id=job.id,
+            text=job.request.text,
+            argument=job.request.argument,
+            meta=job.request.meta,
+            model=model.ref,
+            label=label,
+            confidence=scores[label],
+            abstained=False,
+            scores=scores,
+            explanation=self.explainers[model.ref].explain(job.request, label, job.c, relevance),
+            source=job.source,
+        )

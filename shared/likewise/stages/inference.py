@@ -1,0 +1,29 @@
+"""Stage 3: the Nyström layer, the hidden layers and the softmax."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from likewise.arrays import softmax
+from likewise.model.catalogue import Catalogue
+from likewise.model.folder import NETWORK, Model
+from likewise.model.labels import allowed
+from likewise.network.runtime import open_session
+from likewise.stages.jobs import Classified, Compared
+from likewise.stages.stage import ModelStage
+
+
+class InferenceStage(ModelStage[Compared, Classified]):
+    name = "inference"
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        super().__init__(catalogue)
+        self._sessions = {model.ref: open_session(model.read(NETWORK)) for model in catalogue.models.values()}
+
+    def process_with(self, model: Model, jobs: Sequence[Compared]) -> list[Classified]:
+        (logits,) = self._sessions[model.ref].run(None, {"c": np.stack([job.c for job in jobs])})
+        mask = [
+            allowed(model.labels, model.manifest.frames, model.config, job.request.argument) for job in jobs
+        ]
+        rows = softmax(np.where(mask, logits, -np.inf))
+        return [Classified(**vars(job), probabilities=row) for job, row in zip(jobs, rows, strict=True)]

@@ -1,0 +1,37 @@
+"""A request on its way through the stages. Each stage adds what the later ones need."""
+
+from dataclasses import dataclass
+
+from likewise.arrays import Floats
+from likewise.errors import Refusal
+from likewise.messages import ModelRef, Rejection, Request, Source, StageName
+from likewise.syntax.parse import Parse
+
+
+@dataclass(frozen=True)
+class Received:
+    id: str
+    payload: bytes | None  # as sent, for a rejection at any stage
+    source: Source | None
+
+    def reject(self, stage: StageName, refusal: Refusal) -> Rejection:
+        return Rejection.of(
+            self.payload, id=self.id, stage=stage, code=refusal.code, message=str(refusal), source=self.source
+        )
+
+
+@dataclass(frozen=True)
+class Parsed(Received):
+    request: Request
+    model: ModelRef
+    parse: Parse
+
+
+@dataclass(frozen=True)
+class Compared(Parsed):
+    c: Floats  # float32 [landmarks]: the kernel values
+
+
+@dataclass(frozen=True)
+class Classified(Compared):
+    probabilities: Floats  # float32 [classes]

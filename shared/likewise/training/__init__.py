@@ -1,0 +1,8 @@
+"""From labelled examples to a model folder."""
+
+import importlib.util
+
+from likewise.errors import LikewiseError
+
+if not all(importlib.util.find_spec(name) for name in ("torch", "onnx", "onnxscript")):
+    raise LikewiseError("Training needs the `train` extra. In Likewise's checkout: pip install '.[train]'")

@@ -1,0 +1,113 @@
+"""Training a model, and cross-validating a configuration."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from likewise.data.labelled import Data, read_examples
+from likewise.downloads.language import PARSER
+from likewise.errors import LikewiseError
+from likewise.model.config import Config, read_config
+from likewise.model.folder import PARTS, write_model
+from likewise.model.manifest import FILE, EncoderIdentity, Manifest, TrainingRecord
+from likewise.progress import Progress
+from likewise.training.corpus import Corpus
+from likewise.training.export import to_onnx
+from likewise.training.learn import Learned, learn
+from likewise.training.sampling import split_folds
+from likewise.vectors.encoder import load_encoder
+
+
+def train(
+    data: Data,
+    out: str | Path,
+    *,
+    preset: str | None = None,
+    config: str | Path | Mapping[str, Any] | None = None,
+    landmarks: int | None = None,
+    seed: int = 0,
+    name: str | None = None,
+    force: bool = False,
+    progress: bool = True,
+) -> Path:
+    """Train a model on `data`, write it to the folder `out`, and return that folder.
+
+    `data` is a file, HuRIC's folder, or (text, label) pairs. `config`, a TOML file or its content as a
+    mapping, overlays the preset. The model is named after its folder unless `name` is given, and replaces
+    another model only with `force`.
+    """
+    out, shown = Path(out), Progress(progress)
+    check_destination(out, force)
+    corpus, settings = prepare(data, preset, config, landmarks, seed, shown)
+    save(learn(corpus, settings, seed, shown), out, name, seed, len(corpus.labels))
+    return out
+
+
+def prepare(
+    data: Data,
+    preset: str | None,
+    config: str | Path | Mapping[str, Any] | None,
+    landmarks: int | None,
+    seed: int,
+    progress: Progress,
+) -> tuple[Corpus, Config]:
+    if not 0 <= seed < 2**63:
+        raise LikewiseError("The seed must lie between 0 and 2^63.")
+    examples = read_examples(data)
+    settings = read_config(preset, config, landmarks, roles=examples[0].argument is not None)
+    progress.say(f"{len(examples):,} examples with {len({example.label for example in examples})} labels")
+    return Corpus.analyse(examples, settings, progress), settings
+
+
+def cross_validate(
+    corpus: Corpus, config: Config, folds: int, seed: int, progress: Progress
+) -> list[tuple[int, int]]:
+    """For each fold, how many of its examples are classified correctly, and how many it has.
+
+    Landmarks, early stopping and the grid search see only the other folds.
+    """
+    counts = []
+    with progress.step("Folds", folds) as advance:
+        for fold in split_folds(corpus.texts, folds, np.random.default_rng(seed)):
+            test, rest = corpus.subset(fold), corpus.subset(np.delete(np.arange(len(corpus.labels)), fold))
+            predicted = learn(rest, config, seed, Progress(shown=False)).predict(test)
+            counts.append((sum(a == b for a, b in zip(predicted, test.labels, strict=True)), len(fold)))
+            advance(1)
+    return counts
+
+
+def check_destination(out: Path, force: bool) -> None:
+    """Fail now, rather than after the training."""
+    if (out / FILE).is_file():
+        if not force:
+            raise LikewiseError(
+                f"{out} holds a model already. Choose another folder, or replace it with --force."
+            )
+        # Replacing takes the whole folder, so it must hold nothing of the user's.
+        if others := sorted(path.name for path in out.iterdir() if path.name not in (FILE, *PARTS)):
+            raise LikewiseError(f"{out} holds {', '.join(others[:5])} beside the model. Move that out first.")
+    elif out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise LikewiseError(f"{out} exists, and is neither a model nor an empty folder. Choose another.")
+    parent = next(folder for folder in out.resolve().parents if folder.exists())
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise LikewiseError(f"Cannot write the model: {parent} is not a folder that you may write to.")
+
+
+def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int) -> None:
+    encoder = load_encoder() if learned.landmarks.instances[0].vectors else None
+    manifest = Manifest(
+        name=name or out.resolve().name,
+        labels=learned.labels,
+        frames=learned.frames,
+        config=learned.config,
+        parser=PARSER,
+        encoder=EncoderIdentity(name=encoder.name, checksums=encoder.checksums) if encoder else None,
+        training=TrainingRecord(
+            seed=seed, examples=examples, epochs=learned.fit.epochs, dev_accuracy=learned.dev_accuracy
+        ),
+    )
+    landmarks = list(zip(learned.landmarks.instances, learned.landmarks.labels, strict=True))
+    write_model(out, manifest, to_onnx(learned.fit.kda), learned.fit.kda.weights(), landmarks)

@@ -1,0 +1,110 @@
+"""The ONNX sentence encoder, which gives both static and contextual vectors."""
+
+import functools
+import itertools
+from collections import OrderedDict, defaultdict
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from likewise.arrays import Floats, unit
+from likewise.downloads.language import ENCODER, encoder_files
+from likewise.errors import LikewiseError
+from likewise.files import sha256
+from likewise.network.runtime import open_session
+from likewise.syntax.parse import Parse
+from likewise.vectors.instance import Instance
+
+WINDOW = 254  # word pieces; with its two markers, the longest input that MiniLM is meant for
+BATCH_PIECES = 1_024
+CACHED_LEMMAS = 50_000
+
+
+class Encoder:
+    def __init__(self) -> None:
+        network, tokenizer = encoder_files()
+        self.name = ENCODER if network.parent.parent.name == ENCODER.partition("/")[2] else "custom"
+        self.checksums = {"model.onnx": sha256(network), "tokenizer.json": sha256(tokenizer)}
+        try:
+            self._session = open_session(network)
+            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        except Exception as error:  # neither library has an error class
+            raise LikewiseError(f"The encoder in {tokenizer.parent} is damaged: {error}") from error
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is just text
+        self._opening, self._closing = self._tokenizer.encode("").ids
+        self._lemmas: OrderedDict[str, Floats] = OrderedDict()
+
+    def contextual(self, parses: Sequence[Parse]) -> list[tuple[Floats, Floats]]:
+        """For each text, its words' vectors within it [words, d] and its own vector [d]."""
+        encodings = [self._tokenizer.encode(parse.text, add_special_tokens=False) for parse in parses]
+        states = self._states([encoding.ids for encoding in encodings])
+        vectors = []
+        for parse, encoding, (pieces, whole) in zip(parses, encodings, states, strict=True):
+            starts, ends = np.array(encoding.offsets, dtype=int).reshape(-1, 2).T
+            words = np.stack([pieces[(starts < w.end) & (w.start < ends)].sum(axis=0) for w in parse.words])
+            vectors.append((_rounded(words), _rounded(whole)))
+        return vectors
+
+    def static(self, parses: Sequence[Parse]) -> list[Floats]:
+        """For each text, the vectors of its lemmas, each encoded alone [words, d]."""
+        lemmas = dict.fromkeys(word.lemma for parse in parses for word in parse.words)
+        # Taken out and put back, so that the cache forgets what was used longest ago.
+        known = {lemma: vector for lemma in lemmas if (vector := self._lemmas.pop(lemma, None)) is not None}
+        new = [lemma for lemma in lemmas if lemma not in known]
+        states = self._states([self._tokenizer.encode(lemma, add_special_tokens=False).ids for lemma in new])
+        known.update((lemma, _rounded(whole)) for lemma, (_, whole) in zip(new, states, strict=True))
+        self._lemmas.update(known)
+        while len(self._lemmas) > CACHED_LEMMAS:
+            self._lemmas.popitem(last=False)
+        return [np.stack([known[word.lemma] for word in parse.words]) for parse in parses]
+
+    def _states(self, texts: list[list[int]]) -> list[tuple[Floats, Floats]]:
+        """Each text's states at its pieces [pieces, d], and the sum of all its states [d]."""
+        windows = [np.array_split(np.array(ids, np.int64), -(-len(ids) // WINDOW) or 1) for ids in texts]
+        states = iter(self._run([[self._opening, *w, self._closing] for text in windows for w in text]))
+        results = []
+        for text in windows:
+            own = list(itertools.islice(states, len(text)))
+            results.append((np.concatenate([s[1:-1] for s in own]), np.concatenate(own).sum(axis=0)))
+        return results
+
+    def _run(self, windows: list[list[int]]) -> list[Floats]:
+        # Only windows of one length share a batch: padding would cost time and change the last digits.
+        by_length = defaultdict(list)
+        for i, window in enumerate(windows):
+            by_length[len(window)].append(i)
+        states: dict[int, Floats] = {}
+        for length, members in by_length.items():
+            size = BATCH_PIECES // length
+            for start in range(0, len(members), size):
+                batch = members[start : start + size]
+                ids = np.array([windows[i] for i in batch], np.int64)
+                known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+                inputs = {wanted.name: known[wanted.name] for wanted in self._session.get_inputs()}
+                states.update(zip(batch, self._session.run(None, inputs)[0], strict=True))
+        return [states[i] for i in range(len(windows))]
+
+
+@functools.cache
+def load_encoder() -> Encoder:
+    return Encoder()
+
+
+def encode(parses: Sequence[Parse], kinds: Collection[str]) -> list[Instance]:
+    """Give each parse the kinds of vectors that a kernel asks for."""
+    instances = [Instance(parse, {}) for parse in parses]
+    if "static" in kinds:
+        for instance, words in zip(instances, load_encoder().static(parses), strict=True):
+            instance.vectors["static"] = words
+    if "contextual" in kinds or "sentence" in kinds:
+        for instance, (words, whole) in zip(instances, load_encoder().contextual(parses), strict=True):
+            instance.vectors.update({"contextual": words, "sentence": whole[None]})
+    return instances
+
+
+def _rounded(vectors: Floats) -> Floats:
+    # Models store float16, so training and serving must see the same rounding.
+    return unit(vectors).astype(np.float16)

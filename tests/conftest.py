@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import likewise
+from tests.support import commands, missing, questions
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    folder = os.environ.get("LIKEWISE_DATA_DIR")
+    if not folder or not Path(folder).is_dir():
+        missing("the public data sets are missing: set LIKEWISE_DATA_DIR")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def starter():
+    return likewise.load()
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    return tmp_path_factory.mktemp("models")
+
+
+@pytest.fixture(scope="session")
+def paper_model(models):
+    return likewise.train(questions(300), models / "paper", preset="paper", landmarks=80, progress=False)
+
+
+@pytest.fixture(scope="session")
+def role_model(models):
+    return likewise.train(commands(), models / "commands", landmarks=60, progress=False)

@@ -1,0 +1,146 @@
+import asyncio
+import base64
+import json
+
+import pytest
+from aiokafka import AIOKafkaProducer
+
+import likewise
+from likewise import Client, Decision, Rejection
+from likewise.messages import MAX_REQUEST_BYTES
+from tests.streaming.stack import eventually
+from tests.support import AWKWARD, argument, assert_same_decision, questions, run
+
+pytestmark = pytest.mark.broker
+
+
+async def publish(stack, value, topic="likewise.sentences", **options):
+    """Publish with a plain Kafka client, and return the record that answers."""
+    async with AIOKafkaProducer(bootstrap_servers=stack.bootstrap) as producer:
+        sent = await producer.send_and_wait(topic, value, **options)
+
+    async def answer():
+        for record in await stack.records("likewise.explanations", "likewise.rejected"):
+            source = json.loads(record.value)["source"]
+            if (source["topic"], source["partition"], source["offset"]) == (
+                topic,
+                sent.partition,
+                sent.offset,
+            ):
+                return record
+        return None
+
+    return await eventually(answer)
+
+
+async def test_key_headers_and_meta_travel_to_the_end(stack):
+    headers = [("trace", b"\xff1"), ("trace", b"2"), ("none", None)]
+    request = {"text": "Where is Oslo?", "id": "t-17", "meta": {"ticket": 4711}, "style": "basic"}
+    record = await publish(
+        stack, json.dumps(request).encode(), key=b"\x00k", headers=headers, timestamp_ms=1_500
+    )
+    decision = json.loads(record.value)
+    assert (record.topic, record.key, list(record.headers)) == ("likewise.explanations", b"\x00k", headers)
+    assert (decision["id"], decision["meta"], decision["label"]) == ("t-17", {"ticket": 4711}, "LOC")
+    assert decision["explanation"]["style"] == "basic"
+    assert decision["source"]["timestamp"] == "1970-01-01T00:00:01.500000Z"
+
+
+async def test_a_tombstone_is_rejected(stack):
+    record = await publish(stack, None, key=b"gone")
+    rejection = Rejection.model_validate_json(record.value)
+    assert (record.topic, record.key) == ("likewise.rejected", b"gone")
+    assert (rejection.code, rejection.payload) == ("tombstone", None)
+
+
+async def test_the_largest_records_are_rejected_not_lost(stack):
+    huge = Rejection.model_validate_json((await publish(stack, b"\x01" * 1_000_000)).value)
+    assert (huge.code, huge.payload_truncated, len(huge.payload)) == (
+        "request_too_large",
+        True,
+        MAX_REQUEST_BYTES,
+    )
+    record = await publish(stack, b"Why?", key=b"k" * 1_000_000)
+    assert (json.loads(record.value)["code"], record.key) == ("request_too_large", None)
+
+
+@pytest.mark.parametrize(("topic", "stage"), [("parsed", "kernel"), ("classified", "explainer")])
+async def test_a_stray_record_on_a_private_topic_is_rejected(stack, topic, stage):
+    rejection = Rejection.model_validate_json((await publish(stack, b"\xc1junk", f"likewise.{topic}")).value)
+    assert (rejection.stage, rejection.code) == (stage, "invalid_message")
+    assert base64.b64decode(rejection.payload) == b"\xc1junk"
+
+
+async def test_awkward_requests_are_answered_as_in_process(stack, starter):
+    payloads = [payload for payload, _ in AWKWARD]
+    async with Client(stack.bootstrap) as client:
+        results = await client.explain(payloads)
+    assert [getattr(result, "code", None) for result in results] == [code for _, code in AWKWARD]
+    for streamed, local in zip(results, starter.explain(payloads), strict=True):
+        if isinstance(local, Decision):
+            assert_same_decision(streamed, local)
+            assert streamed.meta == local.meta
+
+
+async def test_a_role_model_is_served_beside_a_question_model(stack, role_model):
+    command = argument("bring the towel to the bathroom", "Bringing", "bring", "to the bathroom")
+    async with Client(stack.bootstrap) as client:
+        role, question, bare = await client.explain(
+            [command | {"model": "commands"}, "Who wrote Emma?", {"text": "bring it", "model": "commands"}]
+        )
+    assert (role.label, question.label, bare.code) == ("Goal", "HUM", "missing_argument")
+    assert_same_decision(role, likewise.load(role_model).explain(command))
+
+
+async def test_aborted_records_are_not_classified_and_commits_pass_the_gaps(stack):
+    async with AIOKafkaProducer(bootstrap_servers=stack.bootstrap, transactional_id="test") as producer:
+        for number in range(21):
+            await producer.begin_transaction()
+            text = b"Was this aborted?" if number % 2 else b"Was this committed?"
+            last = await producer.send_and_wait("likewise.sentences", text, partition=0)
+            await (producer.abort_transaction() if number % 2 else producer.commit_transaction())
+
+    async def caught_up():
+        return await stack.committed("likewise.parser", "likewise.sentences", 0) == last.offset + 1
+
+    await eventually(caught_up)
+    parsed = [record.value or b"" for record in await stack.records("likewise.parsed")]
+    assert sum(b"Was this committed?" in value for value in parsed) >= 11
+    assert not any(b"Was this aborted?" in value for value in parsed)
+
+
+async def test_nothing_is_lost_when_services_are_killed_under_load(stack):
+    texts = [text for text, _ in questions(1_200)]
+    async with Client(stack.bootstrap) as client:
+        answers = asyncio.create_task(client.explain(texts, timeout=120))
+        for name in ("parser", "kernel", "inference", "explainer"):
+            await asyncio.sleep(0.5)
+            stack.child(f"likewise_{name}").kill()
+        assert not answers.done()
+        assert [decision.text for decision in await answers] == texts
+
+
+def test_send_and_watch(stack):
+    env = {"LIKEWISE_KAFKA_BOOTSTRAP": stack.bootstrap}
+    sent = run("send", "--input", "-", "--wait", "--json", "--about", "NUM", stdin=b"Who is Bo?\n\n", env=env)
+    decision, rejection = map(json.loads, sent.stdout.splitlines())
+    assert (decision["explanation"]["about"], rejection["code"]) == ("NUM", "empty_text")
+    watched = run("watch", "--from-beginning", "--count", 2, "--json", env=env)
+    assert [json.loads(line)["schema"] for line in watched.stdout.splitlines()] == [1, 1]
+
+
+async def test_watch_drops_duplicates(stack):
+    record = await publish(stack, b"Is this said twice?")
+    marker = json.loads(record.value) | {"id": "last"}
+    marker["source"] |= {"offset": -1}
+    async with AIOKafkaProducer(bootstrap_servers=stack.bootstrap) as producer:
+        for value in (record.value, json.dumps(marker).encode()):
+            await producer.send_and_wait(record.topic, value, partition=record.partition)
+    seen = []
+    async with Client(stack.bootstrap) as client:
+        async for result in (results := client.watch(from_beginning=True)):
+            if result.id == "last":
+                break
+            seen.append(getattr(result, "text", None))
+        await results.aclose()
+    assert seen.count("Is this said twice?") == 1

@@ -1,0 +1,75 @@
+import json
+import socket
+
+import psutil
+import pytest
+
+import likewise
+from likewise import Client
+from likewise.data.labelled import read_examples
+from tests.streaming.stack import PORTS, Stack, wait_for
+from tests.support import assert_same_decision, run
+
+pytestmark = pytest.mark.broker
+
+
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+async def test_the_uiuc_questions_come_back_explained(broker, data_dir, tmp_path):
+    model = likewise.train(
+        data_dir / "trec/train_5500.label", tmp_path / "uiuc", preset="paper", progress=False
+    )
+    examples = read_examples(data_dir / "trec/TREC_10.label")
+    texts = [example.text for example in examples]
+    with Stack(tmp_path / "state", model) as stack:
+        async with Client(stack.bootstrap) as client:
+            decisions = await client.explain(texts)
+        assert len(await stack.records("likewise.explanations")) == 500
+    assert sum(d.label == example.label for d, example in zip(decisions, examples, strict=True)) >= 450
+    assert sum(bool(decision.explanation.supporting) for decision in decisions) >= 450
+    for streamed, local in zip(decisions, likewise.load(model).explain(texts), strict=True):
+        assert_same_decision(streamed, local)
+
+
+async def test_it_keeps_its_data_and_leaves_no_process(broker, tmp_path):
+    with Stack(tmp_path / "a staté") as stack:
+        async with Client(stack.bootstrap) as client:
+            await client.explain("Is this kept?")
+        children = stack.children()
+        listening = [
+            c for child in children for c in child.net_connections() if c.status == psutil.CONN_LISTEN
+        ]
+        assert len(children) == 6
+        assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+        second = run("up", "--state", stack.state, "--kafka-port", next(PORTS), "--port", next(PORTS))
+        assert (second.returncode, "Another `likewise up`" in second.stderr) == (2, True)
+    assert stack.process.returncode == 0
+    assert not any(map(alive, children))
+
+    with Stack(stack.state) as again:
+        (record,) = await again.records("likewise.explanations")
+        assert json.loads(record.value)["text"] == "Is this kept?"
+        children = again.children()
+        again.process.kill()
+        wait_for(lambda: not any(map(alive, children)))
+
+
+@pytest.mark.parametrize("option", ["--kafka-port", "--port"])
+def test_a_taken_port_is_named(tmp_path, option):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        ports = {"--kafka-port": next(PORTS), "--port": next(PORTS), option: port}
+        done = run("up", "--state", tmp_path, *(f"{name}={value}" for name, value in ports.items()))
+    assert done.returncode == 2
+    assert f"Port {port} is taken" in done.stderr
+    assert option in done.stderr
+
+
+def test_send_without_a_broker_says_what_to_do():
+    done = run("send", "Why?", "--bootstrap", f"127.0.0.1:{next(PORTS)}")
+    assert (done.returncode, "likewise up" in done.stderr) == (2, True)

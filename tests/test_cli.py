@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from tests.support import questions, run
+
+
+def test_explain_prints_one_json_line_a_request_in_order():
+    lines = (
+        b'Where is Oslo?\n\n\xff\n{"text": "Who?", "id": "x", "style": "basic"}\n' + "a\u2028\x9bb\n".encode()
+    )
+    done = run("explain", "--input", "-", "--json", "--style", "multiplicative", stdin=lines)
+    oslo, blank, binary, who, odd = map(json.loads, done.stdout.splitlines())
+    assert done.returncode == 0
+    assert (oslo["id"], oslo["label"], oslo["explanation"]["style"]) == ("1", "LOC", "multiplicative")
+    assert (blank["code"], binary["code"]) == ("empty_text", "invalid_utf8")
+    assert (who["id"], who["explanation"]["style"], odd["text"]) == ("x", "basic", "a\u2028\x9bb")
+
+
+def test_text_stays_text_in_a_terminal():
+    done = run("explain", "Where is [bold]Oslo[/x] :smile: \x1b]0;title\x07?", "")
+    assert r"Where is [bold]Oslo[/x] :smile: \u001b]0;title\u0007?" in done.stdout
+    assert "\x1b" not in done.stdout
+    assert (done.returncode, "The text is empty." in done.stdout) == (2, True)
+
+
+def test_train_and_evaluate(tmp_path):
+    rows = [f"{label}\t{text}\n" for text, label in questions(330)]
+    (tmp_path / "train.tsv").write_text("".join(["label\ttext\n", *rows[:300]]))
+    (tmp_path / "test.tsv").write_text("".join(["label\ttext\n", *rows[300:], "NEW\tWhat?\n", "LOC\t?\n"]))
+    trained = run("train", tmp_path / "train.tsv", "--out", tmp_path / "m", "--landmarks", 99, "--folds", 2)
+    assert "99 landmarks" in trained.stdout
+    assert "Accuracy over 2 folds" in trained.stdout
+    assert "Epochs" in trained.stderr
+    figures = json.loads(run("evaluate", tmp_path / "test.tsv", "--model", tmp_path / "m", "--json").stdout)
+    assert (figures["examples"], figures["rejected"], figures["unknown_labels"]) == (32, 1, ["NEW"])
+    assert 0.5 < figures["accuracy"] <= 30 / 32
+    recalled = sum(row["recall"] * row["examples"] for row in figures["classes"].values())
+    assert recalled == pytest.approx(32 * figures["accuracy"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "env", "cause"),
+    [
+        (["explain"], {}, "Give a text"),
+        (["explain", "--input", "nothing.txt"], {}, "nothing.txt"),
+        (["explain", "a", "--model", "nowhere"], {}, "nowhere is not a model"),
+        (["explain", "a", "--about", "X"], {}, "Its labels are: ABBR"),
+        (["explain", "a"], {"LIKEWISE_THREADS": "none"}, "LIKEWISE_THREADS"),
+        (["explain", "a"], {"LIKEWISE_ENCODER_DIR": "nowhere"}, "tokenizer.json"),
+        (["train", "nothing.csv"], {}, "--out"),
+        (["evaluate", "nothing.csv"], {}, "no file nothing.csv"),
+        (["watch", "--bootstrap", "no port"], {}, "host:port"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_names_its_cause(arguments, env, cause):
+    done = run(*arguments, env=env)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr

@@ -1,0 +1,56 @@
+import pytest
+
+from likewise.messages import Argument
+from likewise.syntax.forms import build_tree
+from likewise.syntax.parse import ROOT, Parse, Word
+from likewise.syntax.parser import load_parser
+
+DOGS_BARK = Parse(
+    "Dogs bark", (Word("dog", "NNS", "nsubj", 1, 0, 4), Word("bark", "VBP", "root", ROOT, 5, 9))
+)
+DOG, BARK = "COMP##nsubj<bark::v,dog::n>", "COMP##root<*::*,bark::v>"
+
+
+def parse(text, argument=None):
+    return load_parser().parse([(text, argument)])[0]
+
+
+@pytest.mark.parametrize(
+    ("form", "expected"),
+    [
+        ("grct", "(SYNT##root(SYNT##nsubj(POS##NNS(LEX##dog::n)))(POS##VBP(LEX##bark::v)))"),
+        ("lct", "(LEX##bark::v(LEX##dog::n(POS##NNS)(SYNT##nsubj))(POS##VBP)(SYNT##root))"),
+        ("loct", "(LEX##bark::v(LEX##dog::n))"),
+        ("cgrct", f"({BARK}({DOG}(POS##NNS(LEX##dog::n)))(POS##VBP(LEX##bark::v)))"),
+        ("clct", f"({BARK}({DOG}(POS##NNS)(SYNT##nsubj)(LEX##dog::n))(POS##VBP)(SYNT##root)(LEX##bark::v))"),
+    ],
+)
+def test_forms(form, expected):
+    assert str(build_tree(DOGS_BARK, form)) == expected
+
+
+def test_dependents_keep_their_sides_and_order():
+    tree = str(build_tree(parse("The old cat ate fish."), "grct"))
+    positions = [tree.index(f"LEX##{lemma}::") for lemma in ("the", "old", "cat", "eat", "fish")]
+    assert positions == sorted(positions)
+    assert "punct" not in tree
+
+
+def test_every_sentence_counts():
+    tree = build_tree(parse("I lost my card. Please send a new one."), "loct")
+    assert str(tree).startswith("(LEX##lose::v")
+    assert ")(LEX##send::v" in str(tree)
+    assert len(tree.nodes) == 9
+
+
+def test_white_space_changes_only_the_offsets():
+    text = "  Where 😀\r\n isn't\tOslo? "
+    plain, spaced = parse("Where 😀 isn't Oslo?"), parse(text)
+    assert [word[:4] for word in spaced.words] == [word[:4] for word in plain.words]
+    assert [text[word.start : word.end] for word in spaced.words] == ["Where", "😀", "is", "n't", "Oslo"]
+
+
+def test_an_arguments_tree_holds_its_words_even_where_they_are_no_subtree():
+    text = "take the mug to the sink"
+    tree = build_tree(parse(text, Argument(frame="F", predicate=(0, 4), span=(9, 15))), "loct")
+    assert sorted(node.text for node in tree.nodes) == ["mug::n", "to::i"]

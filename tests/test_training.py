@@ -1,0 +1,156 @@
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import likewise
+from likewise import LikewiseError
+from likewise.data.labelled import read_examples
+from likewise.model.config import PRESETS, read_config
+from likewise.progress import Progress
+from likewise.training import train as training
+from likewise.training.corpus import Corpus
+from likewise.training.learn import learn
+from likewise.training.sampling import draw_landmarks, split_dev
+from tests.support import argument, commands, questions
+
+QUIET = Progress(shown=False)
+QUICK = {"landmarks": 30, "network": {"epochs": 5, "width": 16}}
+
+
+def manifest(folder):
+    return json.loads((folder / "manifest.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return Corpus.analyse(read_examples([*questions(200), ("Is this rare?", "RARE")]), read_config(), QUIET)
+
+
+def test_training_is_repeatable_from_its_seed(tmp_path):
+    a, b, c = (
+        manifest(likewise.train(questions(100), tmp_path / name, config=QUICK, seed=seed, progress=False))
+        for name, seed in (("a", 1), ("b", 1), ("c", 2))
+    )
+    assert a["id"] == b["id"] != c["id"]
+    assert (a["name"], a["format"]) == ("a", 1)
+
+
+def test_serving_sees_the_kernel_values_that_training_saw(corpus, tmp_path):
+    learned = learn(corpus, read_config(config=QUICK), 0, QUIET)
+    training.save(learned, tmp_path / "model", None, 0, len(corpus.labels))
+    served = likewise.load(tmp_path / "model")
+    np.testing.assert_allclose(
+        served.inspect(corpus.texts[0]).kernel, learned.kernel(corpus.instances[:1])[0], atol=1e-6
+    )
+    assert [decision.label for decision in served.explain(corpus.texts)] == learned.predict(corpus)
+
+
+def test_two_examples_are_enough_and_unusable_ones_are_named(tmp_path, caplog):
+    data = [("my card is lost", 1), ("?!", 1), ("what is the exchange rate", 2)]
+    model = likewise.train(data, tmp_path / "tiny", progress=False)
+    assert "example 2: The text holds only punctuation" in caplog.text
+    assert [d.label for d in likewise.load(model).explain(["I lost my card", "exchange rates"])] == ["1", "2"]
+
+
+def test_one_label_is_not_enough(tmp_path):
+    with pytest.raises(LikewiseError, match="two labels"):
+        likewise.train([("a", "x"), ("b", "x")], tmp_path / "one", progress=False)
+    assert not list(tmp_path.iterdir())
+
+
+def test_nothing_is_overwritten_unasked(paper_model, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(LikewiseError, match="--force"):
+        likewise.train(questions(10), paper_model)
+    with pytest.raises(LikewiseError, match="neither a model nor an empty folder"):
+        likewise.train(questions(10), tmp_path, force=True)
+
+
+def test_the_development_split_spares_rare_classes(corpus):
+    train, dev = split_dev(corpus, 0.5, np.random.default_rng(0))
+    assert sorted(train + dev) == list(range(201))
+    assert {corpus.labels[i] for i in train} == set(corpus.labels)
+    assert 90 <= len(dev) <= 110
+
+
+def test_stratified_landmarks_cover_every_class(corpus):
+    chosen = draw_landmarks(corpus, list(range(201)), read_config(landmarks=7), np.random.default_rng(0))
+    assert Counter(corpus.labels[i] for i in chosen) == Counter(set(corpus.labels))
+
+
+def test_grid_search_takes_the_best_on_development_data(corpus):
+    config = read_config(config={"landmarks": 100, "grid": {"learning_rate": [1e-9, 1e-2, 1e-8]}})
+    assert learn(corpus, config, 0, QUIET).config.network.learning_rate == 1e-2
+
+
+def test_cross_validation_keeps_a_commands_arguments_in_one_fold(monkeypatch):
+    config = read_config(config=QUICK | {"grid": {}}, roles=True)
+    corpus, trained_on = Corpus.analyse(read_examples(commands()), config, QUIET), []
+    monkeypatch.setattr(
+        training, "learn", lambda rest, *more: trained_on.append(rest.texts) or learn(rest, *more)
+    )
+    counts = training.cross_validate(corpus, config, 3, 0, QUIET)
+    assert sum(total for _, total in counts) == len(corpus.labels)
+    assert all(set(Counter(texts).values()) == {2} for texts in trained_on)
+    assert set(Counter(text for texts in trained_on for text in set(texts)).values()) == {2}
+
+
+def test_the_papers_role_model_has_pairs_of_frame_and_role(tmp_path):
+    folder = likewise.train(
+        commands(), tmp_path / "m", preset="paper", landmarks=60, config={"grid": {}}, progress=False
+    )
+    request = argument("Robot put this cup on the shelf", "Placing", "put", "this cup")
+    decision, why_not = likewise.load(folder).explain([request, request | {"about": "Goal"}])
+    assert decision.label == "Placing.Theme"
+    assert decision.explanation.text.startswith(
+        'I think "this cup" is THEME of PLACING in "Robot PUT this cup on the shelf" since similar to "'
+    )
+    assert (why_not.explanation.about, why_not.explanation.accepted) == ("Placing.Goal", False)
+
+
+@pytest.mark.parametrize("kind", ["stk", "sstk", "ptk", "sptk", "csptk"])
+def test_every_tree_kernel_learns_something(kind):
+    kernels = [{"kind": kind, "tree": "cgrct" if kind == "csptk" else "grct"}]
+    config = read_config("paper", {"kernels": kernels, "landmarks": 100, "network": {"patience": 20}})
+    corpus = Corpus.analyse(read_examples(questions(400)), config, QUIET)
+    test = corpus.subset(range(300, 400))
+    predicted = learn(corpus.subset(range(300)), config, 0, QUIET).predict(test)
+    assert np.mean(np.array(predicted) == test.labels) > 0.4  # the commonest class has 0.22
+
+
+def test_the_papers_presets_keep_its_settings():
+    questions, roles = read_config("paper"), read_config("paper", roles=True)
+    assert (questions.landmarks, questions.network.hidden_layers, questions.kernels[0].kind) == (
+        500,
+        1,
+        "csptk",
+    )
+    assert (roles.landmarks, roles.network.hidden_layers, roles.roles) == (200, 2, "pairs")
+    assert [(k.kind, k.weight) for k in roles.kernels] == [("sptk", 1), ("linear", 1)]
+    for config in (questions, roles):
+        assert (config.kernels[0].lam, config.kernels[0].mu, config.selection) == (0.4, 0.4, "uniform")
+        assert (config.network.width, config.network.batch_size, config.network.epochs) == (None, 256, 500)
+        assert (config.explanation.ranking, config.explanation.wording) == ("paper", "paper")
+
+
+@pytest.mark.parametrize("file", sorted(PRESETS.glob("*.toml")), ids=lambda file: file.stem)
+def test_a_preset_is_a_configuration_file(file):
+    assert read_config(file.stem, file) == read_config(file.stem)
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ({"landmark": 5}, "landmark: Extra"),
+        ({"kernels": [{"kind": "tk"}]}, "sptk"),
+        ({"grid": {"dropout": [2]}}, "grid: dropout"),
+        ({"grid": {"dropout": []}}, "at least one"),
+        ({"explanation": {"templates": {"accept": "{input.__class__}"}}}, "may only hold"),
+        ({"preset": "nothing"}, "Choose one of"),
+    ],
+)
+def test_a_wrong_configuration_names_the_fault(config, cause):
+    with pytest.raises(LikewiseError, match=cause):
+        read_config(config=config)
