@@ -140,7 +140,7 @@ def test_a_newer_or_edited_manifest_is_refused(paper_model, tmp_path, change, ca
 
 def test_the_starter_model_is_small_and_quotes_only_its_own_questions(starter):
     assert sum(file.stat().st_size for file in STARTER.iterdir()) < 10_000_000
-    assert {(landmark.text, landmark.label) for landmark in starter.landmarks} <= set(questions(1_303))
+    assert {(landmark.text, landmark.label) for landmark in starter.landmarks} <= set(questions(1_291))
 
 
 def test_explaining_needs_neither_torch_nor_the_network(starter):

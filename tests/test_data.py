@@ -83,9 +83,11 @@ def test_an_hrc_file_gives_offsets(tmp_path):
         f'<token id="{i}" surface="{word}"/>' for i, word in enumerate(["now", "fetch", "my", "hat"], 8)
     )
     (tmp_path / "1.hrc").write_text(
-        f"<huricExample><commands><command><tokens>{tokens}</tokens><semantics><frames><frame name='Bringing'>"
+        f"<huricExample><commands><command><tokens>{tokens}</tokens><semantics><frames>"
+        "<frame name='Bringing'>"
         "<lexicalUnit><token id='9'/></lexicalUnit><frameElements><frameElement type='Theme'><token id='10'/>"
-        "<token id='11'/></frameElement></frameElements></frame></frames></semantics></command></commands></huricExample>"
+        "<token id='11'/></frameElement></frameElements></frame></frames>"
+        "</semantics></command></commands></huricExample>"
     )
     (example,) = read_examples(tmp_path)
     assert (example.text, example.label) == ("now fetch my hat", "Theme")

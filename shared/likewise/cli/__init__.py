@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from likewise.cli import explaining, streaming, training
+from likewise.cli import explaining, streaming, study, training
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -21,6 +21,7 @@ for command in (
     explaining.download,
 ):
     app.command()(command)
+app.add_typer(study.app, name="study")
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,9 +1,7 @@
 """Results and figures, for a terminal or as JSON."""
 
 import sys
-from typing import Any
 
-from rich import box
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
@@ -62,22 +60,3 @@ def _show_rejection(rejection: Rejection) -> None:
         Text.assemble((" rejected ", "bold reverse red"), printable(f" {rejection.id}: {rejection.code}"))
     )
     console.print(printable(rejection.message), end="\n\n", soft_wrap=True)
-
-
-def show_evaluation(figures: dict[str, Any]) -> None:
-    table = Table("label", "examples", "precision", "recall", "F1", box=box.SIMPLE_HEAD)
-    for column in table.columns[1:]:
-        column.justify = "right"
-    for label, row in figures["classes"].items():
-        shares = (f"{row[name]:.1%}" for name in ("precision", "recall", "f1"))
-        table.add_row(Text(printable(label)), f"{row['examples']:,}", *shares)
-    console.print(table)
-    console.print(f"Accuracy {figures['accuracy']:.1%} on {figures['examples']:,} examples", style="bold")
-    console.print(f"Macro F1 {figures['macro_f1']:.1%}")
-    console.print(f"Decisions without a supporting landmark: {figures['unexplained']:.1%}")
-    console.print(f"Distinct landmarks cited first: {figures['distinct_landmarks']}")
-    if figures["rejected"]:
-        console.print(f"Rejected, and counted as mistakes: {figures['rejected']}", style="yellow")
-    if figures["unknown_labels"]:
-        unknown = printable(", ".join(figures["unknown_labels"]))
-        console.print(f"Labels that the model lacks, counted as mistakes: {unknown}", style="yellow")

@@ -58,7 +58,7 @@ def train(
 def evaluate(data: Data, model: ModelFolder = None, as_json: Json = False) -> None:
     """Measure a model's accuracy and its explanations on labelled examples."""
     from likewise import evaluation
-    from likewise.cli.render import show_evaluation
+    from likewise.cli.figures import show_evaluation
     from likewise.data.labelled import read_examples
     from likewise.model.folder import STARTER, Model
     from likewise.progress import Progress

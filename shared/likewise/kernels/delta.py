@@ -20,10 +20,10 @@ ZERO, ONE = np.float32(0), np.float32(1)
 
 
 @compiled
-def partial_tree_kernel(
+def partial_tree_delta(
     a: Forest, b: Forest, lam: Real, mu: Real, tau: Real, theta: Real, sharpness: int, static: bool
 ) -> Floats:
-    """PTK, SPTK and CSPTK, which differ in σ only: float32 [trees of b].
+    """PTK, SPTK and CSPTK, which differ in σ only.
 
     Δ(x, y) = μ σ (λ² + the sum over pairs of child subsequences of λ^gaps × the product of their Δ).
     """
@@ -58,12 +58,12 @@ def partial_tree_kernel(
                     row = ending_here + lam * row
                     above[j] = row + lam * before
             delta[x, y] = mu * sigma * (lam * lam + subsequences)
-    return _sum_by_tree(a, b, peers, delta)
+    return delta
 
 
 @compiled
-def subtree_kernel(a: Forest, b: Forest, lam: Real, s: Real, include_leaves: bool) -> Floats:
-    """STK (s = 0) and SSTK (s = 1): float32 [trees of b].
+def subtree_delta(a: Forest, b: Forest, lam: Real, s: Real, include_leaves: bool) -> Floats:
+    """STK (s = 0) and SSTK (s = 1).
 
     Δ(x, y) = λ Π (s + Δ of the children) where the productions agree, as they do within a group.
     """
@@ -78,23 +78,24 @@ def subtree_kernel(a: Forest, b: Forest, lam: Real, s: Real, include_leaves: boo
                 if not (_is_leaf(a, x_child) and _is_leaf(b, y_child)):
                     product *= s + delta[x_child, y_child]
             delta[x, y] = lam * product
-    return _sum_by_tree(a, b, peers, delta)
+    return delta
 
 
 @compiled
 def dot_products(a: Floats, b: Floats, out: Floats) -> None:
     """out = a bᵀ, in float32. BLAS would round differently from one shape or thread count to the next."""
-    last = len(a) - 1
-    for y in range(len(b)):
-        for x0 in range(0, len(a), 4):  # four rows share each load from b
-            x1, x2, x3 = min(x0 + 1, last), min(x0 + 2, last), min(x0 + 3, last)
-            s0 = s1 = s2 = s3 = ZERO
+    # In tiles of four by two, since loads are the bottleneck. At an edge, the last row is taken again.
+    for y0 in range(0, len(b), 2):
+        y1 = min(y0 + 1, len(b) - 1)
+        for x0 in range(0, len(a), 4):
+            x1, x2, x3 = min(x0 + 1, len(a) - 1), min(x0 + 2, len(a) - 1), min(x0 + 3, len(a) - 1)
+            s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = ZERO
             for d in range(a.shape[1]):
-                s0 += a[x0, d] * b[y, d]
-                s1 += a[x1, d] * b[y, d]
-                s2 += a[x2, d] * b[y, d]
-                s3 += a[x3, d] * b[y, d]
-            out[x3, y], out[x2, y], out[x1, y], out[x0, y] = s3, s2, s1, s0
+                a0, a1, a2, a3, u, v = a[x0, d], a[x1, d], a[x2, d], a[x3, d], b[y0, d], b[y1, d]
+                s0, s1, s2, s3 = s0 + a0 * u, s1 + a1 * u, s2 + a2 * u, s3 + a3 * u
+                t0, t1, t2, t3 = t0 + a0 * v, t1 + a1 * v, t2 + a2 * v, t3 + a3 * v
+            out[x0, y0], out[x1, y0], out[x2, y0], out[x3, y0] = s0, s1, s2, s3
+            out[x0, y1], out[x1, y1], out[x2, y1], out[x3, y1] = t0, t1, t2, t3
 
 
 @compiled
@@ -127,7 +128,9 @@ def _sigma(a: Forest, b: Forest, peers: Ints, static: bool) -> Floats:
 
 
 @compiled
-def _sum_by_tree(a: Forest, b: Forest, peers: Ints, delta: Floats) -> Floats:
+def sum_by_tree(a: Forest, b: Forest, delta: Floats) -> Floats:
+    """K(a, B) for each tree B of b: float32 [trees]."""
+    peers = _peers(a, b)
     by_node = np.zeros(len(b.labels), np.float64)
     for x in a.members:
         start, end = peers[a.group_of[x]]

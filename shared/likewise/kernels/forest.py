@@ -23,7 +23,7 @@ class Forest(NamedTuple):
     groups: Ints  # int64 [groups]: the hash that a group has in every forest
     group_start: Ints  # int32 [groups + 1]
     group_of: Ints  # int32 [nodes]
-    labels: Ints  # int64 [nodes]: the hash of the node's text
+    labels: Ints  # int64 [nodes]: the hash of the node's text, where it has a static vector
     vectors: Floats  # float32 [smoothed nodes, d]: unit length, or zero where there is none
     children: Ints  # uint32 [edges]
     child_start: Ints  # uint32 [nodes + 1]
@@ -83,7 +83,8 @@ def _distinct_subtrees(trees: Sequence[Tree], kernel: TreeKernelConfig) -> tuple
                 index[key] = len(subtrees)
                 lexemes = tuple([first_lexeme + lexeme for lexeme in node.lexemes])
                 group = _hash(_group(tree, node, exact, kernel))
-                subtrees.append(_Subtree(exact, group, _hash((node.text,)), children, lexemes))
+                label = 0 if exact or contextual else _hash((node.text,))
+                subtrees.append(_Subtree(exact, group, label, children, lexemes))
             members.append(index[key])
         first_lexeme += len(tree.lexemes)
     return subtrees, members

@@ -14,6 +14,8 @@ from likewise.settings import read_settings
 from likewise.syntax.forms import build_tree
 from likewise.vectors.instance import Instance
 
+CHUNK = 32  # instances that a thread holds compiled at once
+
 
 class LandmarkKernel:
     """Each kernel is normalised and the weights are scaled to sum to 1, so a text is 1 against itself."""
@@ -43,11 +45,13 @@ class LandmarkKernel:
 
     def __call__(self, instances: Sequence[Instance]) -> Floats:
         """float32 [instances, landmarks]"""
+        size = min(CHUNK, -(-len(instances) // self._threads))
+        chunks = (instances[start : start + size] for start in range(0, len(instances), size))
         with ThreadPoolExecutor(self._threads) as pool:
-            return np.stack(list(pool.map(self._row, instances)))
+            return np.concatenate(list(pool.map(self._rows, chunks)))
 
-    def _row(self, instance: Instance) -> Floats:
-        terms = [weight * term(instance) for weight, term in zip(self._weights, self._terms, strict=True)]
+    def _rows(self, instances: Sequence[Instance]) -> Floats:
+        terms = [weight * term(instances) for weight, term in zip(self._weights, self._terms, strict=True)]
         return sum(terms[1:], terms[0])
 
 
@@ -80,10 +84,12 @@ class _TreeTerm:
         vectors = [cls._lexeme_vectors(landmark, kernel, centre) for landmark in landmarks]
         return {"centre": centre, **CompiledTrees.compile(trees, vectors, kernel).to_arrays()}
 
-    def __call__(self, instance: Instance) -> Floats:
+    def __call__(self, instances: Sequence[Instance]) -> Floats:
         kernel = self._trees.kernel
-        vectors = self._lexeme_vectors(instance, kernel, self._centre)
-        return self._trees.values(build_tree(instance.parse, kernel.tree), vectors)
+        trees = [build_tree(instance.parse, kernel.tree) for instance in instances]
+        return self._trees.values(
+            trees, [self._lexeme_vectors(one, kernel, self._centre) for one in instances]
+        )
 
     @staticmethod
     def _lexeme_vectors(instance: Instance, kernel: TreeKernelConfig, centre: Floats) -> Floats:
@@ -106,11 +112,11 @@ class _VectorTerm:
             "vectors": np.stack([cls._vector(landmark, kernel, frames) for landmark in landmarks]),
         }
 
-    def __call__(self, instance: Instance) -> Floats:
-        vector = self._vector(instance, self._kernel, self._frames)
+    def __call__(self, instances: Sequence[Instance]) -> Floats:
+        vectors = np.stack([self._vector(instance, self._kernel, self._frames) for instance in instances])
         if self._kernel.kind == "rbf":
-            return rbf_kernel(vector, self._landmarks, self._kernel.gamma).ravel()
-        return linear_kernel(vector, self._landmarks).ravel()
+            return rbf_kernel(vectors, self._landmarks, self._kernel.gamma)
+        return linear_kernel(vectors, self._landmarks)
 
     @staticmethod
     def _vector(instance: Instance, kernel: VectorKernelConfig, frames: list[str]) -> Floats:

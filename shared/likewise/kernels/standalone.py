@@ -40,7 +40,7 @@ class TreeKernel:
         lookup = self._space._lookup
         try:
             compiled = CompiledTrees.compile(b, [lookup(tree.lexemes) for tree in b], self._config)
-            return np.stack([compiled.values(tree, lookup(tree.lexemes), self._normalised) for tree in a])
+            return compiled.values(a, [lookup(tree.lexemes) for tree in a], self._normalised)
         except Refusal as refusal:
             raise LikewiseError(str(refusal)) from None
 

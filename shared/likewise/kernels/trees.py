@@ -9,7 +9,7 @@ import numpy as np
 from likewise.arrays import Arrays, Floats
 from likewise.errors import Refusal
 from likewise.kernels.config import TreeKernelConfig
-from likewise.kernels.delta import partial_tree_kernel, subtree_kernel
+from likewise.kernels.delta import partial_tree_delta, subtree_delta, sum_by_tree
 from likewise.kernels.forest import Forest, compile_forest
 from likewise.syntax.tree import Tree
 
@@ -29,15 +29,17 @@ class CompiledTrees:
         edges = [0, *(np.flatnonzero(np.diff(block_of)) + 1), len(trees)]
         spans = map(slice, edges, edges[1:])
         blocks = [compile_forest(trees[span], vectors[span], kernel) for span in spans]
-        alone = (compile_forest([t], [v], kernel) for t, v in zip(trees, vectors, strict=True))
-        return cls(kernel, blocks, np.sqrt(np.concatenate([_evaluate(a, a, kernel) for a in alone])))
+        return cls(kernel, blocks, _norms(_each_alone(trees, vectors, kernel), kernel))
 
-    def values(self, tree: Tree, vectors: Floats, normalised: bool = True) -> Floats:
-        """K(tree, B) for each tree B: float32 [trees]."""
-        a = compile_forest([tree], [vectors], self.kernel)
-        values = np.concatenate([_evaluate(a, block, self.kernel) for block in self.blocks])
+    def values(self, trees: Sequence[Tree], vectors: Sequence[Floats], normalised: bool = True) -> Floats:
+        """K(A, B) for each of `trees` A and each compiled tree B: float32 [trees, compiled trees]."""
+        given = _each_alone(trees, vectors, self.kernel)
+        # Block by block, so that one stays in the processor's cache while all the trees pass it.
+        values: Floats = np.hstack(
+            [[_evaluate(a, block, self.kernel) for a in given] for block in self.blocks]
+        )
         if normalised:
-            norms = np.sqrt(_evaluate(a, a, self.kernel)) * self.norms
+            norms = np.outer(_norms(given, self.kernel), self.norms)
             values = np.divide(values, norms, out=np.zeros_like(values), where=norms > 0)
         return values
 
@@ -54,18 +56,29 @@ class CompiledTrees:
         return cls(kernel, blocks, arrays["norms"])
 
 
+def _each_alone(trees: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig) -> list[Forest]:
+    return [compile_forest([tree], [own], kernel) for tree, own in zip(trees, vectors, strict=True)]
+
+
+def _norms(trees: Sequence[Forest], kernel: TreeKernelConfig) -> Floats:
+    return np.sqrt(np.concatenate([_evaluate(a, a, kernel) for a in trees]))
+
+
 def _evaluate(a: Forest, b: Forest, kernel: TreeKernelConfig) -> Floats:
+    values = sum_by_tree(a, b, _delta(a, b, kernel))
+    if not np.isfinite(values).all():
+        raise Refusal(
+            "kernel_overflow", f"The {kernel.kind} overflows on this tree: lower the kernel's lambda or mu."
+        )
+    return values
+
+
+def _delta(a: Forest, b: Forest, kernel: TreeKernelConfig) -> Floats:
     if len(a.labels) * len(b.labels) > LARGEST_TABLE:
         raise Refusal(
             "kernel_overflow", f"Trees of {len(a.labels):,} and {len(b.labels):,} nodes are too large."
         )
     lam, mu, tau, theta = map(np.float32, (kernel.lam, kernel.mu, kernel.terminal_factor, kernel.threshold))
     if kernel.kind in ("stk", "sstk"):
-        values = subtree_kernel(a, b, lam, np.float32(kernel.kind == "sstk"), kernel.include_leaves)
-    else:
-        values = partial_tree_kernel(a, b, lam, mu, tau, theta, kernel.sharpness, kernel.vectors == "static")
-    if not np.isfinite(values).all():
-        raise Refusal(
-            "kernel_overflow", f"The {kernel.kind} overflows on this tree: lower the kernel's lambda or mu."
-        )
-    return values
+        return subtree_delta(a, b, lam, np.float32(kernel.kind == "sstk"), kernel.include_leaves)
+    return partial_tree_delta(a, b, lam, mu, tau, theta, kernel.sharpness, kernel.vectors == "static")

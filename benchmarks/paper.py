@@ -1,0 +1,83 @@
+"""The paper's experiments: UIUC by landmarks (with a plot) and by kernel, and HuRIC over ten folds.
+
+Name any of `landmarks`, `kernels` and `huric` to run just those.
+"""
+
+import functools
+import statistics
+import sys
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from common import SEEDS, data, header, percentages, row
+from likewise.data.labelled import read_examples
+from likewise.model.config import read_config
+from likewise.progress import Progress
+from likewise.training.corpus import Corpus
+from likewise.training.learn import learn
+from likewise.training.train import cross_validate
+
+QUIET = Progress(shown=False)
+PLOT = Path(__file__).parent.parent / "docs" / "landmarks.png"
+LANDMARKS = (100, 200, 300, 500, 750, 1000)
+# The terminal factors of the PTK and the SPTK are those of KeLP's question-classification demo.
+KERNELS: dict[str, dict[str, Any]] = {
+    "STK, GRCT": {"kind": "stk", "tree": "grct"},
+    "SSTK, GRCT": {"kind": "sstk", "tree": "grct"},
+    "PTK, GRCT": {"kind": "ptk", "tree": "grct", "terminal_factor": 5},
+    "SPTK, LCT": {"kind": "sptk", "tree": "lct", "terminal_factor": 0.2},
+    "CSPTK, CLCT, product": {"kind": "csptk", "tree": "clct", "composition": "product"},
+    "CSPTK, CLCT, dilation": {"kind": "csptk", "tree": "clct", "composition": "dilation"},
+}
+
+
+@functools.cache
+def uiuc() -> list[Corpus]:
+    files = (data("trec/train_5500.label"), data("trec/TREC_10.label"))
+    return [Corpus.analyse(read_examples(file), read_config("paper"), QUIET) for file in files]
+
+
+def accuracies(**overlay: Any) -> list[float]:
+    train, test = uiuc()
+    predictions = (learn(train, read_config("paper", overlay), seed, QUIET).predict(test) for seed in SEEDS)
+    return [statistics.mean(a == b for a, b in zip(p, test.labels, strict=True)) for p in predictions]
+
+
+def landmarks() -> None:
+    header("Landmarks", "Accuracy (seeds)")
+    axes = (figure := Figure(figsize=(6, 3.4), layout="constrained")).subplots()
+    means = []
+    for count in LANDMARKS:
+        runs = accuracies(landmarks=count)
+        row(count, percentages(runs))
+        means.append(100 * statistics.mean(runs))
+        seeds = axes.scatter([count] * len(runs), [100 * run for run in runs], s=14, color="C0", alpha=0.4)
+    (line,) = axes.plot(LANDMARKS, means, color="C0")
+    published = axes.scatter([500], [92.6], marker="*", s=130, color="C3", zorder=3)
+    axes.set(xlabel="Landmarks", ylabel="Accuracy on UIUC, 6 classes (%)", xticks=LANDMARKS)
+    axes.legend([line, seeds, published], ["Likewise, mean", "each seed", "the paper"], loc="lower right")
+    axes.grid(alpha=0.2)
+    figure.savefig(PLOT, dpi=120)
+
+
+def kernels() -> None:
+    header("Kernel", "Accuracy (seeds)")
+    for name, kernel in KERNELS.items():
+        row(name, percentages(accuracies(kernels=[kernel | {"threshold": 0}])))
+
+
+def huric() -> None:
+    header("Preset", "Accuracy over 10 folds (seeds)")
+    for preset in ("paper-roles", "accurate-roles"):
+        config = read_config(preset)
+        corpus = Corpus.analyse(read_examples(data("huric")), config, QUIET)
+        runs = (cross_validate(corpus, config, 10, seed, QUIET) for seed in SEEDS)
+        row(preset, percentages([sum(correct for correct, _ in run) / len(corpus.labels) for run in runs]))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (landmarks, kernels, huric)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,0 +1,58 @@
+"""`likewise study sample` and `likewise study score`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from likewise.cli.options import Data, Json, ModelFolder
+from likewise.errors import LikewiseError
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Have people rate explanations.")
+
+
+@app.command()
+def sample(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The rating sheet, a CSV file for the raters.")],
+    key: Annotated[Path | None, typer.Option(metavar="FILE", help="The key; else OUT with .key.csv.")] = None,
+    model: ModelFolder = None,
+    size: Annotated[int, typer.Option(min=6, help="At most this many explanations.")] = 300,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same sheet.")] = 0,
+) -> None:
+    """Write a blind rating sheet from examples that the model was not trained on."""
+    from likewise.data.labelled import read_examples
+    from likewise.model.folder import STARTER, Model
+    from likewise.progress import Progress
+    from likewise.study import sample
+    from likewise.study.measures import RATINGS
+    from likewise.study.sheets import write_study
+
+    key = key or out.with_suffix(".key.csv")
+    if key.resolve() == out.resolve():
+        raise LikewiseError("The key needs a file of its own, which raters do not see.")
+    for path in (out, key):
+        if path.exists():
+            raise LikewiseError(f"{path} exists, and may belong to a study under way. Choose another name.")
+    items = sample.sample(Model(model or STARTER), read_examples(data), size, seed, Progress())
+    write_study(items, out, key)
+    print(f"Wrote {len(items)} explanations to {out}. Keep {key} from the raters.")
+    print(f"Each rater fills the rating column of a copy with one of: {', '.join(reversed(RATINGS))}.")
+
+
+@app.command()
+def score(
+    sheets: Annotated[list[Path], typer.Argument(metavar="SHEET...", help="Filled sheets, one a rater.")],
+    key: Annotated[Path, typer.Option(metavar="FILE", help="The key that was written with the sheet.")],
+    as_json: Json = False,
+) -> None:
+    """Give each explanatory model's information gain, and the raters' agreement."""
+    from likewise.cli.figures import show_study
+    from likewise.study import score
+
+    figures = score.score(sheets, key)
+    if as_json:
+        print(json.dumps(figures))
+    else:
+        show_study(figures)
