@@ -5,6 +5,7 @@ import statistics
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 SEEDS = (0, 1, 2)
 
@@ -29,3 +30,19 @@ def header(*cells: str) -> None:
     print()
     row(*cells)
     print("|---" * len(cells) + "|")
+
+
+def rankings_table(runs: Sequence[dict[str, Any]]) -> None:
+    """The explanation measures of `likewise evaluate`, as means over `runs`."""
+    header("Ranking", "Agreement", "Drop", "Drop, first", "Unexplained", "Relevance share", "Distinct")
+    formats = {
+        "agreement": ".1%",
+        "drop": ".2f",
+        "drop_first": ".2f",
+        "unexplained": ".1%",
+        "relevance_share": ".1%",
+        "distinct_landmarks": ".0f",
+    }
+    for name in runs[0]["rankings"]:
+        means = {key: statistics.mean(run["rankings"][name][key] for run in runs) for key in formats}
+        row(name, *(format(means[key], spec) for key, spec in formats.items()))

@@ -1,4 +1,4 @@
-"""Accuracy on UIUC's six classes, and the cost of training, through the command line."""
+"""Accuracy on UIUC's six classes, the cost of training, and the last preset's explanations."""
 
 import json
 import os
@@ -6,8 +6,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from typing import Any
 
-from common import SEEDS, data, header, percentages, row
+from common import SEEDS, data, header, percentages, rankings_table, row
 
 LIKEWISE = [sys.executable, "-m", "likewise"]
 
@@ -23,9 +24,9 @@ def train(preset: str, seed: int, out: str) -> tuple[float, float]:
     return time.monotonic() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
-def accuracy(*model: str) -> float:
+def evaluate(*model: str) -> Any:
     command = [*LIKEWISE, "evaluate", str(data("trec/TREC_10.label")), "--json", *model]
-    return float(json.loads(subprocess.check_output(command))["accuracy"])
+    return json.loads(subprocess.check_output(command))
 
 
 def main() -> None:
@@ -34,10 +35,12 @@ def main() -> None:
         runs = []
         for seed in SEEDS:
             with tempfile.TemporaryDirectory() as out:
-                runs.append((*train(preset, seed, out), accuracy("--model", out)))
-        seconds, memory, accuracies = zip(*runs, strict=True)
+                runs.append((*train(preset, seed, out), evaluate("--model", out)))
+        seconds, memory, figures = zip(*runs, strict=True)
+        accuracies = [run["accuracy"] for run in figures]
         row(preset, percentages(accuracies), f"{max(seconds):.0f} s", f"{max(memory):.1f} GB")
-    row("starter", f"{100 * accuracy():.1f}", "", "")
+    row("starter", f"{100 * evaluate()['accuracy']:.1f}", "", "")
+    rankings_table(figures)
 
 
 if __name__ == "__main__":

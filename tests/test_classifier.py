@@ -78,10 +78,10 @@ def test_a_decision_does_not_depend_on_its_batch(starter, paper_model, preset):
 
 
 def test_a_request_that_makes_a_stage_raise_is_rejected_alone(starter, monkeypatch, caplog):
-    def encode(parses, kinds, real=kernel.encode):
+    def encode(parses, *more, real=kernel.encode):
         if any(parse.text == "private poison" for parse in parses):
             raise ZeroDivisionError(parses)
-        return real(parses, kinds)
+        return real(parses, *more)
 
     monkeypatch.setattr(kernel, "encode", encode)
     before, poison, after = starter.explain(["Who?", "private poison", "Where?"])
@@ -121,7 +121,7 @@ def test_a_role_model_allows_only_the_roles_seen_with_the_frame(role_model):
     assert decision.scores.get("Goal", 0) == 0
 
 
-@pytest.mark.parametrize("name", [*PARTS, "manifest.json"])
+@pytest.mark.parametrize("name", [*PARTS[:4], "manifest.json"])
 @pytest.mark.parametrize("harm", ["cut", "missing"])
 def test_a_damaged_model_is_refused_with_the_cause(paper_model, tmp_path, name, harm):
     file = shutil.copytree(paper_model, tmp_path / "model") / name

@@ -1,8 +1,11 @@
 import json
+import select
+import subprocess
+from subprocess import PIPE
 
 import pytest
 
-from tests.support import questions, run
+from tests.support import LIKEWISE, questions, run
 
 
 def test_explain_prints_one_json_line_a_request_in_order():
@@ -17,8 +20,24 @@ def test_explain_prints_one_json_line_a_request_in_order():
     assert (who["id"], who["explanation"]["style"], odd["text"]) == ("x", "basic", "a\u2028\x9bb")
 
 
+def test_a_piped_line_is_answered_before_the_next_one_comes():
+    with subprocess.Popen(
+        [*LIKEWISE, "explain", "--input=-", "--json"], stdin=PIPE, stdout=PIPE, bufsize=0
+    ) as process:
+        for number in "12":
+            process.stdin.write(b"Where is Oslo?\n")
+            assert select.select([process.stdout], [], [], 200)[0]
+            assert json.loads(process.stdout.readline())["id"] == number
+    assert process.returncode == 0
+
+
 def test_text_stays_text_in_a_terminal():
-    done = run("explain", "Where is [bold]Oslo[/x] :smile: \x1b]0;title\x07?", "")
+    done = run(
+        "explain",
+        "Where is [bold]Oslo[/x] :smile: \x1b]0;title\x07? Где",
+        "",
+        env={"PYTHONIOENCODING": "ascii"},
+    )
     assert r"Where is [bold]Oslo[/x] :smile: \u001b]0;title\u0007?" in done.stdout
     assert "\x1b" not in done.stdout
     assert (done.returncode, "The text is empty." in done.stdout) == (2, True)
@@ -32,6 +51,7 @@ def test_train_and_evaluate(tmp_path):
     assert "99 landmarks" in trained.stdout
     assert "Accuracy over 2 folds" in trained.stdout
     assert "Epochs" in trained.stderr
+    assert "drop" in run("evaluate", tmp_path / "test.tsv", "--model", tmp_path / "m").stdout
     figures = json.loads(run("evaluate", tmp_path / "test.tsv", "--model", tmp_path / "m", "--json").stdout)
     assert (figures["examples"], figures["rejected"], figures["unknown_labels"]) == (32, 1, ["NEW"])
     assert 0.5 < figures["accuracy"] <= 30 / 32

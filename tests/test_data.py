@@ -60,7 +60,18 @@ def test_a_bad_file_names_cause_and_place(tmp_path, name, content, cause):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_request_lines(encoding):
     file = io.BufferedReader(io.BytesIO("é\r\n\na\u2028b".encode(encoding)))
-    assert list(request_lines(file)) == ["é".encode(), b"", "a\u2028b".encode()]
+    assert list(request_lines(file, "x")) == ["é".encode(), b"", "a\u2028b".encode()]
+
+
+@pytest.mark.parametrize("content", [gzip.compress(b"a\n" * 99)[:-9], b"\xff\xfeW\0h\0o"])
+def test_a_cut_request_file_is_an_error(content):
+    with pytest.raises(LikewiseError, match="Cannot read x beyond line"):
+        list(request_lines(io.BufferedReader(io.BytesIO(content)), "x"))
+
+
+def test_stray_quotes_do_not_join_rows(tmp_path):
+    (tmp_path / "a.tsv").write_text('text\tlabel\n"Where\tLOC\nWho\tHUM\nIs it 5"\tNUM\n')
+    assert [example.label for example in read_examples(tmp_path / "a.tsv")] == ["LOC", "HUM", "NUM"]
 
 
 def test_uiuc(data_dir):

@@ -25,13 +25,22 @@ def test_activation_is_as_the_paper_defines_it(r, k):
 
 def test_the_most_active_are_taken_before_the_consistent_ones():
     relevance, same = np.array([5.0, 4, 3, -1, -2, -3]), np.array([0, 1, 1, 0, 1, 0], bool)
-    assert active_and_consistent(relevance, same, tau=1, k=1) == ([], [5])
-    assert active_and_consistent(relevance, same, tau=1, k=3) == ([1, 2], [5, 3])
-    assert active_and_consistent(relevance, same, tau=-1, k=2) == ([4], [0])
+    assert active_and_consistent(relevance, same, tau=1, k=1) == ([], [5], False)
+    assert active_and_consistent(relevance, same, tau=1, k=3) == ([1, 2], [5, 3], False)
+    assert active_and_consistent(relevance, same, tau=-1, k=2) == ([4], [0], False)
 
 
 def cited(text, label, argument=None):
-    return Citation(landmark=0, text=text, argument=argument, label=label, relevance=1, similarity=1)
+    return Citation(
+        landmark=0,
+        text=text,
+        argument=argument,
+        label=label,
+        relevance=1,
+        similarity=1,
+        usual_similarity=0,
+        matches=[],
+    )
 
 
 A, B, OTHER = cited("a", "LOC"), cited("b", "LOC"), cited("c {label}", "NUM")
@@ -110,12 +119,12 @@ def test_asking_why_not_gives_a_rejection_of_that_label(paper_model):
 def test_it_admits_when_it_does_not_know_why(paper_model):
     classifier = likewise.load(paper_model, explanation={"k": 1, "k1": 1, "style": "basic"})
     explanations = [
-        decision.explanation for decision in classifier.explain([t for t, _ in questions(400)[300:]])
+        classifier.explain("Who wrote Emma?", about=label).explanation for label in classifier.labels
     ]
-    assert {(bool(e.supporting), e.text.endswith("don't know why.")) for e in explanations} == {
-        (True, False),
-        (False, True),
-    }
+    # Only two landmarks are active, so most of the six labels have none.
+    assert sum(not explanation.supporting for explanation in explanations) >= 4
+    for explanation in explanations:
+        assert explanation.text.endswith("but I don't know why.") == (not explanation.supporting)
 
 
 def test_templates_and_names_can_be_replaced(paper_model):

@@ -132,6 +132,7 @@ def test_the_papers_presets_keep_its_settings():
     for config in (questions, roles):
         assert (config.kernels[0].lam, config.kernels[0].mu, config.selection) == (0.4, 0.4, "uniform")
         assert (config.network.width, config.network.batch_size, config.network.epochs) == (None, 256, 500)
+        assert (config.abstain, config.calibrate, config.gibberish) == (0, False, 0)
         assert (config.explanation.ranking, config.explanation.wording) == ("paper", "paper")
 
 

@@ -1,26 +1,17 @@
-"""The four stages chained in one process."""
+"""A model, loaded to explain in this process."""
 
-import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, overload
 
-import numpy as np
-
 from likewise.arrays import Floats
 from likewise.errors import LikewiseError
 from likewise.messages import Decision, Rejection, Result, Style
-from likewise.model.catalogue import Catalogue
 from likewise.model.folder import STARTER, Landmark, Model
-from likewise.stages.explainer import ExplainerStage
-from likewise.stages.inference import InferenceStage
 from likewise.stages.intake import RequestLike, as_many, is_single, to_payload
-from likewise.stages.jobs import Classified, Received
-from likewise.stages.kernel import KernelStage
-from likewise.stages.parser import ParserStage
-
-BATCH = 256
+from likewise.stages.jobs import Classified
+from likewise.stages.pipeline import Pipeline, batched
 
 
 @dataclass(frozen=True)
@@ -29,6 +20,7 @@ class Inspection:
 
     decision: Decision
     kernel: Floats  # [landmarks]
+    reference: Floats  # [landmarks]: the usual kernel values
     relevance: Floats  # [landmarks]
     probabilities: Floats  # [labels]
 
@@ -37,9 +29,7 @@ class Classifier:
     """A loaded model. `likewise.load` makes one."""
 
     def __init__(self, model: Model) -> None:
-        self._model, catalogue = model, Catalogue([model])
-        self._inference, self._explainer = InferenceStage(catalogue), ExplainerStage(catalogue)
-        self._parser, self._kernel = ParserStage(catalogue), KernelStage(catalogue)
+        self._model, self._pipeline = model, Pipeline(model)
 
     @property
     def labels(self) -> list[str]:
@@ -67,25 +57,17 @@ class Classifier:
         self, texts: Iterable[RequestLike | bytes], *, style: Style | None = None, about: str | None = None
     ) -> Iterator[Result]:
         """As `explain`, batch by batch, in constant memory."""
-        jobs = (
-            Received(str(number), to_payload(text, style=style, about=about), None)
-            for number, text in enumerate(as_many(texts), start=1)
-        )
-        while batch := list(itertools.islice(jobs, BATCH)):
-            yield from self._explainer(self._classify(batch))
+        payloads = (to_payload(text, style=style, about=about) for text in as_many(texts))
+        return self._pipeline.explain(batched(payloads))
 
     def inspect(self, text: RequestLike) -> Inspection:
-        (job,) = self._classify([Received("1", to_payload(text), None)])
-        (decision,) = self._explainer([job])
+        ((job,),) = self._pipeline.classify([[to_payload(text)]])
+        (decision,) = self._pipeline.explainer([job])
         if isinstance(decision, Rejection):
             raise LikewiseError(decision.message)
         assert isinstance(job, Classified)
-        predicted = np.array([job.probabilities.argmax()])
-        relevance = self._explainer.explainers[job.model].relevance(job.c[None], predicted)
-        return Inspection(decision, job.c, relevance[0], job.probabilities)
-
-    def _classify(self, batch: Sequence[Received]) -> list[Classified | Rejection]:
-        return self._inference(self._kernel(self._parser(batch)))
+        (relevance,) = self._pipeline.explainer.explainers[job.model].relevance([job])
+        return Inspection(decision, job.c, self._model.reference.copy(), relevance, job.probabilities)
 
 
 def load(folder: str | Path | None = None, *, explanation: Mapping[str, Any] | None = None) -> Classifier:

@@ -75,6 +75,16 @@ class ModelRef(Message):
     id: str
 
 
+class Match(Message):
+    """A word of the text and a word of a landmark, with their part of the similarity."""
+
+    word: str
+    span: Span
+    landmark_word: str
+    landmark_span: Span
+    contribution: float
+
+
 class Citation(Message):
     """A landmark that an explanation points at."""
 
@@ -84,6 +94,8 @@ class Citation(Message):
     label: str
     relevance: float
     similarity: float
+    usual_similarity: float
+    matches: list[Match]
 
 
 class Explanation(Message):
@@ -95,6 +107,7 @@ class Explanation(Message):
     contrast: str | None
     supporting: list[Citation]
     opposing: list[Citation]
+    nearest: list[Citation]
 
 
 class Decision(Message):
@@ -106,6 +119,7 @@ class Decision(Message):
     model: ModelRef
     label: str
     confidence: float
+    support: float
     abstained: bool
     scores: dict[str, float]
     explanation: Explanation

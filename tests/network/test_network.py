@@ -5,6 +5,7 @@ import torch
 from likewise.network.config import NetworkConfig
 from likewise.network.lrp import epsilon_lrp
 from likewise.network.nystrom import nystrom_matrix
+from likewise.network.reference import RelativeLRP
 from likewise.network.runtime import open_session
 from likewise.training.export import to_onnx
 from likewise.training.kda import KDA, Split, fit
@@ -108,3 +109,23 @@ def test_training_stops_early_and_keeps_the_best_epoch():
         result.kda(torch.from_numpy(dev.c)), torch.from_numpy(dev.classes)
     )
     assert loss.item() == pytest.approx(result.loss, rel=1e-5)
+
+
+@pytest.mark.parametrize("hidden_layers", [0, 1, 2])
+def test_relative_lrp_equals_the_equations_on_differences(hidden_layers):
+    weights, reference = network(hidden_layers).weights().in_float64(), C.mean(axis=0).astype(float)
+    start = np.array([1.0, 0, -1])
+    actual = RelativeLRP(weights, reference)(C[20:29], np.tile(start, (9, 1)))
+    for c, relevances in zip(C[20:29].astype(float), actual, strict=True):
+        # Eq. 5 and 6 with x and z replaced by their changes from the reference, in which the biases cancel.
+        relevance = start * (weights.logits(c) - weights.logits(reference))
+        total = relevance.sum()
+        for (x, w, z), (x0, _, z0) in zip(
+            weights.forward(c)[::-1], weights.forward(reference)[::-1], strict=True
+        ):
+            relevance = [
+                sum((x[i] - x0[i]) * w[i, j] / (z[j] - z0[j]) * r for j, r in enumerate(relevance) if r)
+                for i in range(len(x))
+            ]
+        np.testing.assert_allclose(relevances, relevance, atol=1e-9)
+        assert relevances.sum() == pytest.approx(total)

@@ -4,6 +4,9 @@ import json
 
 import pytest
 from aiokafka import AIOKafkaProducer
+from aiokafka.producer import message_accumulator
+from aiokafka.producer import producer as producer_module
+from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 
 import likewise
 from likewise import Client, Decision, Rejection
@@ -44,6 +47,18 @@ async def test_key_headers_and_meta_travel_to_the_end(stack):
     assert (decision["id"], decision["meta"], decision["label"]) == ("t-17", {"ticket": 4711}, "LOC")
     assert decision["explanation"]["style"] == "basic"
     assert decision["source"]["timestamp"] == "1970-01-01T00:00:01.500000Z"
+
+
+async def test_a_header_name_that_is_not_utf8_does_not_stall(stack, monkeypatch):
+    class Latin1(str):
+        def encode(self, _):
+            return b"cl\xe9"
+
+    # aiokafka's compiled writer would not call `encode`.
+    monkeypatch.setattr(message_accumulator, "DefaultRecordBatchBuilder", _DefaultRecordBatchBuilderPy)
+    monkeypatch.setattr(producer_module, "DefaultRecordBatchBuilder", _DefaultRecordBatchBuilderPy)
+    record = await publish(stack, b"Where is Oslo?", headers=[(Latin1("cle"), b"v")])
+    assert (record.topic, list(record.headers)) == ("likewise.explanations", [("cl\ufffd", b"v")])
 
 
 async def test_a_tombstone_is_rejected(stack):

@@ -45,6 +45,7 @@ def main() -> None:
     from likewise.errors import LikewiseError
     from likewise.terminal import SafeFormatter, printable
 
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     handler = logging.StreamHandler()
     handler.setFormatter(SafeFormatter())
     logging.getLogger("likewise").addHandler(handler)

@@ -1,13 +1,12 @@
 """`likewise explain` and `likewise download`."""
 
 import logging
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from likewise.cli.options import About, Input, Json, ModelFolder, StyleOption, Texts, requests
+from likewise.cli.options import About, Input, Json, ModelFolder, StyleOption, Texts
 from likewise.errors import LikewiseError
 
 log = logging.getLogger(__name__)
@@ -19,7 +18,7 @@ def explain(
     model: ModelFolder = None,
     style: StyleOption = None,
     about: About = None,
-    ranking: Annotated[str | None, typer.Option(help="How landmarks are chosen, such as paper.")] = None,
+    ranking: Annotated[str | None, typer.Option(help="How landmarks are chosen: analogy or paper.")] = None,
     wording: Annotated[str | None, typer.Option(help="plain or paper.")] = None,
     config: Annotated[
         Path | None,
@@ -28,25 +27,24 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Classify and explain texts in this process."""
-    payloads = requests(texts, file)
+    from likewise.cli.arrivals import request_batches
 
-    from likewise.classifier import load
+    batches = request_batches(texts, file)
+
     from likewise.cli.render import show
     from likewise.messages import Rejection
     from likewise.model.catalogue import read_explanation
+    from likewise.model.folder import STARTER, Model
+    from likewise.stages.intake import to_payload
+    from likewise.stages.pipeline import Pipeline
 
     named = {name: value for name, value in (("ranking", ranking), ("wording", wording)) if value}
-    classifier = load(model, explanation=read_explanation(config) | named)
-    if about and not any(label == about or label.endswith(f".{about}") for label in classifier.labels):
-        raise LikewiseError(
-            f"The model has no label {about!r}. Its labels are: {', '.join(classifier.labels)}."
-        )
-    if str(file) == "-" and sys.stdin.isatty():  # someone is typing, and waits for each answer
-        results = (classifier.explain([payload], style=style, about=about)[0] for payload in payloads)
-    else:
-        results = (result for result in classifier.stream(payloads, style=style, about=about))
+    loaded = Model(model or STARTER, read_explanation(config) | named)
+    if about and not any(label == about or label.endswith(f".{about}") for label in loaded.labels):
+        raise LikewiseError(f"The model has no label {about!r}. Its labels are: {', '.join(loaded.labels)}.")
+    payloads = ([to_payload(request, style=style, about=about) for request in batch] for batch in batches)
     rejected = 0
-    for result in results:
+    for result in Pipeline(loaded).explain(payloads):
         show(result, as_json)
         rejected += isinstance(result, Rejection)
     if rejected and (file or as_json):

@@ -11,7 +11,8 @@ from likewise.terminal import printable
 
 
 def _table(first: str, *others: str) -> Table:
-    return Table(first, *(Column(name, justify="right") for name in others), box=box.SIMPLE_HEAD)
+    columns = (Column(name, justify="right", no_wrap=True) for name in others)
+    return Table(Column(first, overflow="fold"), *columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
 
 
 def show_evaluation(figures: dict[str, Any]) -> None:
@@ -22,10 +23,26 @@ def show_evaluation(figures: dict[str, Any]) -> None:
     console.print(table)
     console.print(f"Accuracy {figures['accuracy']:.1%} on {figures['examples']:,} examples", style="bold")
     console.print(f"Macro F1 {figures['macro_f1']:.1%}")
-    console.print(f"Decisions without a supporting landmark: {figures['unexplained']:.1%}")
-    console.print(f"Distinct landmarks cited first: {figures['distinct_landmarks']}")
-    if figures["rejected"]:
-        console.print(f"Rejected, and counted as mistakes: {figures['rejected']}", style="yellow")
+    console.print(f"Expected calibration error {figures['calibration_error']:.3f}")
+    if figures["abstained"]:
+        rest = (
+            ""
+            if figures["answered_accuracy"] is None
+            else f"; accuracy on the rest {figures['answered_accuracy']:.1%}"
+        )
+        console.print(f"Abstains on {figures['abstained']:.1%}{rest}")
+    table = _table("ranking", "agreement", "drop", "drop, first", "unexplained", "relevance", "distinct")
+    for name, row in figures["rankings"].items():
+        table.add_row(
+            name,
+            "" if row["agreement"] is None else f"{row['agreement']:.1%}",
+            f"{row['drop']:.2f}",
+            f"{row['drop_first']:.2f}",
+            f"{row['unexplained']:.1%}",
+            f"{row['relevance_share']:.1%}",
+            f"{row['distinct_landmarks']:,}",
+        )
+    console.print(table)
     if figures["unknown_labels"]:
         unknown = printable(", ".join(figures["unknown_labels"]))
         console.print(f"Labels that the model lacks, counted as mistakes: {unknown}", style="yellow")

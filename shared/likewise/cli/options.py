@@ -1,13 +1,9 @@
 """Options that several commands share."""
 
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-
-from likewise.errors import LikewiseError
 
 Texts = Annotated[
     list[str] | None,
@@ -32,21 +28,3 @@ Bootstrap = Annotated[
     str | None,
     typer.Option(metavar="HOST:PORT", help="Kafka; else LIKEWISE_KAFKA_BOOTSTRAP or 127.0.0.1:9092."),
 ]
-
-
-def requests(texts: list[str] | None, file: Path | None) -> Iterator[bytes]:
-    """The arguments, then the file's lines. A missing file is noticed before anything is done."""
-    import itertools
-
-    from likewise.data.text import request_lines
-
-    if not texts and file is None:
-        raise LikewiseError("Give a text, or a file with --input (- for standard input).")
-    given = [text.encode(errors="surrogateescape") for text in texts or []]
-    if file is None:
-        return iter(given)
-    try:
-        lines = open(sys.stdin.fileno(), "rb", closefd=False) if str(file) == "-" else file.open("rb")  # noqa: SIM115
-    except OSError as error:
-        raise LikewiseError(f"Cannot read {file}: {error.strerror}.") from None
-    return itertools.chain(given, request_lines(lines))

@@ -1,14 +1,17 @@
 """Results and figures, for a terminal or as JSON."""
 
+import itertools
 import sys
 
 from rich.console import Console
 from rich.padding import Padding
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
-from likewise.messages import Citation, Decision, Rejection, Result
+from likewise.messages import Decision, Rejection, Result, Span
 from likewise.terminal import printable
+
+PAIR_COLOURS = ("cyan", "magenta", "yellow")
 
 console = Console(markup=False, emoji=False, highlight=False)
 
@@ -26,33 +29,41 @@ def show(result: Result, as_json: bool) -> None:
 
 def _show_decision(decision: Decision) -> None:
     explanation = decision.explanation
+    badge = f" {printable(decision.label)}{'? not sure' if decision.abstained else ''} "
+    heading = Text.assemble((badge, f"bold reverse {'yellow' if decision.abstained else 'green'}"))
+    heading.append(f" {decision.confidence:.0%}")
     others = [f"{label} {score:.0%}" for label, score in list(decision.scores.items())[1:3] if score >= 0.01]
-    heading = Text.assemble(
-        (f" {printable(decision.label)} ", "bold reverse green"), f" {decision.confidence:.0%}"
-    )
     heading.append(printable(f"  ({', '.join(others)})") if others else "", "dim")
     console.print(heading)
-    sentence = Text(printable(explanation.text))
-    sentence.highlight_regex(r'"[^"]*"', "cyan")
-    console.print(sentence, soft_wrap=not console.is_terminal)
-    citations = Table.grid(padding=(0, 2))
-    for column in range(4):
-        citations.add_column(no_wrap=column < 3, overflow="fold")
-    for cited in (*explanation.supporting, *explanation.opposing):
-        citations.add_row(*_citation(cited))
-    if citations.row_count:
-        console.print(Padding.indent(citations, 2))
+    console.print(printable(explanation.text), soft_wrap=not console.is_terminal)
+    table = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 2))
+    citations = [*explanation.supporting, *explanation.opposing, *explanation.nearest]
+    if citations:
+        table.add_row(
+            Text("text", "dim"), _lit(decision.text, [match.span for match in citations[0].matches])
+        )
+    for cited in citations:
+        weight = Text(f"{cited.relevance:+.2f}", "green" if cited.relevance > 0 else "red")
+        pairs = ", ".join(f"{match.word} ~ {match.landmark_word}" for match in cited.matches)
+        likeness = f"{cited.similarity:.0%} alike, usually {cited.usual_similarity:.0%}"
+        table.add_row(
+            Text.assemble(weight, (f" {printable(cited.label)}", "bold")),
+            _lit(cited.text, [match.landmark_span for match in cited.matches]),
+        )
+        table.add_row("", Text(printable(f"{likeness}: {pairs}" if pairs else likeness), "dim"))
+    if citations:
+        console.print(Padding.indent(table, 2))
     console.print()
 
 
-def _citation(cited: Citation) -> tuple[Text, ...]:
-    text = cited.text[slice(*cited.argument.span)] if cited.argument else cited.text
-    return (
-        Text(f"{cited.relevance:+.2f}", "green" if cited.relevance > 0 else "red"),
-        Text(f"{cited.similarity:.0%} alike", "dim"),
-        Text(printable(cited.label), "bold"),
-        Text(printable(text)),
-    )
+def _lit(text: str, spans: list[Span]) -> Text:
+    """The text, with the words of the first, second and third pair each in their colour."""
+    lit, position = Text(), 0
+    for (start, end), colour in sorted(zip(spans, itertools.cycle(PAIR_COLOURS))):
+        lit.append(printable(text[position:start]))
+        lit.append(printable(text[start:end]), f"bold underline {colour}")
+        position = end
+    return lit.append(printable(text[position:]))
 
 
 def _show_rejection(rejection: Rejection) -> None:

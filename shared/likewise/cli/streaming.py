@@ -8,11 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from likewise.cli.options import About, Bootstrap, Input, Json, StyleOption, Texts, requests
+from likewise.cli.options import About, Bootstrap, Input, Json, StyleOption, Texts
+from likewise.errors import LikewiseError
 
 log = logging.getLogger(__name__)
-
-SEND_BATCH = 1_000
 
 
 def up(
@@ -57,27 +56,30 @@ def send(
     bootstrap: Bootstrap = None,
 ) -> None:
     """Publish texts to the stream."""
-    payloads = requests(texts, file)
-
     import asyncio
 
+    from likewise.cli.arrivals import request_batches
     from likewise.cli.render import show
     from likewise.streaming.client import Client
+
+    batches = request_batches(texts, file)
 
     async def publish() -> None:
         options: dict[str, Any] = {"key": key, "model": model, "style": style, "about": about}
         sent = 0
         async with Client(bootstrap) as client:
-            try:
-                while batch := list(itertools.islice(payloads, SEND_BATCH)):
-                    if wait:
+            while (batch := await asyncio.to_thread(next, batches, None)) is not None:
+                try:
+                    if wait and batch:
                         for result in await client.explain(batch, timeout=timeout, **options):
                             show(result, as_json)
                     else:
                         await client.send(batch, **options)
-                    sent += len(batch)
-            finally:
-                log.info("Requests %s: %d", "answered" if wait else "sent", sent)
+                except LikewiseError as error:
+                    earlier = f" This was in the batch after the first {sent:,} requests." if sent else ""
+                    raise LikewiseError(f"{error}{earlier}") from None
+                sent += len(batch)
+        log.info("Requests %s: %d", "answered" if wait else "sent", sent)
 
     asyncio.run(publish())
 

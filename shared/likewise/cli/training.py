@@ -14,11 +14,16 @@ from likewise.errors import LikewiseError
 def train(
     data: Data,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write the model.")] = None,
-    preset: Annotated[str | None, typer.Option(help="accurate (the default) or paper.")] = None,
+    preset: Annotated[str | None, typer.Option(help="accurate (the default), best or paper.")] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A TOML file that overlays the preset.")
     ] = None,
     landmarks: Annotated[int | None, typer.Option(min=1, help="How many examples become landmarks.")] = None,
+    abstain: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="The share of in-scope texts to give up, such as 0.03."),
+    ] = None,
+    fine: Annotated[bool, typer.Option("--fine", help="Take the data's fine labels as the classes.")] = False,
     seed: Annotated[int, typer.Option(help="The same seed gives the same model.")] = 0,
     name: Annotated[str | None, typer.Option(help="The model's name in requests; else its folder's.")] = None,
     folds: Annotated[int | None, typer.Option(min=2, help="Cross-validate; --out is then optional.")] = None,
@@ -36,7 +41,9 @@ def train(
     if out:
         check_destination(out, force)
     progress = Progress()
-    corpus, settings = prepare(data, preset, config, landmarks, seed, progress)
+    corpus, settings = prepare(
+        data, preset, config, seed, progress, landmarks=landmarks, abstain=abstain, fine_labels=fine or None
+    )
     if folds:
         counts = cross_validate(corpus, settings, folds, seed, progress)
         for number, (correct, total) in enumerate(counts, start=1):
@@ -57,13 +64,13 @@ def train(
 
 def evaluate(data: Data, model: ModelFolder = None, as_json: Json = False) -> None:
     """Measure a model's accuracy and its explanations on labelled examples."""
-    from likewise import evaluation
     from likewise.cli.figures import show_evaluation
     from likewise.data.labelled import read_examples
+    from likewise.evaluation import evaluate
     from likewise.model.folder import STARTER, Model
     from likewise.progress import Progress
 
-    figures = evaluation.evaluate(Model(model or STARTER), read_examples(data), Progress())
+    figures = evaluate.evaluate(Model(model or STARTER), read_examples(data), Progress())
     if as_json:
         print(json.dumps(figures))
     else:

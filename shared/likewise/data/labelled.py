@@ -26,6 +26,7 @@ class _Record(BaseModel, coerce_numbers_to_str=True):
     text: str
     label: str
     argument: Argument | None = None
+    fine_label: str | None = None
 
 
 def read_examples(data: Data) -> list[Example]:
@@ -86,9 +87,8 @@ def _read_columns(path: Path) -> Iterator[Example]:
         return bool(column(cells, TEXT_COLUMNS) and column(cells, LABEL_COLUMNS))
 
     for number, row in read_table(path, is_header, "a column named 'text' and one named 'label'"):
-        yield Example(
-            row[column(row, TEXT_COLUMNS)], row[column(row, LABEL_COLUMNS)], f"{path}, line {number}"
-        )
+        text, label = row[column(row, TEXT_COLUMNS)], row[column(row, LABEL_COLUMNS)]
+        yield Example(text, label, f"{path}, line {number}", fine_label=row.get("fine_label") or None)
 
 
 def _example(row: Any, place: str) -> Example:
@@ -98,7 +98,7 @@ def _example(row: Any, place: str) -> Example:
         record = _Record.model_validate(row)
     except ValidationError as error:
         raise LikewiseError(f"{place}: {describe(error)}.") from None
-    return Example(record.text, record.label.strip(), place, record.argument)
+    return Example(record.text, record.label.strip(), place, record.argument, record.fine_label)
 
 
 READERS: dict[str, Callable[[Path], Iterator[Example]]] = {

@@ -60,11 +60,11 @@ def _rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[tuple
 def _quotes_are_sound(text: str) -> bool:
     """Spreadsheets quote tab-separated cells as in CSV. Programs mostly write them as they are."""
     try:
-        for _ in csv.reader(io.StringIO(text), delimiter="\t", strict=True):
-            pass
+        # A cell with both a tab and a line break is rows that two stray quotes have joined.
+        rows = csv.reader(io.StringIO(text), delimiter="\t", strict=True)
+        return not any("\t" in cell and "\n" in cell for row in rows for cell in row)
     except csv.Error:
         return False
-    return True
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -45,15 +45,20 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     return ((n, line) for n, line in enumerate(read_text(path).split("\n"), start=1) if line.strip())
 
 
-def request_lines(file: io.BufferedReader) -> Iterator[bytes]:
+def request_lines(file: io.BufferedReader, name: str) -> Iterator[bytes]:
     """Each line as UTF-8 where a byte-order mark names another encoding, and otherwise as it is."""
-    if file.peek(2).startswith(b"\x1f\x8b"):
-        file = io.BufferedReader(gzip.GzipFile(fileobj=file))
-    encoding = _marked_encoding(file.peek(4)) or "utf-8"
-    # Bytes that are not UTF-8 come through unchanged, so that only their line is rejected.
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
-    for line in io.TextIOWrapper(file, encoding, errors):
-        yield line.removesuffix("\n").encode(errors=errors)
+    count = 0
+    try:
+        if file.peek(2).startswith(b"\x1f\x8b"):
+            file = io.BufferedReader(gzip.GzipFile(fileobj=file))
+        encoding = _marked_encoding(file.peek(4)) or "utf-8"
+        # Bytes that are not UTF-8 come through unchanged, so that only their line is rejected.
+        errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
+        for line in io.TextIOWrapper(file, encoding, errors):
+            count += 1
+            yield line.removesuffix("\n").encode(errors=errors)
+    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+        raise LikewiseError(f"Cannot read {name} beyond line {count}: {error}.") from None
 
 
 def _marked_encoding(start: bytes) -> str | None:

@@ -3,9 +3,9 @@
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
+from likewise.children import run_quietly
 from likewise.downloads import conda
 from likewise.downloads.cache import cached
 
@@ -34,15 +34,12 @@ def kafka_jars() -> Path:
         pom = shutil.copy(Path(__file__).with_name("kafka-pom.xml"), draft)
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
         options = [f"-Dkafka.version={KAFKA_VERSION}", f"-DoutputDirectory={draft}", "-DincludeScope=runtime"]
-        done = subprocess.run(
+        status, output = run_quietly(
             [maven, "--batch-mode", "--quiet", "--strict-checksums", "--file", pom, goal, *options],
-            env=os.environ | {"JAVA_HOME": _java_property(java(), "java.home")},
-            capture_output=True,
-            text=True,
-            errors="replace",
+            os.environ | {"JAVA_HOME": _java_property(java(), "java.home")},
         )
-        if done.returncode:
-            raise RuntimeError(re.sub(r"\x1b\[[\d;]*m", "", done.stdout + done.stderr))
+        if status:
+            raise RuntimeError(re.sub(r"\x1b\[[\d;]*m", "", output))
 
     return cached(
         f"kafka-{KAFKA_VERSION}", fetch, "Check the network, and that Maven can reach Maven Central."
@@ -54,5 +51,5 @@ def _on_path(name: str) -> Path | None:
 
 
 def _java_property(java: Path, name: str) -> str:
-    done = subprocess.run([java, "-XshowSettings:properties", "-version"], capture_output=True, text=True)
-    return match[1] if (match := re.search(rf"^\s*{name} = (.*)$", done.stderr, re.MULTILINE)) else ""
+    _, output = run_quietly([java, "-XshowSettings:properties", "-version"])
+    return match[1] if (match := re.search(rf"^\s*{name} = (.*)$", output, re.MULTILINE)) else ""

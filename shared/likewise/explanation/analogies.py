@@ -1,5 +1,6 @@
 """Which landmarks an explanation cites, as section 5 defines it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ from likewise.messages import Style
 
 
 class Analogies(NamedTuple):
-    supporting: list[int]  # landmarks of the class that the explanation is about, the most relevant first
+    supporting: list[int]  # landmarks of the class that the explanation is about, the best first
     opposing: list[int]  # landmarks of other classes
+    conceded: bool = False  # those not of the predicted class spoke against the decision, not for it
 
 
 def activation(relevance: Floats, k: int) -> Ints:
@@ -34,9 +36,22 @@ def active_and_consistent(relevance: Floats, same_class: Bools, tau: int, k: int
     return Analogies(kept[same_class[kept]].tolist(), kept[~same_class[kept]].tolist())
 
 
-def explanatory_model(candidates: Analogies, style: Style, k1: int) -> Analogies:
+def explanatory_model(candidates: Analogies, style: Style, k1: int, texts: Sequence[str]) -> Analogies:
     """The basic model cites one landmark, the multiplicative up to k₁, the contrastive one of each side."""
-    return Analogies(
-        candidates.supporting[: k1 if style == "multiplicative" else 1],
-        candidates.opposing[: 1 if style == "contrastive" else 0],
+    cited: set[str] = set()
+    return candidates._replace(
+        supporting=distinct(candidates.supporting, k1 if style == "multiplicative" else 1, texts, cited),
+        opposing=distinct(candidates.opposing, 1 if style == "contrastive" else 0, texts, cited),
     )
+
+
+def distinct(landmarks: list[int], count: int, texts: Sequence[str], cited: set[str]) -> list[int]:
+    """The first `count` landmarks whose texts are not yet `cited`. It adds theirs."""
+    chosen: list[int] = []
+    for i in landmarks:
+        if len(chosen) == count:
+            break
+        if texts[i] not in cited:
+            cited.add(texts[i])
+            chosen.append(i)
+    return chosen

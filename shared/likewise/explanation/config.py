@@ -8,12 +8,12 @@ from likewise.config import Section
 from likewise.explanation.wording import WordingName, check_template
 from likewise.messages import Style
 
-RankingName: TypeAlias = Literal["paper"]
+RankingName: TypeAlias = Literal["analogy", "paper"]
 
 
 class ExplanationConfig(Section):
     style: Style = "contrastive"
-    ranking: RankingName = "paper"
+    ranking: RankingName = "analogy"
     wording: WordingName = "plain"
     k: int = Field(20, ge=1)
     k1: int = Field(2, ge=1)

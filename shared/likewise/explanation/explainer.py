@@ -1,51 +1,80 @@
-"""From a network's decisions back to landmarks, and on to words."""
+"""From a network's decision back to landmarks, and on to words."""
 
 import numpy as np
 
-from likewise.arrays import Floats, Ints
-from likewise.explanation.analogies import active_and_consistent, explanatory_model
+from likewise.arrays import Floats
+from likewise.explanation.analogies import Analogies, distinct, explanatory_model
+from likewise.explanation.matches import Matcher
+from likewise.explanation.rankings import RANKINGS, Question, Ranking
 from likewise.explanation.wording import WORDINGS, Wording
-from likewise.messages import Citation, Explanation, Request
+from likewise.messages import Citation, Explanation
 from likewise.model.folder import Model
-from likewise.network.lrp import epsilon_lrp
+from likewise.stages.jobs import Classified
+
+NEAREST = 3
 
 
 class Explainer:
     def __init__(self, model: Model) -> None:
-        self._config, self._labels, self._landmarks = model.explanation, model.labels, model.landmarks
-        self._weights = model.read_weights().in_float64()
-        self._landmark_labels = np.array([landmark.label for landmark in model.landmarks])
+        self._model, self._config, self._matcher = model, model.explanation, Matcher(model)
+        self._ranking: Ranking = RANKINGS[self._config.ranking](model)
         self._wording = Wording(WORDINGS[self._config.wording] | self._config.templates, self._config.names)
+        self._texts = [
+            "".join(filter(str.isalnum, one.text.casefold())) or one.text for one in model.landmarks
+        ]
 
-    def relevance(self, c: Floats, predicted: Ints) -> Floats:
-        """Each landmark's share of the predicted class's logit: [batch, landmarks]."""
-        return epsilon_lrp(self._weights, c, np.eye(len(self._labels))[predicted])
+    def relevance(self, jobs: list[Classified]) -> Floats:
+        """[jobs, landmarks]"""
+        return self._ranking.relevance(
+            np.stack([job.c for job in jobs]), [self._question(job) for job in jobs]
+        )
 
-    def explain(self, request: Request, label: str, c: Floats, relevance: Floats) -> Explanation:
-        """Why one text, with kernel values `c`, got `label`, or why not the label that it asks about."""
+    def explain(self, job: Classified, relevance: Floats, abstained: bool) -> Explanation:
+        """Why a text got its label, or why not the label that it asks about."""
+        request, question = job.request, self._question(job)
+        label = self._model.labels[question.predicted]
         about, style = request.about or label, request.style or self._config.style
-        tau = 1 if about == label else -1
-        candidates = active_and_consistent(relevance, self._landmark_labels == about, tau, self._config.k)
-        cited = explanatory_model(candidates, style, self._config.k1)
-        supporting, opposing = ([self._cite(i, c, relevance) for i in side] for side in cited)
+        if abstained:
+            cited = Analogies([], [])
+            closest = distinct(np.argsort(-job.c, kind="stable").tolist(), NEAREST, self._texts, set())
+        else:
+            candidates = self._ranking.candidates(job.c, relevance, question)
+            cited, closest = explanatory_model(candidates, style, self._config.k1, self._texts), []
+        supporting, opposing, nearest = (
+            [self._cite(job, i, relevance[i]) for i in side]
+            for side in (cited.supporting, cited.opposing, closest)
+        )
+        if abstained:
+            text = self._wording.abstention(request, label, nearest)
+        else:
+            text = self._wording.sentence(
+                request, about, question.accepted, supporting, opposing, cited.conceded
+            )
         return Explanation(
-            text=self._wording.sentence(request, about, tau > 0, supporting, opposing),
+            text=text,
             style=style,
             ranking=self._config.ranking,
             about=about,
-            accepted=tau > 0,
+            accepted=question.accepted,
             contrast=opposing[0].label if opposing else None,
             supporting=supporting,
             opposing=opposing,
+            nearest=nearest,
         )
 
-    def _cite(self, i: int, c: Floats, relevance: Floats) -> Citation:
-        landmark = self._landmarks[i]
+    def _question(self, job: Classified) -> Question:
+        about = job.request.about
+        return Question.of(job.probabilities, self._model.labels.index(about) if about else None)
+
+    def _cite(self, job: Classified, i: int, relevance: float) -> Citation:
+        landmark = self._model.landmarks[i]
         return Citation(
             landmark=i,
             text=landmark.text,
             argument=landmark.argument,
             label=landmark.label,
-            relevance=float(f"{relevance[i]:.6g}"),
-            similarity=round(float(c[i]), 6),
+            relevance=float(f"{relevance:.6g}"),
+            similarity=round(float(job.c[i]), 6),
+            usual_similarity=round(float(self._model.reference[i]), 6),
+            matches=self._matcher.matches(job.parse, job.vectors, i),
         )

@@ -18,6 +18,12 @@ _PLAIN = {
     "also_different": ", and it also differs from {landmark}",
     "not_contrast": ", and it is not {label} since it differs from {landmark}",
     "but_contrast": ", and it is similar to {landmark}, which is {label}",
+    "since_contrast": ", since it is similar to {landmark}, which is {label}",
+    "resembles": ", although it resembles {landmark}, which is {label}",
+    "also_resembles": ", and also {landmark}",
+    "abstain": "I am not sure about {input}{context}. My best guess is {label}",
+    "nearest": ", and the nearest examples are {landmark} ({label})",
+    "also_nearest": ", {landmark} ({label})",
     "unknown": " but I don't know why",
     "end": ".",
 }
@@ -52,21 +58,32 @@ class Wording:
         accepted: bool,
         supporting: Sequence[Citation],
         opposing: Sequence[Citation],
+        conceded: bool = False,
     ) -> str:
+        """With `conceded`, the landmarks that are not of the predicted class spoke against the decision."""
+        if accepted:
+            first, second = "similar", "resembles" if conceded else "not_contrast"
+        else:
+            first, second = ("resembles", "since_contrast") if conceded else ("different", "but_contrast")
+        citing = [*_in_a_row(first, supporting), *((second, cited) for cited in opposing)]
+        has_reason = any(not name.endswith("resembles") for name, _ in citing)
+        claim = ["accept" if accepted else "reject", *([] if has_reason else ["unknown"])]
+        return self._join(request, about, [*((name, None) for name in claim), *citing])
+
+    def abstention(self, request: Request, label: str, nearest: Sequence[Citation]) -> str:
+        return self._join(request, label, [("abstain", None), *_in_a_row("nearest", nearest)])
+
+    def _join(self, request: Request, about: str, phrases: Sequence[tuple[str, Citation | None]]) -> str:
         quoted, context = _quote(request)
-
-        def phrase(name: str, cited: Citation | None = None) -> str:
-            label = self._name(cited.label, cited) if cited else self._name(about, request)
-            landmark = "".join(_quote(cited)) if cited else ""
-            return self._templates[name].format(input=quoted, context=context, label=label, landmark=landmark)
-
-        reason = "similar" if accepted else "different"
-        phrases = [phrase("accept" if accepted else "reject")]
-        phrases += [phrase(f"also_{reason}" if i else reason, cited) for i, cited in enumerate(supporting)]
-        phrases += [phrase("not_contrast" if accepted else "but_contrast", cited) for cited in opposing]
-        if not supporting and not opposing:
-            phrases.append(phrase("unknown"))
-        return "".join([*phrases, phrase("end")])
+        return "".join(
+            self._templates[name].format(
+                input=quoted,
+                context=context,
+                label=self._name(cited.label, cited) if cited else self._name(about, request),
+                landmark="".join(_quote(cited)) if cited else "",
+            )
+            for name, cited in (*phrases, ("end", None))
+        )
 
     def _name(self, label: str, of: Quotable) -> str:
         if label in self._names or of.argument is None:
@@ -83,6 +100,10 @@ def check_template(name: str, template: str) -> None:
         if field is not None and (field not in FIELDS or spec or conversion):
             allowed = ", ".join(f"{{{name}}}" for name in FIELDS)
             raise ValueError(f"the template {name!r} has {{{field}}}, but may only hold {allowed}")
+
+
+def _in_a_row(name: str, citations: Sequence[Citation]) -> list[tuple[str, Citation]]:
+    return [(f"also_{name}" if i else name, cited) for i, cited in enumerate(citations)]
 
 
 def _quote(quoted: Quotable) -> tuple[str, str]:

@@ -65,38 +65,42 @@ def vectors_needed(kernels: Sequence[KernelConfig]) -> set[str]:
     return kinds
 
 
+def mean_vector(kernel: TreeKernelConfig, landmarks: Sequence[Instance]) -> Floats:
+    """What is taken out of each word's vector: lemmas encoded alone all point much the same way."""
+    if not (kernel.smoothed and kernel.vectors == "static"):
+        return np.zeros(1, np.float32)
+    lemmas = {
+        word.lemma: vector
+        for landmark in landmarks
+        for word, vector in zip(landmark.parse.words, landmark.vectors["static"], strict=True)
+    }
+    mean: Floats = np.mean(list(lemmas.values()), axis=0, dtype=np.float32)
+    return mean
+
+
+def lexeme_vectors(instance: Instance, kernel: TreeKernelConfig, centre: Floats) -> Floats:
+    """The vectors of the lexemes of the instance's tree: float32 [words + 1, d]."""
+    if not kernel.smoothed:
+        return np.zeros((len(instance.parse.words) + 1, 1), np.float32)
+    words = unit(instance.vectors[kernel.vectors] - centre)
+    return np.concatenate([words, np.zeros_like(words[:1])])  # the root's head has no vector
+
+
 class _TreeTerm:
     def __init__(self, kernel: TreeKernelConfig, arrays: Arrays) -> None:
         self._trees, self._centre = CompiledTrees.from_arrays(arrays, kernel), arrays["centre"]
 
     @classmethod
     def compile(cls, kernel: TreeKernelConfig, landmarks: Sequence[Instance]) -> Arrays:
-        centre = np.zeros(1, np.float32)
-        if kernel.smoothed and kernel.vectors == "static":
-            # Lemmas encoded alone all point much the same way, so their mean is taken out.
-            lemmas = {
-                word.lemma: vector
-                for landmark in landmarks
-                for word, vector in zip(landmark.parse.words, landmark.vectors["static"], strict=True)
-            }
-            centre = np.mean(list(lemmas.values()), axis=0, dtype=np.float32)
+        centre = mean_vector(kernel, landmarks)
         trees = [build_tree(landmark.parse, kernel.tree) for landmark in landmarks]
-        vectors = [cls._lexeme_vectors(landmark, kernel, centre) for landmark in landmarks]
+        vectors = [lexeme_vectors(landmark, kernel, centre) for landmark in landmarks]
         return {"centre": centre, **CompiledTrees.compile(trees, vectors, kernel).to_arrays()}
 
     def __call__(self, instances: Sequence[Instance]) -> Floats:
         kernel = self._trees.kernel
         trees = [build_tree(instance.parse, kernel.tree) for instance in instances]
-        return self._trees.values(
-            trees, [self._lexeme_vectors(one, kernel, self._centre) for one in instances]
-        )
-
-    @staticmethod
-    def _lexeme_vectors(instance: Instance, kernel: TreeKernelConfig, centre: Floats) -> Floats:
-        if not kernel.smoothed:
-            return np.zeros((len(instance.parse.words) + 1, 1), np.float32)
-        words = unit(instance.vectors[kernel.vectors] - centre)
-        return np.concatenate([words, np.zeros_like(words[:1])])  # the root's head has no vector
+        return self._trees.values(trees, [lexeme_vectors(one, kernel, self._centre) for one in instances])
 
 
 class _VectorTerm:

@@ -1,6 +1,7 @@
 """The tree kernels on trees in bracket notation, through the code that the service runs."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,12 @@ from likewise.syntax.tree import Tree
 
 class TreeKernel:
     def __init__(
-        self, kind: str, word_space: WordSpace | None = None, *, normalised: bool = True, **parameters: Any
+        self,
+        kind: str,
+        word_space: WordSpace | str | Path | None = None,
+        *,
+        normalised: bool = True,
+        **parameters: Any,
     ) -> None:
         """`kind` is stk, sstk, ptk, sptk or csptk. `parameters` are a configuration file's; λ is `lam`."""
         if foreign := {"tree", "vectors", "weight"} & set(parameters):
@@ -26,6 +32,8 @@ class TreeKernel:
             self._config = TreeKernelConfig.model_validate({"kind": kind, **parameters})
         except ValidationError as error:
             raise LikewiseError(f"The kernel's parameters are wrong. {describe(error)}.") from None
+        if isinstance(word_space, str | Path):
+            word_space = WordSpace.read(word_space)
         self._space, self._normalised = word_space or WordSpace({}), normalised
 
     def __call__(self, a: str | Tree, b: str | Tree) -> float:

@@ -35,13 +35,11 @@ class CompiledTrees:
         """K(A, B) for each of `trees` A and each compiled tree B: float32 [trees, compiled trees]."""
         given = _each_alone(trees, vectors, self.kernel)
         # Block by block, so that one stays in the processor's cache while all the trees pass it.
-        values: Floats = np.hstack(
-            [[_evaluate(a, block, self.kernel) for a in given] for block in self.blocks]
-        )
-        if normalised:
-            norms = np.outer(_norms(given, self.kernel), self.norms)
-            values = np.divide(values, norms, out=np.zeros_like(values), where=norms > 0)
-        return values
+        values = np.hstack([[_evaluate(a, block, self.kernel) for a in given] for block in self.blocks])
+        if not normalised:
+            return values
+        norms = np.outer(_norms(given, self.kernel), self.norms)
+        return np.where(norms > 0, values / np.where(norms > 0, norms, 1), 0)
 
     def to_arrays(self) -> Arrays:
         fields = (
@@ -56,16 +54,24 @@ class CompiledTrees:
         return cls(kernel, blocks, arrays["norms"])
 
 
+def normalised_delta(pair: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig) -> Floats:
+    """The terms of two trees' normalised kernel: [nodes of the first, nodes of the second]."""
+    a, b = _each_alone(pair, vectors, kernel)
+    terms: Floats = _delta(a, b, kernel)[np.ix_(a.members, b.members)] / (_norms([a, b], kernel).prod() or 1)
+    return terms
+
+
 def _each_alone(trees: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig) -> list[Forest]:
     return [compile_forest([tree], [own], kernel) for tree, own in zip(trees, vectors, strict=True)]
 
 
 def _norms(trees: Sequence[Forest], kernel: TreeKernelConfig) -> Floats:
-    return np.sqrt(np.concatenate([_evaluate(a, a, kernel) for a in trees]))
+    norms: Floats = np.sqrt(np.concatenate([_evaluate(a, a, kernel) for a in trees]))
+    return norms
 
 
 def _evaluate(a: Forest, b: Forest, kernel: TreeKernelConfig) -> Floats:
-    values = sum_by_tree(a, b, _delta(a, b, kernel))
+    values: Floats = sum_by_tree(a, b, _delta(a, b, kernel))
     if not np.isfinite(values).all():
         raise Refusal(
             "kernel_overflow", f"The {kernel.kind} overflows on this tree: lower the kernel's lambda or mu."

@@ -19,6 +19,13 @@ PRESETS = Path(__file__).parent.parent / "presets"
 DEFAULT_PRESET = "accurate"
 
 
+class FineTuningConfig(Section):
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    epochs: int = Field(3, ge=0)
+    learning_rate: float = Field(1e-4, gt=0)
+    batch_size: int = Field(32, ge=1)
+
+
 class Config(Section):
     kernels: list[KernelConfig] = Field(min_length=1)
     landmarks: int = Field(500, ge=1)
@@ -26,6 +33,11 @@ class Config(Section):
     eigenvalue_floor: float = Field(1e-5, gt=0, lt=1)
     dev_share: float = Field(0.1, gt=0, le=0.5)
     refit: bool = False
+    calibrate: bool = False
+    abstain: float = Field(0.0, ge=0, lt=1)
+    gibberish: int = Field(0, ge=0)
+    fine_labels: bool = False
+    fine_tuning: FineTuningConfig | None = None
     roles: Literal["pairs", "by_frame"] = "by_frame"
     network: NetworkConfig = Field(default_factory=NetworkConfig)
     grid: dict[str, list[Any]] = Field(default_factory=dict)
@@ -55,30 +67,38 @@ class Config(Section):
 def read_config(
     preset: str | None = None,
     config: Path | str | Mapping[str, Any] | None = None,
-    landmarks: int | None = None,
     roles: bool = False,
+    **options: Any,
 ) -> Config:
-    """A preset, overlaid with `config` and then `landmarks`. With `roles`, the preset's role variant."""
+    """A preset, overlaid with `config` and then the `options` given. With `roles`, its role variant."""
     overlay = dict(config or {}) if config is None or isinstance(config, Mapping) else read_toml(Path(config))
-    named = overlay.pop("preset", DEFAULT_PRESET)
-    name = preset or str(named)
-    known = sorted(path.stem for path in PRESETS.glob("*.toml"))
-    if name not in known:
-        raise LikewiseError(f"There is no preset {name!r}. Choose one of: {', '.join(known)}.")
-    if roles and f"{name}-roles" in known:
-        name += "-roles"
-    settings = read_toml(PRESETS / f"{name}.toml")
-    if isinstance(fixed := overlay.get("network"), dict):  # a value that the user sets is not searched over
-        settings["grid"] = {key: value for key, value in settings.get("grid", {}).items() if key not in fixed}
-        overlay["network"] = settings.get("network", {}) | fixed
-    if isinstance(explanation := overlay.get("explanation"), dict):
-        overlay["explanation"] = settings.get("explanation", {}) | explanation
+    overlay |= {name: value for name, value in {"preset": preset, **options}.items() if value is not None}
+    name = overlay.setdefault("preset", DEFAULT_PRESET)
+    if roles and f"{name}-roles" in _presets():
+        overlay["preset"] = f"{name}-roles"
     try:
-        return Config.model_validate(
-            settings | overlay | ({} if landmarks is None else {"landmarks": landmarks})
-        )
+        return Config.model_validate(_overlaid(overlay))
     except ValidationError as error:
         raise LikewiseError(f"The configuration is wrong. {describe(error)}.") from None
+
+
+def _overlaid(overlay: dict[str, Any]) -> dict[str, Any]:
+    """`overlay` on the preset that it names, which may name another."""
+    if "preset" not in overlay:
+        return overlay
+    if (name := overlay.pop("preset")) not in _presets():
+        raise LikewiseError(f"There is no preset {name!r}. Choose one of: {', '.join(_presets())}.")
+    base = _overlaid(read_toml(PRESETS / f"{name}.toml"))
+    if isinstance(fixed := overlay.get("network"), dict):  # a value that the user sets is not searched over
+        base["grid"] = {key: values for key, values in base.get("grid", {}).items() if key not in fixed}
+    for table in ("network", "explanation", "fine_tuning"):
+        if isinstance(overlay.get(table), dict):
+            overlay[table] = base.get(table, {}) | overlay[table]
+    return base | overlay
+
+
+def _presets() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.toml"))
 
 
 def read_toml(path: Path) -> dict[str, Any]:

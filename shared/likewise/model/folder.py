@@ -1,8 +1,8 @@
 """Reading and writing a model folder. Each part is read, and checked, only by the stage that needs it."""
 
 import functools
-import hashlib
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,25 +11,32 @@ import numpy as np
 import safetensors.numpy
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from likewise.arrays import Arrays, Bools, Floats, Ints
+from likewise.data.example import Example
 from likewise.errors import LikewiseError, describe
 from likewise.explanation.config import ExplanationConfig
-from likewise.files import atomic_folder
+from likewise.files import atomic_folder, sha256
 from likewise.messages import Argument, ModelRef
+from likewise.model import labels
 from likewise.model.manifest import Manifest, damaged
 from likewise.network.weights import Weights
 from likewise.syntax.parse import Parse, Word
 from likewise.vectors.instance import Instance
 
+log = logging.getLogger(__name__)
+
 STARTER = Path(__file__).parent.parent / "starter"
 NETWORK, WEIGHTS = "network.onnx", "weights.safetensors"
 LANDMARKS, VECTORS = "landmarks.json", "vectors.safetensors"
-PARTS = (NETWORK, WEIGHTS, LANDMARKS, VECTORS)
+ENCODER, TOKENIZER = "encoder.onnx", "tokenizer.json"  # only where the encoder was fine-tuned
+PARTS = (NETWORK, WEIGHTS, LANDMARKS, VECTORS, ENCODER, TOKENIZER)
 
 
 class Landmark(BaseModel, frozen=True):
     text: str
     argument: Argument | None
     label: str
+    fine_label: str | None
     words: tuple[Word, ...]
 
 
@@ -45,10 +52,31 @@ class Model:
             )
         except ValidationError as error:
             raise LikewiseError(f"The explanation's settings are wrong. {describe(error)}.") from None
+        known = {*self.labels, *(part for label in self.labels for part in label.split("."))}
+        if unknown := set(self.explanation.names) - known - set(self.manifest.frames or ()):
+            log.warning(
+                "%s has no use for the display names of %s", self.ref.name, ", ".join(sorted(unknown))
+            )
 
     @functools.cached_property
     def landmarks(self) -> list[Landmark]:
         return TypeAdapter(list[Landmark]).validate_json(self.read(LANDMARKS))
+
+    @functools.cached_property
+    def landmark_classes(self) -> Ints:
+        """[landmarks]: the position of each one's label among the labels."""
+        return np.array([self.labels.index(landmark.label) for landmark in self.landmarks])
+
+    @functools.cached_property
+    def reference(self) -> Floats:
+        """[landmarks]: each one's usual kernel value, its mean over the training examples."""
+        return safetensors.numpy.load(self.read(WEIGHTS))["reference"]
+
+    def class_of(self, example: Example) -> str:
+        return labels.class_of(example, self.config)
+
+    def allowed(self, argument: Argument | None) -> Bools:
+        return labels.allowed(self.labels, self.manifest.frames, self.config, argument)
 
     def read_instances(self) -> list[Instance]:
         """The landmarks with their vectors."""
@@ -68,7 +96,7 @@ class Model:
             content = (self.folder / name).read_bytes()
         except OSError as error:
             raise damaged(self.folder, f"{name} cannot be read ({error.strerror})") from None
-        if hashlib.sha256(content).hexdigest() != self.manifest.checksums.get(name):
+        if sha256(content) != self.manifest.checksums.get(name):
             raise damaged(self.folder, f"{name} does not match its checksum")
         return content
 
@@ -78,20 +106,25 @@ class Model:
 
 
 def write_model(
-    folder: Path, manifest: Manifest, onnx: bytes, weights: Weights, landmarks: Sequence[tuple[Instance, str]]
+    folder: Path,
+    manifest: Manifest,
+    networks: Mapping[str, bytes],
+    weights: Arrays,
+    records: Sequence[Landmark],
+    instances: Sequence[Instance],
 ) -> None:
-    """`landmarks` are instances with their labels."""
-    records = [Landmark(label=label, **vars(instance.parse)) for instance, label in landmarks]
-    kinds = landmarks[0][0].vectors
-    vectors = {kind: np.concatenate([instance.vectors[kind] for instance, _ in landmarks]) for kind in kinds}
+    """`networks` are the files that are ready as they are. `records` and `instances` are the landmarks'."""
+    vectors = {
+        kind: np.concatenate([one.vectors[kind] for one in instances]) for kind in instances[0].vectors
+    }
     lines = ",\n".join(json.dumps(record.model_dump(), ensure_ascii=False) for record in records)
     files = {
-        NETWORK: onnx,
-        WEIGHTS: safetensors.numpy.save(weights.to_arrays()),
+        **networks,
+        WEIGHTS: safetensors.numpy.save(weights),
         LANDMARKS: f"[\n{lines}\n]\n".encode(),
         VECTORS: safetensors.numpy.save(vectors),
     }
-    checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    checksums = {name: sha256(content) for name, content in files.items()}
     with atomic_folder(folder) as draft:
         for name, content in files.items():
             (draft / name).write_bytes(content)

@@ -1,9 +1,10 @@
-"""The classes of a role model."""
+"""Which class an example is, and which classes an argument may get."""
 
 import numpy as np
 
 from likewise.arrays import Bools
 from likewise.data.example import Example
+from likewise.errors import LikewiseError
 from likewise.messages import Argument
 from likewise.model.config import Config
 
@@ -14,9 +15,14 @@ def pair(frame: str, role: str) -> str:
 
 
 def class_of(example: Example, config: Config) -> str:
-    if example.argument and config.roles == "pairs":
-        return pair(example.argument.frame, example.label)
-    return example.label
+    label = example.label
+    if config.fine_labels:
+        if not example.fine_label:
+            raise LikewiseError(
+                f"{example.place}: the classes are the fine labels, but it has no `fine_label`."
+            )
+        label = example.fine_label
+    return pair(example.argument.frame, label) if example.argument and config.roles == "pairs" else label
 
 
 def allowed(

@@ -33,6 +33,7 @@ class Manifest(BaseModel):
     labels: list[str]
     frames: dict[str, list[str]] | None  # for a role model, the labels seen with each frame
     config: Config
+    threshold: float  # the support below which the model abstains
     parser: str
     encoder: EncoderIdentity | None
     training: TrainingRecord

@@ -1,12 +1,12 @@
 """The processes of a local stack: a Kafka broker, Redis, and the services."""
 
 import json
-import subprocess
 import sys
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
+from likewise.children import run_quietly
 from likewise.downloads.servers import java, kafka_jars, redis_server
 from likewise.errors import LikewiseError
 from likewise.stack.ports import LOOPBACK, answers
@@ -40,17 +40,10 @@ def kafka(state: Path, port: int, controller_port: int) -> Process:
     }
     config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
     if not (data / "meta.properties").is_file():
-        command = [
-            *jvm,
-            "kafka.tools.StorageTool",
-            "format",
-            "-c",
-            str(config),
-            f"--cluster-id={uuid.uuid4().hex}",
-        ]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if done.returncode:
-            raise LikewiseError(f"Kafka could not set up {data}: {(done.stdout + done.stderr)[-500:]}")
+        storage = ["kafka.tools.StorageTool", "format", "-c", str(config), f"--cluster-id={uuid.uuid4().hex}"]
+        status, output = run_quietly([*jvm, *storage])
+        if status:
+            raise LikewiseError(f"Kafka could not set up {data}: {output[-500:]}")
     # An ApiVersions request, which the broker answers only once it has started.
     question = bytes.fromhex("0000000a 0012 0000 00000001 ffff")
     return Process("kafka", [*jvm, "kafka.Kafka", config], state, lambda: answers(port, question, b"\0\0"))

@@ -1,18 +1,15 @@
 """A child process with a log file, a readiness check, and no life after its parent's."""
 
 import asyncio
-import ctypes
 import os
-import signal
 import subprocess
-import sys
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
+from likewise.children import dying_with_parent
 from likewise.errors import LikewiseError
 
-PR_SET_PDEATHSIG = 1
 START_SECONDS = 180
 LOG_BYTES = 10_000_000
 
@@ -28,6 +25,7 @@ class Process:
     ) -> None:
         self.name, self.log, self.is_ready = name, state / "logs" / f"{name}.log", is_ready
         self._command, self._environment = command, {**os.environ, **(environment or {})}
+        self.started_at = 0.0
         self._child: subprocess.Popen[bytes] | None = None
 
     @property
@@ -35,6 +33,7 @@ class Process:
         return self._child is not None and self._child.poll() is None
 
     def start(self) -> None:
+        self.started_at = time.monotonic()
         self.log.parent.mkdir(parents=True, exist_ok=True)
         if self.log.exists() and self.log.stat().st_size > LOG_BYTES:
             self.log.replace(self.log.with_suffix(".old.log"))
@@ -46,7 +45,7 @@ class Process:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,  # Ctrl-C reaches only the parent, which stops its children in order
-                preexec_fn=_dying_with_parent(),
+                preexec_fn=dying_with_parent(),
             )
 
     async def wait_until_ready(self) -> None:
@@ -67,11 +66,3 @@ class Process:
             await asyncio.sleep(0.05)
         self._child.kill()
         self._child.wait()
-
-
-def _dying_with_parent() -> Callable[[], None] | None:
-    """Linux can end a child when its parent is killed outright."""
-    if sys.platform != "linux":
-        return None
-    prctl = ctypes.CDLL(None).prctl  # looked up before the fork, after which little is safe
-    return lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -4,6 +4,8 @@ import asyncio
 import logging
 import os
 import signal
+import sys
+import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -34,6 +36,8 @@ def run_stack(models: Sequence[Path], kafka_port: int, port: int, state: Path) -
     require_free(kafka_port, "--kafka-port")
     require_free(port, "--port")
     state = state.resolve()
+    for number in (signal.SIGTERM, signal.SIGHUP):  # until the event loop takes over: unwind, and clean up
+        signal.signal(number, lambda *_: sys.exit(0))
     try:
         with FileLock(state / "lock", blocking=False):
             asyncio.run(_Stack(models, kafka_port, state).run(port))
@@ -112,12 +116,13 @@ class _Stack:
         while True:
             if process.running and await process.is_ready():
                 self._ready.add(process)
-                pause = 0.5
             else:
                 self._ready.discard(process)
             await asyncio.sleep(0.5)
             if not process.running:
                 self._ready.discard(process)
+                if time.monotonic() - process.started_at > LONGEST_PAUSE:
+                    pause = 0.5
                 log.warning("%s ended, and starts again in %g s. See %s", process.name, pause, process.log)
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, LONGEST_PAUSE)

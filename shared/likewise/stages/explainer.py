@@ -9,6 +9,7 @@ from likewise.explanation.explainer import Explainer
 from likewise.messages import Decision
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
+from likewise.network.support import support
 from likewise.stages.jobs import Classified
 from likewise.stages.stage import ModelStage
 
@@ -23,14 +24,15 @@ class ExplainerStage(ModelStage[Classified, Decision]):
         self.explainers = {model.ref: Explainer(model) for model in catalogue.models.values()}
 
     def process_with(self, model: Model, jobs: Sequence[Classified]) -> list[Decision]:
-        predicted = np.array([job.probabilities.argmax() for job in jobs])
-        rows = self.explainers[model.ref].relevance(np.stack([job.c for job in jobs]), predicted)
+        rows = self.explainers[model.ref].relevance(list(jobs))
         return [self._decision(model, job, relevance) for job, relevance in zip(jobs, rows, strict=True)]
 
     def _decision(self, model: Model, job: Classified, relevance: Floats) -> Decision:
         best = np.argsort(-job.probabilities, kind="stable")[:SCORES]
         scores = {model.labels[i]: round(float(job.probabilities[i]), 6) for i in best}
         label = model.labels[best[0]]
+        founded = support(float(job.probabilities[best[0]]), job.c, model.landmark_classes == best[0])
+        abstained = founded < model.manifest.threshold
         return Decision(
             id=job.id,
             text=job.request.text,
@@ -39,8 +41,9 @@ class ExplainerStage(ModelStage[Classified, Decision]):
             model=model.ref,
             label=label,
             confidence=scores[label],
-            abstained=False,
+            support=round(founded, 6),
+            abstained=abstained,
             scores=scores,
-            explanation=self.explainers[model.ref].explain(job.request, label, job.c, relevance),
+            explanation=self.explainers[model.ref].explain(job, relevance, abstained),
             source=job.source,
         )

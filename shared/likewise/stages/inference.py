@@ -7,7 +7,6 @@ import numpy as np
 from likewise.arrays import softmax
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import NETWORK, Model
-from likewise.model.labels import allowed
 from likewise.network.runtime import open_session
 from likewise.stages.jobs import Classified, Compared
 from likewise.stages.stage import ModelStage
@@ -22,8 +21,6 @@ class InferenceStage(ModelStage[Compared, Classified]):
 
     def process_with(self, model: Model, jobs: Sequence[Compared]) -> list[Classified]:
         (logits,) = self._sessions[model.ref].run(None, {"c": np.stack([job.c for job in jobs])})
-        mask = [
-            allowed(model.labels, model.manifest.frames, model.config, job.request.argument) for job in jobs
-        ]
+        mask = [model.allowed(job.request.argument) for job in jobs]
         rows = softmax(np.where(mask, logits, -np.inf))
         return [Classified(**vars(job), probabilities=row) for job, row in zip(jobs, rows, strict=True)]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from likewise.arrays import Floats
+from likewise.arrays import Floats, Ints
 from likewise.errors import Refusal
 from likewise.messages import ModelRef, Rejection, Request, Source, StageName
 from likewise.syntax.parse import Parse
@@ -30,6 +30,7 @@ class Parsed(Received):
 @dataclass(frozen=True)
 class Compared(Parsed):
     c: Floats  # float32 [landmarks]: the kernel values
+    vectors: Ints  # int8 [words, d]: for the explainer to match words with
 
 
 @dataclass(frozen=True)

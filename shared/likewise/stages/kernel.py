@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from likewise.errors import LikewiseError
+from likewise.explanation.matches import compact_vectors, matching_kernel
 from likewise.kernels.landmarks import LandmarkKernel, vectors_needed
 from likewise.model.catalogue import Catalogue
-from likewise.model.folder import Model
+from likewise.model.folder import ENCODER, TOKENIZER, Model
 from likewise.stages.jobs import Compared, Parsed
 from likewise.stages.stage import ModelStage
-from likewise.vectors.encoder import encode, load_encoder
+from likewise.vectors.encoder import Encoder, encode, load_encoder
 
 KernelSource: TypeAlias = Callable[[Model], LandmarkKernel]
 
@@ -23,15 +24,26 @@ class KernelStage(ModelStage[Parsed, Compared]):
 
     def __init__(self, catalogue: Catalogue, source: KernelSource = compile_landmarks) -> None:
         super().__init__(catalogue)
-        for model in catalogue.models.values():
-            if (wanted := model.manifest.encoder) and wanted.checksums != load_encoder().checksums:
-                raise LikewiseError(
-                    f"The model in {model.folder} was trained with another encoder ({wanted.name}). "
-                    "Point LIKEWISE_ENCODER_DIR at that one, or unset it for the default."
-                )
+        self._encoders = {model.ref: _encoder(model) for model in catalogue.models.values()}
         self._kernels = {model.ref: source(model) for model in catalogue.models.values()}
 
     def process_with(self, model: Model, jobs: Sequence[Parsed]) -> list[Compared]:
-        instances = encode([job.parse for job in jobs], vectors_needed(model.config.kernels))
-        rows = self._kernels[model.ref](instances)
-        return [Compared(**vars(job), c=c) for job, c in zip(jobs, rows, strict=True)]
+        kernels = model.config.kernels
+        instances = encode([job.parse for job in jobs], vectors_needed(kernels), self._encoders[model.ref])
+        return [
+            Compared(**vars(job), c=c, vectors=compact_vectors(instance, matching_kernel(kernels)))
+            for job, instance, c in zip(jobs, instances, self._kernels[model.ref](instances), strict=True)
+        ]
+
+
+def _encoder(model: Model) -> Encoder | None:
+    if (wanted := model.manifest.encoder) is None:
+        return None
+    if ENCODER in model.manifest.checksums:
+        return Encoder(wanted.name, model.read(ENCODER), model.read(TOKENIZER))
+    if wanted.checksums != load_encoder().checksums:
+        raise LikewiseError(
+            f"The model in {model.folder} was trained with another encoder ({wanted.name}). "
+            "Point LIKEWISE_ENCODER_DIR at that one, or unset it for the default."
+        )
+    return load_encoder()

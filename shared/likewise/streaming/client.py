@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from typing import Any, Self
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, MessageSizeTooLargeError, UnknownTopicOrPartitionError
 from pydantic import ValidationError
 
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 REMEMBERED_SOURCES = 100_000
 REQUEST_TIMEOUT_MS = 15_000
+SILENCE_MS = 5_000
 
 
 class Client:
@@ -64,9 +65,15 @@ class Client:
         producer, key = self._connected(), key.encode() if isinstance(key, str) else key
         with self._kafka_errors():
             deliveries = []
-            for text in as_many(texts):
+            for number, text in enumerate(as_many(texts), start=1):
                 payload = to_payload(text, model=model, style=style, about=about)
-                deliveries.append(await producer.send(self._topics.sentences, payload, key))
+                try:
+                    deliveries.append(await producer.send(self._topics.sentences, payload, key))
+                except MessageSizeTooLargeError:
+                    await asyncio.gather(*deliveries)
+                    raise LikewiseError(
+                        f"Request {number} is too large for Kafka. Only those before it were published."
+                    ) from None
             return [source_id(r.topic, r.partition, r.offset) for r in await asyncio.gather(*deliveries)]
 
     async def explain(
@@ -127,7 +134,7 @@ class Client:
 
     async def _results(self, reader: AIOKafkaConsumer) -> AsyncGenerator[Result, None]:
         seen: OrderedDict[object, None] = OrderedDict()
-        async for record in reader:
+        async for record in self._records(reader):
             kind = Rejection if record.topic == self._topics.rejected else Decision
             try:
                 result = kind.model_validate_json(record.value or b"")
@@ -140,6 +147,27 @@ class Client:
                     seen.popitem(last=False)
                 yield result
 
+    async def _records(self, reader: AIOKafkaConsumer) -> AsyncIterator[ConsumerRecord]:
+        """aiokafka outwaits a broker that is away, so a silence is checked and reported."""
+        away = False
+        while True:
+            batches = await reader.getmany(timeout_ms=SILENCE_MS)
+            if away != (away := not (batches or await self._reachable(reader))):
+                log.warning(
+                    "Kafka at %s is %s", self._bootstrap, "away. Waiting for it." if away else "back."
+                )
+            for records in batches.values():
+                for record in records:
+                    yield record
+
+    @staticmethod
+    async def _reachable(reader: AIOKafkaConsumer) -> bool:
+        try:
+            await reader.topics()
+        except KafkaError:
+            return False
+        return True
+
     def _connected(self) -> AIOKafkaProducer:
         if self._producer is None:
             raise LikewiseError("The client is not connected. Use it as `async with Client() as client`.")
@@ -149,8 +177,6 @@ class Client:
     def _kafka_errors(self) -> Iterator[None]:
         try:
             yield
-        except MessageSizeTooLargeError:
-            raise LikewiseError("A request is too large for Kafka. Those before it were published.") from None
         except UnknownTopicOrPartitionError:
             raise LikewiseError(
                 f"Kafka at {self._bootstrap} has no topic {self._topics.sentences}. "

@@ -10,6 +10,7 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
 
 from likewise.settings import Settings
+from likewise.streaming.lenient import read_header_names_leniently
 
 
 class CommittedReader(driver.AIOKafkaConsumerThread):
@@ -70,6 +71,7 @@ class Consumer(driver.Consumer):
 
 def faust_app(group: str, settings: Settings, scratch: Path) -> faust.App:
     """Raw bytes; no tables, web server, leader topic or topics of Faust's own."""
+    read_header_names_leniently()
     app = faust.App(
         group,
         broker=[f"kafka://{server}" for server in settings.kafka_bootstrap.split(",")],

@@ -22,9 +22,25 @@ from likewise.streaming.worker import Worker
 log = logging.getLogger(__name__)
 
 
+class _Unrepeated(logging.Filter):
+    """While the broker is away, aiokafka logs the same few errors many times a second."""
+
+    def __init__(self) -> None:
+        self._last: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not record.name.startswith("aiokafka") or record.levelno < logging.WARNING:
+            return True
+        place = record.pathname, record.lineno
+        if fresh := record.created - self._last.get(place, 0) > 10:
+            self._last[place] = record.created
+        return fresh
+
+
 def serve(build: Callable[[Catalogue, Settings], Stage[Any, Any]]) -> NoReturn:
     """Run the stage that `build` makes. Exits with 0 when told to stop, 2 on a wrong set-up, else 1."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", level="WARNING")
+    logging.getLogger().handlers[0].addFilter(_Unrepeated())
     status = 0
     try:
         settings = read_settings()

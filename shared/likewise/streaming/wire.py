@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgpack
 import numpy as np
+from numpy.typing import NDArray
 
 from likewise.errors import LikewiseError, Refusal
 from likewise.messages import ModelRef, Request, Source
@@ -12,7 +13,7 @@ from likewise.stages.jobs import Parsed
 from likewise.syntax.parse import Parse, Word
 
 VERSION = 1
-ARRAYS = ("c", "probabilities")
+ARRAYS = {"c": "<f4", "vectors": "i1", "probabilities": "<f4"}
 
 Job = TypeVar("Job", bound=Parsed)
 
@@ -27,7 +28,7 @@ def pack(job: Parsed) -> bytes:
             "request": job.request.model_dump_json(),  # MessagePack could not hold every number in `meta`
             "model": job.model.model_dump(),
             "words": job.parse.words,
-            **{name: getattr(job, name).astype("<f4").tobytes() for name in ARRAYS if hasattr(job, name)},
+            **{name: _pack_array(array, ARRAYS[name]) for name, array in vars(job).items() if name in ARRAYS},
         }
     )
     return packed
@@ -40,7 +41,7 @@ def unpack(value: bytes | None, kind: type[Job]) -> Job:
             raise LikewiseError(f"An earlier stage writes messages of version {message['version']}. Upgrade.")
         request = Request.model_validate_json(message["request"])
         arrays: dict[str, Any] = {
-            field.name: np.frombuffer(message[field.name], "<f4")
+            field.name: _unpack_array(message[field.name], ARRAYS[field.name])
             for field in fields(kind)
             if field.name in ARRAYS
         }
@@ -55,7 +56,15 @@ def unpack(value: bytes | None, kind: type[Job]) -> Job:
             parse=Parse(request.text, tuple(Word(*word) for word in message["words"]), request.argument),
             **arrays,
         )
-    except (ValueError, KeyError, TypeError, msgpack.UnpackException):
+    except (ValueError, LookupError, TypeError, msgpack.UnpackException):
         raise Refusal(
             "invalid_message", "This record on a private topic was not written by Likewise."
         ) from None
+
+
+def _pack_array(array: NDArray[Any], dtype: str) -> tuple[tuple[int, ...], bytes]:
+    return array.shape, array.astype(dtype).tobytes()
+
+
+def _unpack_array(packed: tuple[list[int], bytes], dtype: str) -> NDArray[Any]:
+    return np.frombuffer(packed[1], dtype).reshape(packed[0])

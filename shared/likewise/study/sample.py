@@ -12,7 +12,6 @@ from likewise.data.example import Example
 from likewise.errors import LikewiseError
 from likewise.messages import Decision, Request, Style
 from likewise.model.folder import Model
-from likewise.model.labels import class_of
 from likewise.progress import Progress
 from likewise.study.sheets import Item
 
@@ -28,11 +27,11 @@ def sample(model: Model, examples: Sequence[Example], size: int, seed: int, prog
     them apart by their repeats.
     """
     classifier, rng = Classifier(model), random.Random(seed)
-    truths = {Request(text=e.text, argument=e.argument): class_of(e, model.config) for e in examples}
+    truths = {Request(text=e.text, argument=e.argument): model.class_of(e) for e in examples}
     results = itertools.chain.from_iterable(progress.map("Classifying", classifier.explain, list(truths)))
     by_outcome: dict[bool, list[Request]] = {True: [], False: []}
     for request, result in zip(truths, results, strict=True):
-        if isinstance(result, Decision):
+        if isinstance(result, Decision) and not result.abstained:
             by_outcome[result.label == truths[request]].append(request)
     right, wrong = len(by_outcome[True]), len(by_outcome[False])
     each = min(size // (2 * len(STYLES)), right, wrong)

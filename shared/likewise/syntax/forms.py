@@ -50,7 +50,9 @@ def build_tree(parse: Parse, form: Form) -> Tree:
     for w in top_down:
         top_down += dependents[w]
     built: dict[int, int] = {}
+    owners: list[int] = []
     for w in reversed(top_down):
         left, right = [built[d] for d in dependents[w] if d < w], [built[d] for d in dependents[w] if d > w]
         built[w] = subtree(w, left, right)
-    return Tree(tuple(nodes), lexemes)
+        owners += [w] * (len(nodes) - len(owners))
+    return Tree(tuple(nodes), lexemes, tuple(owners))

@@ -15,6 +15,7 @@ from likewise.messages import MAX_CHARACTERS, MAX_TOKENS, Argument
 from likewise.syntax.parse import ROOT, Parse, Word
 
 BATCH_TOKENS = 8_000  # bounds spaCy's memory, whatever the texts' lengths
+INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 LONG_RUN = re.compile(r"\S{200}")
 
 
@@ -50,6 +51,7 @@ class Parser:
             raise Refusal(
                 "text_too_long", f"The text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}."
             )
+        text = INVISIBLE.sub(" ", text)
         # spaCy's tokenizer is quadratic in a run without white space, so very long runs are divided.
         cuts = [0, *(match.end() for match in LONG_RUN.finditer(text)), len(text)]
         tokens = [

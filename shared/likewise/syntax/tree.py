@@ -28,6 +28,7 @@ class Tree:
 
     nodes: tuple[Node, ...]
     lexemes: tuple[Lexeme, ...]
+    owners: tuple[int, ...] = ()  # in a parse's tree, the word that each node stands for
 
     def __str__(self) -> str:
         """KeLP's bracket notation."""

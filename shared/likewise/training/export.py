@@ -1,4 +1,4 @@
-"""The torch network as ONNX, with the Nyström layer inside."""
+"""Torch networks as ONNX."""
 
 import logging
 import warnings
@@ -9,16 +9,23 @@ from likewise.training.kda import KDA
 
 
 def to_onnx(kda: KDA) -> bytes:
-    """A graph from `c` [batch, landmarks] to `logits` [batch, classes]."""
+    """A graph from `c` [batch, landmarks] to `logits` [batch, classes], the Nyström layer included."""
+    return export(kda, torch.zeros(2, len(kda.nystrom)), "c", "logits", {0: "batch"})
+
+
+def export(
+    network: torch.nn.Module, example: torch.Tensor, input: str, output: str, free: dict[int, str]
+) -> bytes:
+    """`free` names the input's dimensions that may have any size."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it warns of torchvision, which plays no part
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)  # about torch's own internals
         program = torch.onnx.export(
-            kda.eval(),
-            (torch.zeros(2, len(kda.nystrom)),),
-            input_names=["c"],
-            output_names=["logits"],
-            dynamic_shapes=({0: "batch"},),
+            network.eval(),
+            (example,),
+            input_names=[input],
+            output_names=[output],
+            dynamic_shapes=(free,),
             opset_version=18,
             verbose=False,
         )

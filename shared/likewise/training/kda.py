@@ -16,6 +16,8 @@ from likewise.errors import LikewiseError
 from likewise.network.config import NetworkConfig
 from likewise.network.weights import Weights
 
+NO_CLASS = -1  # an example on which every class should be as likely
+
 
 class KDA(nn.Module):
     """Kernel values c [batch, landmarks] to logits [batch, classes]."""
@@ -41,6 +43,11 @@ class KDA(nn.Module):
         logits: Tensor = output(x)
         return logits
 
+    def divide_logits(self, temperature: float) -> None:
+        """Within the last layer, so that the export and the relevances follow."""
+        for weights in self.layers[-1].parameters():
+            weights.data /= temperature
+
     def weights(self) -> Weights:
         state = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
         layers = [(state[f"layers.{t}.weight"].T, state[f"layers.{t}.bias"]) for t in range(len(self.layers))]
@@ -52,6 +59,9 @@ class Split:
     c: Floats  # float32 [examples, landmarks]
     classes: Ints  # int64 [examples]
     allowed: Bools  # [examples, classes]: the classes that each example may be given
+
+    def __getitem__(self, positions: list[int]) -> "Split":
+        return Split(self.c[positions], self.classes[positions], self.allowed[positions])
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,9 @@ def fit(
             loss = nn.functional.cross_entropy(logits, y).item()
             if not math.isfinite(loss):
                 raise LikewiseError("Training diverged. Lower the network's learning_rate.")
-            latest = Fit(kda, config, epoch, (logits.argmax(dim=1) == y).double().mean().item(), loss)
+            latest = Fit(
+                kda, config, epoch, (logits.argmax(dim=1) == y.argmax(dim=1)).double().mean().item(), loss
+            )
             on_epoch()
             if best is None or latest.merit > best.merit:
                 best = copy.deepcopy(latest)
@@ -122,9 +134,11 @@ def _epochs(nystrom: Floats, train: Split, config: NetworkConfig, seed: int) -> 
 
 
 def _tensors(nystrom: Floats, split: Split) -> tuple[Tensor, Tensor, Tensor]:
-    """The Nyström embeddings, computed once since that layer is fixed; the classes; the logits' mask."""
+    """The Nyström embeddings, computed once since that layer is fixed; the targets; the logits' mask."""
+    classes = torch.from_numpy(split.classes)[:, None]
+    targets = ((classes == torch.arange(split.allowed.shape[1])) | (classes == NO_CLASS)).float()
     mask = torch.where(torch.from_numpy(split.allowed), 0.0, -1e4)
-    return torch.from_numpy(split.c) @ torch.from_numpy(nystrom), torch.from_numpy(split.classes), mask
+    return torch.from_numpy(split.c) @ torch.from_numpy(nystrom), targets / targets.sum(1, True), mask
 
 
 def _drop_vanishing_weights(kda: KDA) -> None:

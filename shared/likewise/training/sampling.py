@@ -47,7 +47,7 @@ def draw_landmarks(corpus: Corpus, train: list[int], config: Config, rng: np.ran
             turns.append(drawn[label] / sizes[label])
             drawn[label] += 1
         candidates = candidates[np.argsort(turns, kind="stable")]
-    return candidates[: config.landmarks].tolist()  # type: ignore[no-any-return]
+    return [int(i) for i in candidates[: config.landmarks]]
 
 
 def _groups(texts: Sequence[str], rng: np.random.Generator) -> list[list[int]]:

@@ -11,7 +11,8 @@ from likewise.data.labelled import Data, read_examples
 from likewise.downloads.language import PARSER
 from likewise.errors import LikewiseError
 from likewise.model.config import Config, read_config
-from likewise.model.folder import PARTS, write_model
+from likewise.model.folder import ENCODER, NETWORK, PARTS, TOKENIZER, Landmark, write_model
+from likewise.model.labels import class_of
 from likewise.model.manifest import FILE, EncoderIdentity, Manifest, TrainingRecord
 from likewise.progress import Progress
 from likewise.training.corpus import Corpus
@@ -28,6 +29,7 @@ def train(
     preset: str | None = None,
     config: str | Path | Mapping[str, Any] | None = None,
     landmarks: int | None = None,
+    abstain: float | None = None,
     seed: int = 0,
     name: str | None = None,
     force: bool = False,
@@ -41,7 +43,7 @@ def train(
     """
     out, shown = Path(out), Progress(progress)
     check_destination(out, force)
-    corpus, settings = prepare(data, preset, config, landmarks, seed, shown)
+    corpus, settings = prepare(data, preset, config, seed, shown, landmarks=landmarks, abstain=abstain)
     save(learn(corpus, settings, seed, shown), out, name, seed, len(corpus.labels))
     return out
 
@@ -50,15 +52,17 @@ def prepare(
     data: Data,
     preset: str | None,
     config: str | Path | Mapping[str, Any] | None,
-    landmarks: int | None,
     seed: int,
     progress: Progress,
+    **options: Any,
 ) -> tuple[Corpus, Config]:
     if not 0 <= seed < 2**63:
         raise LikewiseError("The seed must lie between 0 and 2^63.")
     examples = read_examples(data)
-    settings = read_config(preset, config, landmarks, roles=examples[0].argument is not None)
-    progress.say(f"{len(examples):,} examples with {len({example.label for example in examples})} labels")
+    settings = read_config(preset, config, roles=examples[0].argument is not None, **options)
+    progress.say(
+        f"{len(examples):,} examples with {len({class_of(example, settings) for example in examples})} labels"
+    )
     return Corpus.analyse(examples, settings, progress), settings
 
 
@@ -97,17 +101,28 @@ def check_destination(out: Path, force: bool) -> None:
 
 
 def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int) -> None:
-    encoder = load_encoder() if learned.landmarks.instances[0].vectors else None
+    landmarks = learned.landmarks
+    encoder = learned.encoder or (load_encoder() if landmarks.instances[0].vectors else None)
     manifest = Manifest(
         name=name or out.resolve().name,
         labels=learned.labels,
         frames=learned.frames,
         config=learned.config,
+        threshold=learned.threshold,
         parser=PARSER,
         encoder=EncoderIdentity(name=encoder.name, checksums=encoder.checksums) if encoder else None,
         training=TrainingRecord(
             seed=seed, examples=examples, epochs=learned.fit.epochs, dev_accuracy=learned.dev_accuracy
         ),
     )
-    landmarks = list(zip(learned.landmarks.instances, learned.landmarks.labels, strict=True))
-    write_model(out, manifest, to_onnx(learned.fit.kda), learned.fit.kda.weights(), landmarks)
+    networks = {NETWORK: to_onnx(learned.fit.kda)}
+    if encoder and isinstance(encoder.network, bytes):  # fine-tuned, so it exists nowhere else
+        networks |= {ENCODER: encoder.network, TOKENIZER: encoder.tokenizer}
+    weights = learned.fit.kda.weights().to_arrays() | {"reference": learned.reference}
+    records = [
+        Landmark(label=label, fine_label=fine, **vars(instance.parse))
+        for instance, label, fine in zip(
+            landmarks.instances, landmarks.labels, landmarks.fine_labels, strict=True
+        )
+    ]
+    write_model(out, manifest, networks, weights, records, landmarks.instances)

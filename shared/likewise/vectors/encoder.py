@@ -4,6 +4,7 @@ import functools
 import itertools
 from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -13,6 +14,7 @@ from likewise.downloads.language import ENCODER, encoder_files
 from likewise.errors import LikewiseError
 from likewise.files import sha256
 from likewise.network.runtime import open_session
+from likewise.settings import read_settings
 from likewise.syntax.parse import Parse
 from likewise.vectors.instance import Instance
 
@@ -22,15 +24,15 @@ CACHED_LEMMAS = 50_000
 
 
 class Encoder:
-    def __init__(self) -> None:
-        network, tokenizer = encoder_files()
-        self.name = ENCODER if network.parent.parent.name == ENCODER.partition("/")[2] else "custom"
+    def __init__(self, name: str, network: Path | bytes, tokenizer: bytes) -> None:
+        """`network` is ONNX, from word pieces to their states. `tokenizer` is a tokenizer.json."""
+        self.name, self.network, self.tokenizer = name, network, tokenizer
         self.checksums = {"model.onnx": sha256(network), "tokenizer.json": sha256(tokenizer)}
         try:
             self._session = open_session(network)
-            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+            self._tokenizer = Tokenizer.from_buffer(tokenizer)
         except Exception as error:  # neither library has an error class
-            raise LikewiseError(f"The encoder in {tokenizer.parent} is damaged: {error}") from error
+            raise LikewiseError(f"The encoder ({name}) cannot be loaded: {error}") from error
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is just text
@@ -90,17 +92,22 @@ class Encoder:
 
 @functools.cache
 def load_encoder() -> Encoder:
-    return Encoder()
+    """The default encoder, or the one in LIKEWISE_ENCODER_DIR."""
+    network, tokenizer = encoder_files()
+    return Encoder("custom" if read_settings().encoder_dir else ENCODER, network, tokenizer.read_bytes())
 
 
-def encode(parses: Sequence[Parse], kinds: Collection[str]) -> list[Instance]:
+def encode(parses: Sequence[Parse], kinds: Collection[str], encoder: Encoder | None = None) -> list[Instance]:
     """Give each parse the kinds of vectors that a kernel asks for."""
     instances = [Instance(parse, {}) for parse in parses]
+    if not kinds:
+        return instances
+    encoder = encoder or load_encoder()
     if "static" in kinds:
-        for instance, words in zip(instances, load_encoder().static(parses), strict=True):
+        for instance, words in zip(instances, encoder.static(parses), strict=True):
             instance.vectors["static"] = words
     if "contextual" in kinds or "sentence" in kinds:
-        for instance, (words, whole) in zip(instances, load_encoder().contextual(parses), strict=True):
+        for instance, (words, whole) in zip(instances, encoder.contextual(parses), strict=True):
             instance.vectors.update({"contextual": words, "sentence": whole[None]})
     return instances
 

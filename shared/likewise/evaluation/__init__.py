@@ -1,0 +1,1 @@
+"""How well a model classifies labelled examples, and how well it says why."""

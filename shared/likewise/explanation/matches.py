@@ -1,0 +1,74 @@
+"""How two texts are alike: the pairs of words that their tree kernel is made of."""
+
+import numpy as np
+
+from likewise.arrays import Floats, Ints, unit
+from likewise.kernels.config import KernelConfig, TreeKernelConfig
+from likewise.kernels.landmarks import lexeme_vectors, mean_vector
+from likewise.kernels.trees import normalised_delta
+from likewise.messages import Match
+from likewise.model.folder import Model
+from likewise.syntax.forms import build_tree
+from likewise.syntax.parse import Parse
+from likewise.vectors.instance import Instance
+
+MATCHES = 3
+
+
+def matching_kernel(kernels: list[KernelConfig]) -> TreeKernelConfig | None:
+    """The tree kernel of the greatest weight."""
+    return max((k for k in kernels if isinstance(k, TreeKernelConfig)), key=lambda k: k.weight, default=None)
+
+
+def compact_vectors(instance: Instance, kernel: TreeKernelConfig | None) -> Ints:
+    """The word vectors for matching, as int8 [words, d], so that the longest text's fit in a record."""
+    if not (kernel and kernel.smoothed):
+        return np.zeros((len(instance.parse.words), 0), np.int8)
+    vectors = instance.vectors[kernel.vectors].astype(np.float32)
+    largest = np.abs(vectors).max(axis=1, keepdims=True)
+    compact: Ints = np.rint(127 * vectors / np.where(largest > 0, largest, 1)).astype(np.int8)
+    return compact
+
+
+class Matcher:
+    def __init__(self, model: Model) -> None:
+        self._kernel, self._landmarks = matching_kernel(model.config.kernels), model.read_instances()
+        if self._kernel:
+            self._centre = mean_vector(self._kernel, self._landmarks)
+            self._weight = self._kernel.weight / sum(kernel.weight for kernel in model.config.kernels)
+
+    def contributions(self, parse: Parse, vectors: Ints, landmark: int) -> Floats:
+        """[the text's words, the landmark's words]. It sums to the tree kernel's part of the similarity.
+
+        Each node belongs to a word, and a pair of words is credited with the Δ of their nodes: the weight
+        of the common tree fragments that begin there.
+        """
+        other, kernel = self._landmarks[landmark], self._kernel
+        shares = np.zeros((len(parse.words), len(other.parse.words)))
+        if kernel:
+            pair = Instance(parse, {kernel.vectors: unit(vectors.astype(np.float32))}), other
+            a, b = trees = [build_tree(one.parse, kernel.tree) for one in pair]
+            delta = normalised_delta(
+                trees, [lexeme_vectors(one, kernel, self._centre) for one in pair], kernel
+            )
+            np.add.at(shares, np.ix_(a.owners, b.owners), self._weight * delta)
+        return shares
+
+    def matches(self, parse: Parse, vectors: Ints, landmark: int) -> list[Match]:
+        """The pairs that contribute most, each word in one pair at most."""
+        shares, other = self.contributions(parse, vectors, landmark), self._landmarks[landmark].parse
+        matches: list[Match] = []
+        while len(matches) < MATCHES and shares.max() > 0:
+            i, j = np.unravel_index(shares.argmax(), shares.shape)
+            word, peer = parse.words[i], other.words[j]
+            matches.append(
+                Match(
+                    word=parse.text[word.start : word.end],
+                    span=(word.start, word.end),
+                    landmark_word=other.text[peer.start : peer.end],
+                    landmark_span=(peer.start, peer.end),
+                    contribution=round(float(shares[i, j]), 4),
+                )
+            )
+            shares[i, :] = shares[:, j] = 0
+        return matches

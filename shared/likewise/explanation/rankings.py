@@ -1,0 +1,99 @@
+"""The two ways from a decision to the landmarks that may be cited for it."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from likewise.arrays import Bools, Floats
+from likewise.explanation.analogies import Analogies, active_and_consistent
+from likewise.explanation.config import RankingName
+from likewise.model.folder import Model
+from likewise.network.lrp import epsilon_lrp
+from likewise.network.reference import RelativeLRP
+
+SHORTLIST = 5
+
+
+class Question(NamedTuple):
+    """Why `predicted`, and not `rival`? Classes are positions among the labels."""
+
+    predicted: int
+    rival: int | None  # the class asked about, else the runner-up; None if no other class was possible
+    accepted: bool  # false if the rival is the class asked about
+
+    @classmethod
+    def of(cls, probabilities: Floats, about: int | None = None) -> "Question":
+        best, second = np.argsort(-probabilities, kind="stable")[:2].tolist()
+        if about is not None and about != best:
+            return cls(best, about, False)
+        return cls(best, second if probabilities[second] > 0 else None, True)
+
+    @property
+    def about(self) -> int | None:
+        return self.predicted if self.accepted else self.rival
+
+
+class Ranking(Protocol):
+    def relevance(self, c: Floats, questions: list[Question]) -> Floats:
+        """[batch, landmarks]"""
+
+    def candidates(self, c: Floats, relevance: Floats, question: Question) -> Analogies:
+        """For one text, the landmarks that may be cited, the best first."""
+
+
+class PaperRanking:
+    """Section 5: ε-LRP of the predicted class's logit; the landmarks that are active and consistent."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._weights = model, model.read_weights().in_float64()
+
+    def relevance(self, c: Floats, questions: list[Question]) -> Floats:
+        start = np.eye(len(self._model.labels))[[question.predicted for question in questions]]
+        return epsilon_lrp(self._weights, c, start)
+
+    def candidates(self, c: Floats, relevance: Floats, question: Question) -> Analogies:
+        same_class = self._model.landmark_classes == question.about
+        tau = 1 if question.accepted else -1
+        return active_and_consistent(relevance, same_class, tau, self._model.explanation.k)
+
+
+class AnalogyRanking:
+    """Relative relevance for the margin of the class in question over the other one; then nearness.
+
+    A landmark is cited only for what is true of it. It is called similar if the text is more like it than
+    usual and that helped its own class, and different if the text is less like it and that hurt its class.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._lrp = model, RelativeLRP(model.read_weights(), model.reference)
+
+    def relevance(self, c: Floats, questions: list[Question]) -> Floats:
+        start = np.zeros((len(questions), len(self._model.labels)))
+        for row, question in zip(start, questions, strict=True):
+            row[question.predicted] = 1 if question.accepted else -1
+            if question.rival is not None:
+                row[question.rival] = -row[question.predicted]
+        return self._lrp(c, start)
+
+    def candidates(self, c: Floats, relevance: Floats, question: Question) -> Analogies:
+        classes, lift = self._model.landmark_classes, c - self._model.reference
+        for_decision = relevance if question.accepted else -relevance
+        own, rivals = classes == question.predicted, classes == question.rival
+        similar = _aptest(own & (lift > 0) & (for_decision > 0), np.abs(relevance) * c**2, lift)
+        resembled = _aptest(rivals & (lift > 0) & (for_decision < 0), np.abs(relevance) * c**2, lift)
+        different = _aptest(rivals & (lift < 0) & (for_decision > 0), np.abs(relevance), -lift)
+        if question.accepted:  # a near miss says more than a landmark that is plainly unlike the text
+            return Analogies(similar, resembled or different, conceded=bool(resembled))
+        return Analogies(different or resembled, similar, conceded=not different)
+
+
+RANKINGS: dict[RankingName, type[AnalogyRanking | PaperRanking]] = {
+    "analogy": AnalogyRanking,
+    "paper": PaperRanking,
+}
+
+
+def _aptest(eligible: Bools, weight: Floats, aptness: Floats) -> list[int]:
+    """The eligible landmarks by weight, except that the weightiest few stand in order of aptness."""
+    order = [int(i) for i in np.flatnonzero(eligible)[np.argsort(-weight[eligible], kind="stable")]]
+    return sorted(order[:SHORTLIST], key=lambda i: -aptness[i]) + order[SHORTLIST:]

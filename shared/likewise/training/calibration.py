@@ -1,0 +1,20 @@
+"""Temperature scaling, so that a confidence of 90% is right nine times in ten."""
+
+import numpy as np
+
+from likewise.arrays import Bools, Floats, Ints, softmax
+
+TEMPERATURES = np.geomspace(0.25, 4, 81)
+
+
+def best_temperature(logits: Floats, classes: Ints, allowed: Bools) -> float:
+    """The temperature of least cross-entropy on held-out logits [examples, classes].
+
+    As in Platt's method the targets leave room for one mistake not yet seen, or a small split without any
+    would drive the confidence to 100%.
+    """
+    doubt = 1 / (len(classes) + 2)
+    targets = (1 - doubt) * np.eye(logits.shape[1])[classes] + doubt * allowed / allowed.sum(axis=1)[:, None]
+    masked = np.where(allowed, logits.astype(np.float64), -np.inf)
+    losses = [-(targets * np.log(softmax(masked / t) + 1e-12)).sum() for t in TEMPERATURES]
+    return float(TEMPERATURES[np.argmin(losses)])

@@ -1,0 +1,114 @@
+"""Fine-tuning the encoder on the user's examples. Only the encoder is kept: its classifying head is not."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from likewise.arrays import Ints
+from likewise.errors import LikewiseError
+from likewise.model.config import FineTuningConfig
+from likewise.progress import Progress
+from likewise.training.export import export
+from likewise.vectors.encoder import WINDOW, Encoder
+
+SCALE = 20  # of the head's cosines
+FEWEST_STEPS = 100
+SORTED_BATCHES = 50  # batches whose texts are sorted by length together, to save padding
+
+
+class _States(nn.Module):
+    def __init__(self, transformer: nn.Module) -> None:
+        super().__init__()
+        self.transformer = transformer
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor | None = None) -> Tensor:
+        states: Tensor = self.transformer(
+            input_ids=input_ids, attention_mask=attention_mask
+        ).last_hidden_state
+        return states
+
+
+def fine_tune(
+    texts: Sequence[str], classes: Ints, config: FineTuningConfig, seed: int, progress: Progress
+) -> Encoder:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        tokenizer, transformer = _pretrained(config.encoder)
+        network, serialised = _States(transformer), tokenizer.backend_tokenizer.to_str()
+        # Only tuning looks at no more than a text's first window. Classifying takes all of it.
+        ids = [
+            torch.tensor(row) for row in tokenizer(list(texts), truncation=True, max_length=WINDOW).input_ids
+        ]
+        if config.epochs:
+            _tune(network, ids, torch.from_numpy(classes), config, progress)
+    progress.say("Exporting the encoder")
+    onnx = export(
+        network, torch.ones(2, 8, dtype=torch.int64), "input_ids", "states", {0: "batch", 1: "pieces"}
+    )
+    return Encoder("custom" if Path(config.encoder).is_dir() else config.encoder, onnx, serialised.encode())
+
+
+def _pretrained(name: str) -> tuple[Any, Any]:
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        return tokenizer, transformers.AutoModel.from_pretrained(
+            name, use_safetensors=True, dtype=torch.float32
+        )
+    except (OSError, ValueError) as error:
+        raise LikewiseError(f"Cannot load the encoder {name!r} to fine-tune: {error}") from None
+
+
+def _tune(
+    network: Any, ids: list[Tensor], classes: Tensor, config: FineTuningConfig, progress: Progress
+) -> None:
+    def embed(batch: Tensor) -> Tensor:
+        rows = [ids[i] for i in batch]
+        mask = nn.utils.rnn.pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
+        states = network(nn.utils.rnn.pad_sequence(rows, batch_first=True), mask)
+        return nn.functional.normalize((states * mask[..., None]).sum(dim=1))
+
+    # The head compares by cosine, as the kernels will. It starts at the classes' means: a random one would
+    # first push the encoder about for nothing.
+    with torch.no_grad():
+        network.eval()
+        members = (torch.nonzero(classes == k)[:16, 0] for k in range(int(classes.max()) + 1))
+        head = nn.Parameter(
+            nn.functional.normalize(torch.stack([embed(some).mean(dim=0) for some in members]))
+        )
+    # Left as they are, the word embeddings keep unseen words comparable, and cost nothing.
+    network.transformer.get_input_embeddings().requires_grad_(False)
+    tuned = [weights for weights in network.parameters() if weights.requires_grad]
+    groups: list[dict[str, Any]] = [{"params": tuned}, {"params": [head], "lr": 10 * config.learning_rate}]
+    optimiser = torch.optim.AdamW(groups, lr=config.learning_rate, fused=True)
+    steps = max(FEWEST_STEPS, config.epochs * math.ceil(len(ids) / config.batch_size))
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda t: min(10 * (t + 1), (steps - t) / 0.9) / steps
+    )
+    network.train()
+    with progress.step("Fine-tuning", steps) as advance:
+        for _, batch in zip(range(steps), _batches(ids, config.batch_size), strict=False):
+            logits = SCALE * embed(batch) @ nn.functional.normalize(head).T
+            optimiser.zero_grad()
+            nn.functional.cross_entropy(logits, classes[batch]).backward()
+            nn.utils.clip_grad_norm_(tuned, 1.0)
+            optimiser.step()
+            schedule.step()
+            advance(1)
+
+
+def _batches(ids: list[Tensor], size: int) -> Iterator[Tensor]:
+    """Shuffled batches of texts of like length, epoch after epoch."""
+    lengths = torch.from_numpy(np.array([len(row) for row in ids]))
+    while True:
+        pools = torch.randperm(len(ids)).split(size * SORTED_BATCHES)
+        batches = [batch for pool in pools for batch in pool[lengths[pool].argsort(stable=True)].split(size)]
+        yield from (batches[i] for i in torch.randperm(len(batches)))

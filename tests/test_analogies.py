@@ -1,0 +1,129 @@
+"""The default explanations: is each sentence true, and do the word pairs come from the kernel?"""
+
+import io
+
+import numpy as np
+import pytest
+from rich.console import Console
+
+import likewise
+from likewise.cli import render
+from likewise.explanation.analogies import Analogies, explanatory_model
+from likewise.explanation.matches import Matcher
+from likewise.kernels.landmarks import LandmarkKernel
+from likewise.model.folder import STARTER, Model
+from likewise.stages.pipeline import Pipeline
+from likewise.vectors.encoder import encode
+from tests.support import argument, questions
+
+TEXTS = [text for text, _ in questions(40)] + ["How far is it from Denver to Aspen?", "Name a river."]
+STYLES = ["basic", "multiplicative", "contrastive"]
+
+
+def quoted(citation):
+    return f'"{citation.text}"'
+
+
+@pytest.mark.parametrize("about", [None, "LOC", "ENTY"])
+@pytest.mark.parametrize("style", STYLES)
+def test_every_sentence_is_true(starter, style, about):
+    weights, phrases_seen = Model(STARTER).read_weights(), set()
+    for text in TEXTS:
+        seen = starter.inspect({"text": text, "style": style, "about": about})
+        decision, explanation = seen.decision, seen.decision.explanation
+        if decision.abstained:
+            continue
+        label, runner_up = list(decision.scores)[:2]
+        other = runner_up if explanation.accepted else label
+        assert explanation.accepted == (explanation.about == label)
+        assert explanation.contrast in (other, None)
+
+        # The relevances are the whole of the margin that the text adds to the usual input's.
+        logits = weights.logits(seen.kernel) - weights.logits(seen.reference)
+        margin = logits[starter.labels.index(explanation.about)] - logits[starter.labels.index(other)]
+        assert seen.relevance.sum() == pytest.approx(margin, abs=1e-2)
+
+        citations = [*explanation.supporting, *explanation.opposing]
+        assert len({cited.text for cited in citations}) == len(citations)
+        assert citations or explanation.text.endswith("but I don't know why.")
+        for cited in citations:
+            assert cited.label == (explanation.about if cited in explanation.supporting else other)
+            assert cited.relevance == pytest.approx(seen.relevance[cited.landmark], rel=1e-4)
+            helped_its_class = (cited.relevance > 0) == (cited.label == explanation.about)
+            more_alike = seen.kernel[cited.landmark] > seen.reference[cited.landmark]
+            (phrase,) = (
+                phrase
+                for phrase in ("similar to", "differs from", "resembles", "and also")
+                if f"{phrase} {quoted(cited)}" in explanation.text
+            )
+            assert more_alike == helped_its_class == (phrase != "differs from")
+            assert (phrase == "similar to") == (cited.label == label)
+            phrases_seen.add(phrase)
+    assert "similar to" in phrases_seen
+    assert not about or "differs from" in phrases_seen
+    assert style != "contrastive" or "resembles" in phrases_seen
+
+
+def test_no_text_is_cited_twice():
+    cited = explanatory_model(Analogies([0, 1, 2], [3, 4]), "multiplicative", 2, "aabac")
+    assert cited.supporting == [0, 2]
+    assert explanatory_model(Analogies([0], [3, 4]), "contrastive", 2, "aabac").opposing == [4]
+
+
+@pytest.mark.parametrize("which", ["starter", "paper", "roles"])
+def test_word_pairs_add_up_to_the_tree_kernel(paper_model, role_model, which):
+    model = Model({"starter": STARTER, "paper": paper_model, "roles": role_model}[which])
+    request = argument("put the cup on the shelf", "Placing", "put", "on the shelf")
+    payload = likewise.Request(**request if which == "roles" else {"text": "Who put the cup on the shelf?"})
+    ((job,),) = Pipeline(model).classify([[payload.model_dump_json().encode()]])
+    tree, *others = model.config.kernels
+    rest = 0
+    if others:  # the part of the similarity that no words make
+        values = LandmarkKernel.compile(others, model.read_instances())(encode([job.parse], {"contextual"}))[
+            0
+        ]
+        rest = values * (1 - tree.weight / sum(kernel.weight for kernel in model.config.kernels))
+    matcher = Matcher(model)
+    sums = [matcher.contributions(job.parse, job.vectors, i).sum() for i in range(30)]
+    np.testing.assert_allclose(sums, (job.c - rest)[:30], atol=2e-3)
+
+
+def test_word_pairs_have_offsets_and_need_not_be_spelt_alike(starter):
+    text = "😀  Who authored the novel Emma?"
+    (cited,) = starter.explain(text, style="basic").explanation.supporting
+    assert len(cited.matches) == 3
+    for match in cited.matches:
+        assert (text[slice(*match.span)], cited.text[slice(*match.landmark_span)]) == (
+            match.word,
+            match.landmark_word,
+        )
+    contributions = [match.contribution for match in cited.matches]
+    assert contributions == sorted(contributions, reverse=True)
+    assert any(match.word.lower() != match.landmark_word.lower() for match in cited.matches)
+
+
+def test_the_terminal_lights_the_matching_words(starter, monkeypatch):
+    screen = io.StringIO()
+    monkeypatch.setattr(render, "console", Console(file=screen, force_terminal=True, color_system="standard"))
+    decision = starter.explain("Where is Oslo?")
+    render.show(decision, as_json=False)
+    match = decision.explanation.supporting[0].matches[0]
+    assert all(
+        f"\x1b[1;4;36m{word}\x1b[0m" in screen.getvalue() for word in (match.word, match.landmark_word)
+    )
+
+
+@pytest.mark.parametrize("text", ["xq zzkw plorf", "8f3k 29dj qq01", "Hvor ligger nærmeste togstasjon"])
+def test_nonsense_abstains_and_shows_the_nearest_landmarks(starter, text):
+    seen = starter.inspect(text)
+    decision, explanation = seen.decision, seen.decision.explanation
+    assert decision.abstained
+    assert decision.label == next(iter(decision.scores))
+    assert explanation.text.startswith("I am not sure about")
+    assert [cited.landmark for cited in explanation.nearest] == list(np.argsort(-seen.kernel)[:3])
+    assert all(quoted(cited) in explanation.text for cited in explanation.nearest)
+    assert explanation.supporting == explanation.opposing == []
+
+
+def test_the_papers_preset_never_abstains(paper_model):
+    assert not likewise.load(paper_model).explain("xq zzkw plorf").abstained
