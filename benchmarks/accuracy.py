@@ -64,7 +64,7 @@ def uiuc(models: Trainer, fine: bool) -> None:
 
 
 def gibberish() -> list[str]:
-    """Not training's generator: random letters, symbols, digits, and real words with mixed letters."""
+    """Four kinds in equal parts. Only the first is like the gibberish that training adds."""
     rng = random.Random(77)
     words = [
         word for e in read_examples(data("trec/TREC_10.label")) for word in e.text.split() if len(word) > 4

@@ -1,4 +1,4 @@
-"""Accuracy on UIUC's six classes, the cost of training, and the last preset's explanations."""
+"""UIUC's six classes through the command line: accuracy, cost, and the last preset's explanations."""
 
 import json
 import os
@@ -11,16 +11,16 @@ from typing import Any
 from common import SEEDS, data, header, percentages, rankings_table, row
 
 LIKEWISE = [sys.executable, "-m", "likewise"]
+LONGEST_TEXT = " ".join(f"w{number:03}" for number in range(1_000))
 
 
-def train(preset: str, seed: int, out: str) -> tuple[float, float]:
-    """Seconds, and peak memory in GB."""
-    command = [*LIKEWISE, "train", str(data("trec/train_5500.label")), f"--out={out}", f"--preset={preset}"]
+def cost(*arguments: str) -> tuple[float, float]:
+    """A command's seconds, and its peak memory in GB."""
     start = time.monotonic()
-    process = subprocess.Popen([*command, f"--seed={seed}"], stdout=sys.stderr)
+    process = subprocess.Popen([*LIKEWISE, *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit("Training failed.")
+        sys.exit(f"likewise {arguments[0]} failed.")
     return time.monotonic() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
@@ -29,16 +29,22 @@ def evaluate(*model: str) -> Any:
     return json.loads(subprocess.check_output(command))
 
 
+def worst(costs: list[tuple[float, float]]) -> str:
+    seconds, memory = map(max, zip(*costs, strict=True))
+    return f"{seconds:.0f} s, {memory:.1f} GB"
+
+
 def main() -> None:
-    header("Model", "Accuracy (seeds)", "Longest training", "Peak memory")
+    header("Model", "Accuracy (seeds)", "Training", "`explain` of the longest text")
     for preset in sys.argv[1:] or ("paper", "accurate"):
-        runs = []
+        trainings, explanations, figures = [], [], []
         for seed in SEEDS:
             with tempfile.TemporaryDirectory() as out:
-                runs.append((*train(preset, seed, out), evaluate("--model", out)))
-        seconds, memory, figures = zip(*runs, strict=True)
-        accuracies = [run["accuracy"] for run in figures]
-        row(preset, percentages(accuracies), f"{max(seconds):.0f} s", f"{max(memory):.1f} GB")
+                options = (f"--out={out}", f"--preset={preset}", f"--seed={seed}")
+                trainings.append(cost("train", str(data("trec/train_5500.label")), *options))
+                explanations.append(cost("explain", LONGEST_TEXT, "--model", out))
+                figures.append(evaluate("--model", out))
+        row(preset, percentages([run["accuracy"] for run in figures]), worst(trainings), worst(explanations))
     row("starter", f"{100 * evaluate()['accuracy']:.1f}", "", "")
     rankings_table(figures)
 

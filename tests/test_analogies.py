@@ -14,7 +14,7 @@ from likewise.kernels.landmarks import LandmarkKernel
 from likewise.model.folder import STARTER, Model
 from likewise.stages.pipeline import Pipeline
 from likewise.vectors.encoder import encode
-from tests.support import argument, questions
+from tests.support import argument, commands, questions
 
 TEXTS = [text for text, _ in questions(40)] + ["How far is it from Denver to Aspen?", "Name a river."]
 STYLES = ["basic", "multiplicative", "contrastive"]
@@ -61,7 +61,7 @@ def test_every_sentence_is_true(starter, style, about):
             phrases_seen.add(phrase)
     assert "similar to" in phrases_seen
     assert not about or "differs from" in phrases_seen
-    assert style != "contrastive" or "resembles" in phrases_seen
+    assert style != "contrastive" or about or {"resembles", "differs from"} <= phrases_seen
 
 
 def test_no_text_is_cited_twice():
@@ -91,7 +91,7 @@ def test_word_pairs_add_up_to_the_tree_kernel(paper_model, role_model, which):
 def test_word_pairs_have_offsets_and_need_not_be_spelt_alike(starter):
     text = "😀  Who authored the novel Emma?"
     (cited,) = starter.explain(text, style="basic").explanation.supporting
-    assert len(cited.matches) == 3
+    assert 2 <= len(cited.matches) <= 5
     for match in cited.matches:
         assert (text[slice(*match.span)], cited.text[slice(*match.landmark_span)]) == (
             match.word,
@@ -127,3 +127,22 @@ def test_nonsense_abstains_and_shows_the_nearest_landmarks(starter, text):
 
 def test_the_papers_preset_never_abstains(paper_model):
     assert not likewise.load(paper_model).explain("xq zzkw plorf").abstained
+
+
+def test_a_shared_frame_alone_is_no_likeness(role_model):
+    classifier = likewise.load(role_model)
+    seen = classifier.inspect(argument("take the hat from the box", "Taking", "take", "the hat"))
+    same_frame = np.array([landmark.argument.frame == "Taking" for landmark in classifier.landmarks])
+    assert seen.reference[same_frame].min() > 0.5 > seen.reference[~same_frame].max()
+
+
+def test_what_the_frame_decided_is_not_put_down_to_landmarks(tmp_path):
+    lone = [
+        argument(f"find the {thing}", "Locating", "find", thing) | {"label": "Sought"}
+        for thing in ("cat", "key")
+    ]
+    folder = likewise.train(commands()[::5] + lone, tmp_path / "m", abstain=0, progress=False)
+    only, never = likewise.load(folder).explain([lone[0], lone[0] | {"about": "Goal"}])
+    assert only.explanation.text.endswith("since no other role was seen with that frame.")
+    assert never.explanation.text.endswith("since that role was never seen with that frame.")
+    assert only.explanation.supporting == never.explanation.supporting == never.explanation.opposing == []

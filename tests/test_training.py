@@ -155,3 +155,22 @@ def test_a_preset_is_a_configuration_file(file):
 def test_a_wrong_configuration_names_the_fault(config, cause):
     with pytest.raises(LikewiseError, match=cause):
         read_config(config=config)
+
+
+def test_ten_examples_a_class_give_a_trained_model_with_a_threshold_whatever_the_seed():
+    rows = {label: [row for row in questions(400) if row[1] == label] for label in ("HUM", "NUM")}
+    config = read_config()
+    train, test = (
+        Corpus.analyse(read_examples([row for own in rows.values() for row in own[part]]), config, QUIET)
+        for part in (slice(10), slice(10, 40))
+    )
+    for seed in range(3):
+        learned = learn(train, config, seed, QUIET)
+        assert np.mean(np.array(learned.predict(test)) == test.labels) > 0.7
+        assert (len(learned.landmarks.labels), learned.threshold > 0.03) == (20, True)
+
+
+def test_a_class_without_landmarks_is_named(corpus, caplog):
+    chosen = draw_landmarks(corpus, list(range(201)), read_config(landmarks=6), np.random.default_rng(0))
+    (bare,) = set(corpus.labels) - {corpus.labels[i] for i in chosen}
+    assert f"No landmark has the label {bare}," in caplog.text

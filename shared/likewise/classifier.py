@@ -67,7 +67,9 @@ class Classifier:
             raise LikewiseError(decision.message)
         assert isinstance(job, Classified)
         (relevance,) = self._pipeline.explainer.explainers[job.model].relevance([job])
-        return Inspection(decision, job.c, self._model.reference.copy(), relevance, job.probabilities)
+        return Inspection(
+            decision, job.c, self._model.reference(job.request.argument).copy(), relevance, job.probabilities
+        )
 
 
 def load(folder: str | Path | None = None, *, explanation: Mapping[str, Any] | None = None) -> Classifier:

@@ -115,7 +115,7 @@ def test_training_stops_early_and_keeps_the_best_epoch():
 def test_relative_lrp_equals_the_equations_on_differences(hidden_layers):
     weights, reference = network(hidden_layers).weights().in_float64(), C.mean(axis=0).astype(float)
     start = np.array([1.0, 0, -1])
-    actual = RelativeLRP(weights, reference)(C[20:29], np.tile(start, (9, 1)))
+    actual = RelativeLRP(weights)(C[20:29], np.tile(reference, (9, 1)), np.tile(start, (9, 1)))
     for c, relevances in zip(C[20:29].astype(float), actual, strict=True):
         # Eq. 5 and 6 with x and z replaced by their changes from the reference, in which the biases cancel.
         relevance = start * (weights.logits(c) - weights.logits(reference))

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from likewise.data.text import request_lines
 from likewise.errors import LikewiseError
-
-BATCH = 256
+from likewise.stages.intake import BATCH
 
 
 def request_batches(texts: list[str] | None, file: Path | None) -> Iterator[list[bytes]]:

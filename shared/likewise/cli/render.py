@@ -11,7 +11,7 @@ from rich.text import Text
 from likewise.messages import Decision, Rejection, Result, Span
 from likewise.terminal import printable
 
-PAIR_COLOURS = ("cyan", "magenta", "yellow")
+PAIR_COLOURS = ("cyan", "magenta", "yellow", "green", "blue", "red")
 
 console = Console(markup=False, emoji=False, highlight=False)
 
@@ -38,17 +38,17 @@ def _show_decision(decision: Decision) -> None:
     console.print(printable(explanation.text), soft_wrap=not console.is_terminal)
     table = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 2))
     citations = [*explanation.supporting, *explanation.opposing, *explanation.nearest]
-    if citations:
-        table.add_row(
-            Text("text", "dim"), _lit(decision.text, [match.span for match in citations[0].matches])
-        )
+    # A word of the text has one colour, which its partners in all the landmarks share.
+    spans = dict.fromkeys(match.span for cited in citations for match in cited.matches)
+    colours = dict(zip(spans, itertools.cycle(PAIR_COLOURS)))
+    table.add_row(Text("text", "dim"), _lit(decision.text, colours))
     for cited in citations:
-        weight = Text(f"{cited.relevance:+.2f}", "green" if cited.relevance > 0 else "red")
+        weight = Text("near" if decision.abstained else f"{cited.relevance:+.2f}")
         pairs = ", ".join(f"{match.word} ~ {match.landmark_word}" for match in cited.matches)
         likeness = f"{cited.similarity:.0%} alike, usually {cited.usual_similarity:.0%}"
         table.add_row(
             Text.assemble(weight, (f" {printable(cited.label)}", "bold")),
-            _lit(cited.text, [match.landmark_span for match in cited.matches]),
+            _lit(cited.text, {match.landmark_span: colours[match.span] for match in cited.matches}),
         )
         table.add_row("", Text(printable(f"{likeness}: {pairs}" if pairs else likeness), "dim"))
     if citations:
@@ -56,10 +56,9 @@ def _show_decision(decision: Decision) -> None:
     console.print()
 
 
-def _lit(text: str, spans: list[Span]) -> Text:
-    """The text, with the words of the first, second and third pair each in their colour."""
+def _lit(text: str, colours: dict[Span, str]) -> Text:
     lit, position = Text(), 0
-    for (start, end), colour in sorted(zip(spans, itertools.cycle(PAIR_COLOURS))):
+    for (start, end), colour in sorted(colours.items()):
         lit.append(printable(text[position:start]))
         lit.append(printable(text[start:end]), f"bold underline {colour}")
         position = end

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from likewise.arrays import Floats, softmax
-from likewise.explanation.rankings import RANKINGS, Question
+from likewise.explanation.analogies import Analogies, explanatory_model
+from likewise.explanation.rankings import RANKINGS, Question, Ranking
 from likewise.model.folder import Model
 from likewise.stages.jobs import Classified
 
@@ -29,23 +30,26 @@ class RankingMeasures:
 
     def __init__(self, model: Model) -> None:
         self._model, self._weights = model, model.read_weights()
-        self._rankings = {name: ranking(model) for name, ranking in RANKINGS.items()}
+        self._rankings: dict[str, Ranking] = {name: ranking(model) for name, ranking in RANKINGS.items()}
         self._tallies = {name: _Tally() for name in (*RANKINGS, "nearest", "random")}
         self._rng = np.random.default_rng(0)
         self._has_fine_labels = any(one.fine_label not in (None, one.label) for one in model.landmarks)
 
     def add(self, jobs: Sequence[Classified], fine_labels: Sequence[str | None]) -> None:
         """`fine_labels` is None for a wrong decision, or one whose example has no finer label."""
-        c, questions = np.stack([job.c for job in jobs]), [Question.of(job.probabilities) for job in jobs]
-        relevances = {name: ranking.relevance(c, questions) for name, ranking in self._rankings.items()}
+        model, questions = self._model, [Question.of(job, self._model) for job in jobs]
+        relevances = {name: ranking.relevance(questions) for name, ranking in self._rankings.items()}
         for name, tally in self._tallies.items():
-            relevance = relevances.get(name, relevances["analogy"])  # type: ignore[call-overload]
-            tops = [self._ranked(name, *row)[:TOP] for row in zip(c, relevance, questions, strict=True)]
-            tally.drop += self._drops(jobs, tops)
-            tally.drop_first += self._drops(jobs, [top[:1] for top in tops])
-            for top, weights, fine in zip(tops, np.abs(relevance), fine_labels, strict=True):
+            relevance = relevances.get(name, relevances["analogy"])
+            ranked = [self._candidates(name, *row) for row in zip(relevance, questions, strict=True)]
+            tally.drop += self._drops(jobs, [candidates.supporting[:TOP] for candidates in ranked])
+            tally.drop_first += self._drops(jobs, [candidates.supporting[:1] for candidates in ranked])
+            for candidates, weights, fine in zip(ranked, np.abs(relevance), fine_labels, strict=True):
+                top, others, _ = explanatory_model(
+                    candidates, model.explanation.style, model.explanation.k1, model.bare_texts
+                )
                 tally.first.append(top[0] if top else None)
-                tally.relevance_share.append(float(weights[top].sum() / (weights.sum() or 1)))
+                tally.relevance_share.append(float(weights[top + others].sum() / (weights.sum() or 1)))
                 if fine and self._has_fine_labels:
                     tally.agreement.append(bool(top) and self._model.landmarks[top[0]].fine_label == fine)
 
@@ -62,18 +66,20 @@ class RankingMeasures:
             for name, tally in self._tallies.items()
         }
 
-    def _ranked(self, name: Any, c: Floats, relevance: Floats, question: Question) -> list[int]:
+    def _candidates(self, name: str, relevance: Floats, question: Question) -> Analogies:
         if name in self._rankings:
-            return self._rankings[name].candidates(c, relevance, question).supporting
-        own = np.flatnonzero(self._model.landmark_classes == question.predicted)
-        order = np.argsort(-c[own]) if name == "nearest" else self._rng.permutation(len(own))
-        return [int(i) for i in own[order[:TOP]]]
+            return self._rankings[name].candidates(relevance, question)
+        order = np.argsort(-question.c) if name == "nearest" else self._rng.permutation(len(question.c))
+        classes = self._model.landmark_classes[order]
+        return Analogies(
+            *(order[classes == side][:TOP].tolist() for side in (question.predicted, question.rival))
+        )
 
     def _drops(self, jobs: Sequence[Classified], tops: Sequence[list[int]]) -> list[float]:
         """The fall of the predicted class's probability when these kernel values are reset to their means."""
         c, before = np.stack([job.c for job in jobs]), np.stack([job.probabilities for job in jobs])
-        for row, top in zip(c, tops, strict=True):
-            row[top] = self._model.reference[top]
+        for job, row, top in zip(jobs, c, tops, strict=True):
+            row[top] = self._model.reference(job.request.argument)[top]
         allowed = [self._model.allowed(job.request.argument) for job in jobs]
         after = softmax(np.where(allowed, self._weights.logits(c), -np.inf))
         return [float((p - q)[p.argmax()]) for p, q in zip(before, after, strict=True)]

@@ -12,7 +12,8 @@ from likewise.syntax.forms import build_tree
 from likewise.syntax.parse import Parse
 from likewise.vectors.instance import Instance
 
-MATCHES = 3
+MATCHES = 5
+SMALLEST = 0.2  # of the greatest pair's contribution
 
 
 def matching_kernel(kernels: list[KernelConfig]) -> TreeKernelConfig | None:
@@ -58,7 +59,8 @@ class Matcher:
         """The pairs that contribute most, each word in one pair at most."""
         shares, other = self.contributions(parse, vectors, landmark), self._landmarks[landmark].parse
         matches: list[Match] = []
-        while len(matches) < MATCHES and shares.max() > 0:
+        floor = max(SMALLEST * shares.max(), 1e-3)
+        while len(matches) < MATCHES and shares.max() >= floor:
             i, j = np.unravel_index(shares.argmax(), shares.shape)
             word, peer = parse.words[i], other.words[j]
             matches.append(

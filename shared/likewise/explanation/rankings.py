@@ -10,23 +10,28 @@ from likewise.explanation.config import RankingName
 from likewise.model.folder import Model
 from likewise.network.lrp import epsilon_lrp
 from likewise.network.reference import RelativeLRP
+from likewise.stages.jobs import Classified
 
 SHORTLIST = 5
+NEAR_MISS = 0.5  # of the supporting landmark's lift over its usual similarity
 
 
 class Question(NamedTuple):
     """Why `predicted`, and not `rival`? Classes are positions among the labels."""
 
+    c: Floats  # [landmarks]: the text's kernel values
+    usual: Floats  # [landmarks]
     predicted: int
-    rival: int | None  # the class asked about, else the runner-up; None if no other class was possible
+    rival: int | None  # the class asked about, else the runner-up; None if no other class has a chance
     accepted: bool  # false if the rival is the class asked about
 
     @classmethod
-    def of(cls, probabilities: Floats, about: int | None = None) -> "Question":
-        best, second = np.argsort(-probabilities, kind="stable")[:2].tolist()
-        if about is not None and about != best:
-            return cls(best, about, False)
-        return cls(best, second if probabilities[second] > 0 else None, True)
+    def of(cls, job: Classified, model: Model) -> "Question":
+        best, second = np.argsort(-job.probabilities, kind="stable")[:2].tolist()
+        about, usual = job.request.about, model.reference(job.request.argument)
+        if about and about != model.labels[best]:
+            return cls(job.c, usual, best, model.labels.index(about), False)
+        return cls(job.c, usual, best, second if job.probabilities[second] > 0 else None, True)
 
     @property
     def about(self) -> int | None:
@@ -34,10 +39,10 @@ class Question(NamedTuple):
 
 
 class Ranking(Protocol):
-    def relevance(self, c: Floats, questions: list[Question]) -> Floats:
+    def relevance(self, questions: list[Question]) -> Floats:
         """[batch, landmarks]"""
 
-    def candidates(self, c: Floats, relevance: Floats, question: Question) -> Analogies:
+    def candidates(self, relevance: Floats, question: Question) -> Analogies:
         """For one text, the landmarks that may be cited, the best first."""
 
 
@@ -47,11 +52,11 @@ class PaperRanking:
     def __init__(self, model: Model) -> None:
         self._model, self._weights = model, model.read_weights().in_float64()
 
-    def relevance(self, c: Floats, questions: list[Question]) -> Floats:
+    def relevance(self, questions: list[Question]) -> Floats:
         start = np.eye(len(self._model.labels))[[question.predicted for question in questions]]
-        return epsilon_lrp(self._weights, c, start)
+        return epsilon_lrp(self._weights, np.stack([question.c for question in questions]), start)
 
-    def candidates(self, c: Floats, relevance: Floats, question: Question) -> Analogies:
+    def candidates(self, relevance: Floats, question: Question) -> Analogies:
         same_class = self._model.landmark_classes == question.about
         tau = 1 if question.accepted else -1
         return active_and_consistent(relevance, same_class, tau, self._model.explanation.k)
@@ -65,26 +70,28 @@ class AnalogyRanking:
     """
 
     def __init__(self, model: Model) -> None:
-        self._model, self._lrp = model, RelativeLRP(model.read_weights(), model.reference)
+        self._model, self._lrp = model, RelativeLRP(model.read_weights())
 
-    def relevance(self, c: Floats, questions: list[Question]) -> Floats:
+    def relevance(self, questions: list[Question]) -> Floats:
         start = np.zeros((len(questions), len(self._model.labels)))
         for row, question in zip(start, questions, strict=True):
             row[question.predicted] = 1 if question.accepted else -1
             if question.rival is not None:
                 row[question.rival] = -row[question.predicted]
-        return self._lrp(c, start)
+        return self._lrp(np.stack([q.c for q in questions]), np.stack([q.usual for q in questions]), start)
 
-    def candidates(self, c: Floats, relevance: Floats, question: Question) -> Analogies:
-        classes, lift = self._model.landmark_classes, c - self._model.reference
+    def candidates(self, relevance: Floats, question: Question) -> Analogies:
+        classes, c, lift = self._model.landmark_classes, question.c, question.c - question.usual
         for_decision = relevance if question.accepted else -relevance
         own, rivals = classes == question.predicted, classes == question.rival
         similar = _aptest(own & (lift > 0) & (for_decision > 0), np.abs(relevance) * c**2, lift)
         resembled = _aptest(rivals & (lift > 0) & (for_decision < 0), np.abs(relevance) * c**2, lift)
         different = _aptest(rivals & (lift < 0) & (for_decision > 0), np.abs(relevance), -lift)
-        if question.accepted:  # a near miss says more than a landmark that is plainly unlike the text
-            return Analogies(similar, resembled or different, conceded=bool(resembled))
-        return Analogies(different or resembled, similar, conceded=not different)
+        if not question.accepted:
+            return Analogies(different or resembled, similar, conceded=not different)
+        near_miss = bool(similar and resembled) and lift[resembled[0]] >= NEAR_MISS * lift[similar[0]]
+        conceded = bool(near_miss or not different)
+        return Analogies(similar, resembled if conceded else different, conceded)
 
 
 RANKINGS: dict[RankingName, type[AnalogyRanking | PaperRanking]] = {

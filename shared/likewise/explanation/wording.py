@@ -21,6 +21,8 @@ _PLAIN = {
     "since_contrast": ", since it is similar to {landmark}, which is {label}",
     "resembles": ", although it resembles {landmark}, which is {label}",
     "also_resembles": ", and also {landmark}",
+    "only_role": " since no other role was seen with that frame",
+    "unseen_role": " since that role was never seen with that frame",
     "abstain": "I am not sure about {input}{context}. My best guess is {label}",
     "nearest": ", and the nearest examples are {landmark} ({label})",
     "also_nearest": ", {landmark} ({label})",
@@ -69,6 +71,10 @@ class Wording:
         has_reason = any(not name.endswith("resembles") for name, _ in citing)
         claim = ["accept" if accepted else "reject", *([] if has_reason else ["unknown"])]
         return self._join(request, about, [*((name, None) for name in claim), *citing])
+
+    def by_frame(self, request: Request, about: str, accepted: bool) -> str:
+        names = ("accept", "only_role") if accepted else ("reject", "unseen_role")
+        return self._join(request, about, [(name, None) for name in names])
 
     def abstention(self, request: Request, label: str, nearest: Sequence[Citation]) -> str:
         return self._join(request, label, [("abstain", None), *_in_a_row("nearest", nearest)])

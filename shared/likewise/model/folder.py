@@ -68,9 +68,20 @@ class Model:
         return np.array([self.labels.index(landmark.label) for landmark in self.landmarks])
 
     @functools.cached_property
-    def reference(self) -> Floats:
-        """[landmarks]: each one's usual kernel value, its mean over the training examples."""
-        return safetensors.numpy.load(self.read(WEIGHTS))["reference"]
+    def bare_texts(self) -> list[str]:
+        """The landmarks' texts without case, spaces or punctuation, for telling repeats."""
+        return ["".join(filter(str.isalnum, one.text.casefold())) or one.text for one in self.landmarks]
+
+    def reference(self, argument: Argument | None) -> Floats:
+        """[landmarks]: the usual kernel values, their means over the training examples (of that frame)."""
+        row: Floats = self._references[
+            sorted(self.manifest.frames or ()).index(argument.frame) if argument else 0
+        ]
+        return row
+
+    @functools.cached_property
+    def _references(self) -> Floats:
+        return safetensors.numpy.load(self.read(WEIGHTS))["references"]
 
     def class_of(self, example: Example) -> str:
         return labels.class_of(example, self.config)

@@ -14,25 +14,24 @@ from likewise.network.weights import Weights
 class RelativeLRP:
     """LRP on differences from the reference. A ReLU passes relevance on in proportion to its change."""
 
-    def __init__(self, weights: Weights, reference: Floats) -> None:
+    def __init__(self, weights: Weights) -> None:
         exact = weights.in_float64()
         (first, bias), *others = exact.layers
         # The Nyström layer is linear, so it folds into the next: the same result for far less work.
         self._layers = [(exact.nystrom @ first, bias), *others]
-        self._reference = reference.astype(np.float64)
-        self._at_reference = self._pre_activations(self._reference)
 
-    def __call__(self, c: Floats, start: Floats) -> Floats:
+    def __call__(self, c: Floats, reference: Floats, start: Floats) -> Floats:
         """[batch, landmarks]. A row sums to start · (logits(c) − logits(reference)), with nothing left over.
 
         `start` [batch, classes] weighs the logits: +1 and −1 at two classes explain the margin between them.
         """
-        hidden = zip(self._pre_activations(c.astype(np.float64)), self._at_reference, strict=True)
+        c, reference = c.astype(np.float64), reference.astype(np.float64)
+        hidden = zip(self._pre_activations(c), self._pre_activations(reference), strict=True)
         slope = start
         for (matrix, _), (z, z0) in zip(self._layers[:0:-1], reversed(list(hidden)), strict=True):
             change = np.maximum(z, 0) - np.maximum(z0, 0)
             slope = (slope @ matrix.T) * np.divide(change, z - z0, out=np.zeros_like(z), where=z != z0)
-        relevance: Floats = (slope @ self._layers[0][0].T) * (c - self._reference)
+        relevance: Floats = (slope @ self._layers[0][0].T) * (c - reference)
         return relevance
 
     def _pre_activations(self, x: Floats) -> list[Floats]:

@@ -10,6 +10,8 @@ from pydantic import ValidationError
 from likewise.errors import Refusal, describe
 from likewise.messages import MAX_ID_CHARACTERS, MAX_REQUEST_BYTES, Request
 
+BATCH = 256  # requests that one process takes at once
+
 InputFormat: TypeAlias = Literal["auto", "text", "json"]
 RequestLike: TypeAlias = str | Mapping[str, Any] | Request
 

@@ -8,11 +8,10 @@ from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.stages.explainer import ExplainerStage
 from likewise.stages.inference import InferenceStage
+from likewise.stages.intake import BATCH
 from likewise.stages.jobs import Classified, Received
 from likewise.stages.kernel import KernelStage
 from likewise.stages.parser import ParserStage
-
-BATCH = 256
 
 
 class Pipeline:

@@ -152,7 +152,8 @@ class Client:
         away = False
         while True:
             batches = await reader.getmany(timeout_ms=SILENCE_MS)
-            if away != (away := not (batches or await self._reachable(reader))):
+            was_away, away = away, not (batches or await self._reachable(reader))
+            if away != was_away:
                 log.warning(
                     "Kafka at %s is %s", self._bootstrap, "away. Waiting for it." if away else "back."
                 )

@@ -3,8 +3,20 @@
 import numpy as np
 
 from likewise.arrays import Bools, Floats, Ints, softmax
+from likewise.model.config import Config
+from likewise.network.support import threshold
+from likewise.training.trials import HeldOut
 
 TEMPERATURES = np.geomspace(0.25, 4, 81)
+
+
+def calibrate(held_out: HeldOut, config: Config) -> tuple[float, float]:
+    """The softmax's temperature, and the support below which the model abstains."""
+    temperature = (
+        best_temperature(held_out.logits, held_out.classes, held_out.allowed) if config.calibrate else 1.0
+    )
+    supports = held_out.probabilities(temperature).max(axis=1) * held_out.nearness
+    return temperature, threshold(supports.tolist(), config.abstain)
 
 
 def best_temperature(logits: Floats, classes: Ints, allowed: Bools) -> float:

@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -63,6 +64,9 @@ class Split:
     def __getitem__(self, positions: list[int]) -> "Split":
         return Split(self.c[positions], self.classes[positions], self.allowed[positions])
 
+    def with_landmarks(self, columns: Ints) -> "Split":
+        return replace(self, c=np.ascontiguousarray(self.c[:, columns]))
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -102,13 +106,13 @@ def fit(
     return best
 
 
-def refit(found: Fit, everything: Split, seed: int, on_epoch: Callable[[], None]) -> Fit:
-    """Train anew with the development split included, for as long as that split found best."""
-    config = found.config.model_copy(update={"epochs": found.epochs})
-    for kda in _epochs(found.kda.nystrom.numpy(), everything, config, seed):
-        found = replace(found, kda=kda)
+def fit_for(
+    epochs: int, nystrom: Floats, train: Split, config: NetworkConfig, seed: int, on_epoch: Callable[[], None]
+) -> KDA:
+    """Train for just so many epochs."""
+    for kda in _epochs(nystrom, train, config.model_copy(update={"epochs": epochs}), seed):  # noqa: B007
         on_epoch()
-    return found
+    return kda
 
 
 def _epochs(nystrom: Floats, train: Split, config: NetworkConfig, seed: int) -> Generator[KDA, None, None]:

@@ -1,24 +1,28 @@
 """From a corpus to landmarks and a trained network."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from likewise.arrays import Floats, Ints, softmax
+from likewise.arrays import Floats, Ints
 from likewise.errors import LikewiseError, Refusal
 from likewise.kernels.landmarks import LandmarkKernel
 from likewise.model.config import Config
 from likewise.model.labels import allowed
 from likewise.network.nystrom import nystrom_matrix
-from likewise.network.support import support, threshold
 from likewise.progress import Progress
-from likewise.training.calibration import best_temperature
+from likewise.training.calibration import calibrate
 from likewise.training.corpus import Corpus
 from likewise.training.fine_tuning import fine_tune
 from likewise.training.gibberish import gibberish
-from likewise.training.kda import NO_CLASS, Fit, Split, fit, refit
-from likewise.training.sampling import draw_landmarks, split_dev
+from likewise.training.kda import KDA, NO_CLASS, Split, fit_for
+from likewise.training.sampling import draw_landmarks, split_dev, split_folds
+from likewise.training.trials import Trials
 from likewise.vectors.encoder import Encoder
+
+FEWEST_DEV = 100  # with fewer development examples, folds take their place
+FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -29,15 +33,16 @@ class Learned:
     landmarks: Corpus
     kernel: LandmarkKernel
     config: Config  # with the network's settings that won the grid search
-    fit: Fit
-    reference: Floats  # [landmarks]: the mean kernel values of the examples
+    kda: KDA
+    epochs: int
+    references: Floats  # [frames or 1, landmarks]
     threshold: float
     dev_accuracy: float | None
 
     def predict(self, corpus: Corpus) -> list[str]:
         if self.encoder:
             corpus = corpus.encoded(self.config, Progress(shown=False), self.encoder)
-        logits = self.fit.kda.weights().logits(self.kernel(corpus.instances))
+        logits = self.kda.weights().logits(self.kernel(corpus.instances))
         mask = [
             allowed(self.labels, self.frames, self.config, one.parse.argument) for one in corpus.instances
         ]
@@ -51,6 +56,14 @@ def learn(corpus: Corpus, config: Config, seed: int, progress: Progress) -> Lear
     classes: Ints = np.array([labels.index(label) for label in corpus.labels])
     rng = np.random.default_rng(seed)
     train, dev = split_dev(corpus, config.dev_share, rng)
+    folds = None
+    if len(dev) < FEWEST_DEV and config.fine_tuning:  # the encoder will have seen all the other examples
+        folds = [dev] if dev else []
+    elif len(dev) < FEWEST_DEV:
+        train, folds = (
+            list(range(len(classes))),
+            [fold for fold in split_folds(corpus.texts, FOLDS, rng) if fold],
+        )
     chosen = draw_landmarks(corpus, train, config, rng)
 
     encoder = None
@@ -68,53 +81,52 @@ def learn(corpus: Corpus, config: Config, seed: int, progress: Progress) -> Lear
     except Refusal as refusal:
         raise LikewiseError(str(refusal)) from None
     mask = np.stack([allowed(labels, frames, config, one.parse.argument) for one in instances])
-    everything = Split(c, np.pad(classes, (0, len(nonsense.instances)), constant_values=NO_CLASS), mask)
+    data = Split(c, np.pad(classes, (0, len(nonsense.instances)), constant_values=NO_CLASS), mask)
 
-    best = _search(
-        nystrom_matrix(c[chosen], config.eigenvalue_floor), everything, train, dev, config, seed, progress
+    nystrom, trials = (
+        nystrom_matrix(c[chosen], config.eigenvalue_floor),
+        Trials(data, chosen, config.eigenvalue_floor, seed),
     )
-    temperature, lowest = _calibrate(best, everything[dev], classes[chosen], config) if dev else (1.0, 0.0)
-    if config.refit and dev:
+    with progress.step("Epochs", None) as advance:
+        tick = partial(advance, 1)
+        tried = (
+            trials.early_stopping(nystrom, network, dev, train, tick)
+            if folds is None
+            else trials.fixed_length(network, folds, tick)
+            for network in config.networks()
+        )
+        best = max(tried, key=lambda trial: trial.merit)
+    if (kda := best.kda) is None or config.refit:
         with progress.step("Epochs, all data", best.epochs) as advance:
-            best = refit(best, everything, seed, lambda: advance(1))
-    best.kda.divide_logits(temperature)
+            kda = fit_for(best.epochs, nystrom, data, best.network, seed, partial(advance, 1))
+    temperature, lowest = calibrate(best.held_out, config) if best.held_out else (1.0, 0.0)
+    kda.divide_logits(temperature)
     return Learned(
         labels=labels,
         frames=frames,
         encoder=encoder,
         landmarks=landmarks,
         kernel=kernel,
-        config=config.model_copy(update={"network": best.config}),
-        fit=best,
-        reference=c[: len(classes)].mean(axis=0, dtype=np.float64).astype(np.float32),
+        config=config.model_copy(update={"network": best.network}),
+        kda=kda,
+        epochs=best.epochs,
+        references=_references(corpus, c[: len(classes)], chosen),
         threshold=lowest,
-        dev_accuracy=best.accuracy if dev else None,
+        dev_accuracy=best.held_out.accuracy if best.held_out else None,
     )
 
 
-def _search(
-    nystrom: Floats,
-    data: Split,
-    train: list[int],
-    dev: list[int],
-    config: Config,
-    seed: int,
-    progress: Progress,
-) -> Fit:
-    """The best network of the grid. With too few examples to spare any, training itself must judge."""
-    networks, splits = config.networks(), (data[train], data[dev or train])
-    with progress.step("Epochs", sum(network.epochs for network in networks)) as advance:
-        fits = (fit(nystrom, *splits, network, seed, lambda: advance(1)) for network in networks)
-        return max(fits, key=lambda one: one.merit)
+def _references(corpus: Corpus, c: Floats, landmarks: list[int]) -> Floats:
+    """The usual kernel values: a row for each frame in order, or one for all examples.
 
-
-def _calibrate(found: Fit, dev: Split, landmark_classes: Ints, config: Config) -> tuple[float, float]:
-    """The softmax's temperature, and the support below which the model abstains."""
-    logits = found.kda.weights().logits(dev.c)
-    temperature = best_temperature(logits, dev.classes, dev.allowed) if config.calibrate else 1.0
-    probabilities = softmax(np.where(dev.allowed, logits / temperature, -np.inf))
-    supports = [
-        support(float(p.max()), c, landmark_classes == p.argmax())
-        for p, c in zip(probabilities, dev.c, strict=True)
-    ]
-    return temperature, threshold(supports, config.abstain)
+    Across frames, an argument would seem unusually like every landmark of its own frame.
+    """
+    frames = np.array([one.parse.argument.frame if one.parse.argument else "" for one in corpus.instances])
+    rows = []
+    for frame in sorted(set(frames)):
+        members = frames == frame
+        # A landmark's likeness to itself is no part of what is usual.
+        own = members[landmarks] & (members.sum() > 1)
+        total = c.sum(axis=0, dtype=np.float64, where=members[:, None]) - own * c[landmarks].diagonal()
+        rows.append(total / (members.sum() - own))
+    return np.array(rows, np.float32)

@@ -1,13 +1,15 @@
 """The random choices of training: development split, folds and landmarks."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from likewise.errors import LikewiseError
 from likewise.model.config import Config
 from likewise.training.corpus import Corpus
+
+log = logging.getLogger(__name__)
 
 
 def split_dev(corpus: Corpus, share: float, rng: np.random.Generator) -> tuple[list[int], list[int]]:
@@ -30,8 +32,6 @@ def split_dev(corpus: Corpus, share: float, rng: np.random.Generator) -> tuple[l
 
 def split_folds(texts: Sequence[str], folds: int, rng: np.random.Generator) -> list[list[int]]:
     groups = _groups(texts, rng)
-    if not 2 <= folds <= len(groups):
-        raise LikewiseError(f"The number of folds must lie between 2 and {len(groups)}, the number of texts.")
     return [sorted(i for group in groups[fold::folds] for i in group) for fold in range(folds)]
 
 
@@ -47,7 +47,14 @@ def draw_landmarks(corpus: Corpus, train: list[int], config: Config, rng: np.ran
             turns.append(drawn[label] / sizes[label])
             drawn[label] += 1
         candidates = candidates[np.argsort(turns, kind="stable")]
-    return [int(i) for i in candidates[: config.landmarks]]
+    chosen = [int(i) for i in candidates[: config.landmarks]]
+    if config.abstain and (bare := sorted(set(corpus.labels) - {corpus.labels[i] for i in chosen})):
+        log.warning(
+            "No landmark has the label %s, so the model will abstain whenever it chooses that. "
+            "Raise --landmarks, or give it examples of its own.",
+            " or ".join(bare),
+        )
+    return chosen
 
 
 def _groups(texts: Sequence[str], rng: np.random.Generator) -> list[list[int]]:

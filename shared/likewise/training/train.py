@@ -73,9 +73,11 @@ def cross_validate(
 
     Landmarks, early stopping and the grid search see only the other folds.
     """
-    counts = []
+    counts, parts = [], split_folds(corpus.texts, folds, np.random.default_rng(seed))
+    if not all(parts):
+        raise LikewiseError(f"There are only {sum(map(bool, parts))} different texts. Take no more folds.")
     with progress.step("Folds", folds) as advance:
-        for fold in split_folds(corpus.texts, folds, np.random.default_rng(seed)):
+        for fold in parts:
             test, rest = corpus.subset(fold), corpus.subset(np.delete(np.arange(len(corpus.labels)), fold))
             predicted = learn(rest, config, seed, Progress(shown=False)).predict(test)
             counts.append((sum(a == b for a, b in zip(predicted, test.labels, strict=True)), len(fold)))
@@ -112,13 +114,13 @@ def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int
         parser=PARSER,
         encoder=EncoderIdentity(name=encoder.name, checksums=encoder.checksums) if encoder else None,
         training=TrainingRecord(
-            seed=seed, examples=examples, epochs=learned.fit.epochs, dev_accuracy=learned.dev_accuracy
+            seed=seed, examples=examples, epochs=learned.epochs, dev_accuracy=learned.dev_accuracy
         ),
     )
-    networks = {NETWORK: to_onnx(learned.fit.kda)}
+    networks = {NETWORK: to_onnx(learned.kda)}
     if encoder and isinstance(encoder.network, bytes):  # fine-tuned, so it exists nowhere else
         networks |= {ENCODER: encoder.network, TOKENIZER: encoder.tokenizer}
-    weights = learned.fit.kda.weights().to_arrays() | {"reference": learned.reference}
+    weights = learned.kda.weights().to_arrays() | {"references": learned.references}
     records = [
         Landmark(label=label, fine_label=fine, **vars(instance.parse))
         for instance, label, fine in zip(
