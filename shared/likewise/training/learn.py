@@ -64,7 +64,7 @@ def learn(corpus: Corpus, config: Config, seed: int, progress: Progress) -> Lear
             list(range(len(classes))),
             [fold for fold in split_folds(corpus.texts, FOLDS, rng) if fold],
         )
-    chosen = draw_landmarks(corpus, train, config, rng)
+    chosen = draw_landmarks(corpus, train, config, rng, seed)
 
     encoder = None
     if config.fine_tuning:  # without the development split, which must stay fit to calibrate on

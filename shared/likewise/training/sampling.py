@@ -1,5 +1,6 @@
 """The random choices of training: development split, folds and landmarks."""
 
+import hashlib
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -35,11 +36,18 @@ def split_folds(texts: Sequence[str], folds: int, rng: np.random.Generator) -> l
     return [sorted(i for group in groups[fold::folds] for i in group) for fold in range(folds)]
 
 
-def draw_landmarks(corpus: Corpus, train: list[int], config: Config, rng: np.random.Generator) -> list[int]:
+def draw_landmarks(
+    corpus: Corpus, train: list[int], config: Config, rng: np.random.Generator, seed: int = 0
+) -> list[int]:
     """Positions of distinct training examples, drawn without replacement."""
     parses = ((corpus.instances[i].parse, i) for i in train)
-    candidates = rng.permutation(list({(parse.text, parse.argument): i for parse, i in parses}.values()))
-    if config.selection == "stratified":
+    distinct = {(parse.text, parse.argument): i for parse, i in parses}
+    if config.selection == "uniform":
+        candidates = rng.permutation(list(distinct.values()))
+    else:
+        # Each text draws its own lot, so that a few more examples change only a few landmarks.
+        lots = sorted(distinct, key=lambda key: hashlib.sha256(ascii((seed, key)).encode()).digest())
+        candidates = np.array([distinct[key] for key in lots])
         # Each class gets one landmark before any gets two; after that, in proportion to its size.
         sizes, drawn = Counter(corpus.labels[i] for i in candidates), Counter[str]()
         turns = []
