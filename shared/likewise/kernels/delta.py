@@ -29,36 +29,62 @@ def partial_tree_delta(
     """
     peers = _peers(a, b)
     delta = _sigma(a, b, peers, static)  # each σ is overwritten by its Δ
-    children, child_start = b.children, b.child_start
-    above = np.empty(len(children) + 1, np.float32)
+    scratch = np.empty((5, max(len(b.labels), len(b.columns))), np.float32)
     for x in a.bottom_up:
-        x_first, x_last = a.child_start[x], a.child_start[x + 1]
-        start, end = peers[a.group_of[x]]
-        for y in range(start, end):
-            sigma = delta[x, y]
-            y_first, y_last = child_start[y], child_start[y + np.uint32(1)]
-            if sigma < theta or sigma == ZERO:
-                delta[x, y] = ZERO
-                continue
-            for _ in range(sharpness - 1):
-                sigma *= delta[x, y]
-            if x_first == x_last or y_first == y_last:
-                delta[x, y] = mu * lam * lam * tau * sigma
-                continue
-            # A subsequence pair that ends at children (i, j) is that pair alone, or extends one that ended
-            # before both. `above[j]` sums those that end at or before (i − 1, j), λ for each child skipped.
-            subsequences = ZERO
-            for i in range(x_first, x_last):
-                x_child = a.children[i]
-                before = row = ZERO
-                for j in range(y_first, y_last):
-                    ending_here = delta[x_child, children[j]] * (ONE + before)
-                    subsequences += ending_here
-                    before = above[j] if i > x_first else ZERO
-                    row = ending_here + lam * row
-                    above[j] = row + lam * before
-            delta[x, y] = mu * sigma * (lam * lam + subsequences)
+        h = peers[a.group_of[x]]
+        if h < 0:
+            continue
+        row, power = delta[x, b.group_start[h] : b.group_start[h + 1]], scratch[0]
+        for y in range(len(row)):
+            sigma = row[y] if row[y] >= theta else ZERO
+            power[y], row[y] = sigma, sigma
+        for _ in range(sharpness - 1):
+            for y in range(len(row)):
+                row[y] *= power[y]
+        children = a.children[a.child_start[x] : a.child_start[x + 1]]
+        column_start = b.column_start[b.first_column[h] : b.first_column[h + 1] + 1]
+        sums = _subsequences(delta, children, b.columns, column_start, lam, scratch)
+        for y in range(len(sums)):
+            row[y] = mu * row[y] * (lam * lam + sums[y]) if row[y] else ZERO
+        leaves = row[len(sums) :]
+        for y in range(len(leaves)):
+            leaves[y] *= mu * lam * lam * tau
     return delta
+
+
+@compiled
+def _subsequences(
+    delta: Floats, children: Ints, columns: Ints, column_start: Ints, lam: Real, scratch: Floats
+) -> Floats:
+    """The sum over subsequences, between one node's `children` and those of each inner node of a group.
+
+    The innermost loops run across the group's nodes, which the compiler turns into SIMD.
+    """
+    if len(children) == 0 or len(column_start) == 1:
+        return scratch[0][:0]
+    nodes, first = column_start[1] - column_start[0], column_start[0]
+    columns = columns[first : column_start[-1]]
+    sums, before, left = scratch[0][:nodes], scratch[1][:nodes], scratch[2][:nodes]
+    all_matches, all_above = scratch[3][: len(columns)], scratch[4][: len(columns)]
+    sums.fill(ZERO)
+    all_above.fill(ZERO)
+    # A subsequence pair that ends at children (i, j) is that pair alone, or extends one that ended before
+    # both. `above` sums those that end at or before (i − 1, j), with λ for each child skipped.
+    for i in children:
+        child_delta = delta[i]
+        for edge in range(len(columns)):
+            all_matches[edge] = child_delta[columns[edge]]
+        before.fill(ZERO)
+        left.fill(ZERO)
+        for j in range(len(column_start) - 1):
+            start, end = column_start[j] - first, column_start[j + 1] - first
+            matches, above = all_matches[start:end], all_above[start:end]
+            for y in range(len(matches)):
+                ending_here, earlier = matches[y] * (ONE + before[y]), above[y]
+                in_row = ending_here + lam * left[y]
+                sums[y] += ending_here
+                before[y], left[y], above[y] = earlier, in_row, in_row + lam * earlier
+    return sums
 
 
 @compiled
@@ -70,7 +96,7 @@ def subtree_delta(a: Forest, b: Forest, lam: Real, s: Real, include_leaves: bool
     peers = _peers(a, b)
     delta = np.zeros((len(a.labels), len(b.labels)), np.float32)
     for x in a.bottom_up:
-        start, end = peers[a.group_of[x]]
+        start, end = _span(b, peers[a.group_of[x]])
         for y in range(start, end):
             product = ONE if include_leaves or not _is_leaf(a, x) else ZERO
             for k in range(a.child_start[x + 1] - a.child_start[x]):
@@ -100,13 +126,21 @@ def dot_products(a: Floats, b: Floats, out: Floats) -> None:
 
 @compiled
 def _peers(a: Forest, b: Forest) -> Ints:
-    """For each group of a, the start and end of the same group's nodes in b: uint32 [groups, 2]."""
-    peers = np.zeros((len(a.groups), 2), np.uint32)
+    """For each group of a, the same group in b, or −1: int32 [groups]."""
+    peers = np.full(len(a.groups), -1, np.int32)
     for g in range(len(a.groups)):
         for h in range(len(b.groups)):
             if a.groups[g] == b.groups[h]:
-                peers[g, 0], peers[g, 1] = b.group_start[h], b.group_start[h + 1]
+                peers[g] = h
     return peers
+
+
+@compiled
+def _span(forest: Forest, group: int) -> tuple[np.uint32, np.uint32]:
+    """The start and end of a group's nodes. Unsigned, since a check for negative indices prevents SIMD."""
+    if group < 0:
+        return np.uint32(0), np.uint32(0)
+    return np.uint32(forest.group_start[group]), np.uint32(forest.group_start[group + 1])
 
 
 @compiled
@@ -115,7 +149,7 @@ def _sigma(a: Forest, b: Forest, peers: Ints, static: bool) -> Floats:
     sigma = np.zeros((len(a.labels), len(b.labels)), np.float32)
     for g in range(len(a.groups)):
         first, last = a.group_start[g], a.group_start[g + 1]
-        start, end = peers[g]
+        start, end = _span(b, peers[g])
         smoothed = first < len(a.vectors)
         if smoothed:
             dot_products(a.vectors[first:last], b.vectors[start:end], sigma[first:last, start:end])
@@ -133,7 +167,7 @@ def sum_by_tree(a: Forest, b: Forest, delta: Floats) -> Floats:
     peers = _peers(a, b)
     by_node = np.zeros(len(b.labels), np.float64)
     for x in a.members:
-        start, end = peers[a.group_of[x]]
+        start, end = _span(b, peers[a.group_of[x]])
         for y in range(start, end):
             by_node[y] += delta[x, y]
     by_tree = np.zeros(len(b.member_start) - 1, np.float32)

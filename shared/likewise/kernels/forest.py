@@ -27,6 +27,9 @@ class Forest(NamedTuple):
     vectors: Floats  # float32 [smoothed nodes, d]: unit length, or zero where there is none
     children: Ints  # uint32 [edges]
     child_start: Ints  # uint32 [nodes + 1]
+    columns: Ints  # uint32 [edges]: the children again, by group: every node's first, every node's second...
+    column_start: Ints  # int64 [columns + 1]
+    first_column: Ints  # int32 [groups + 1]
     bottom_up: Ints  # int32 [nodes]: each node after its children
     members: Ints  # uint32 [nodes of all trees]: the nodes of each tree, with repeats
     member_start: Ints  # int32 [trees + 1]
@@ -43,22 +46,26 @@ class _Subtree(NamedTuple):
 def compile_forest(trees: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig) -> Forest:
     """`vectors` holds, for each tree, the unit or zero vectors of its lexemes: float32 [lexemes, d]."""
     subtrees, members = _distinct_subtrees(trees, kernel)
-    # Within a group by number of children, which keeps the kernel's loops predictable.
-    keys = [(subtree.exact, subtree.group, len(subtree.children)) for subtree in subtrees]
+    # Within a group the widest first, so that the nodes with a j-th child are always the first so many.
+    keys = [(subtree.exact, subtree.group, -len(subtree.children)) for subtree in subtrees]
     order = sorted(range(len(subtrees)), key=keys.__getitem__)
     place = np.argsort(order)
     nodes = [subtrees[i] for i in order]
-    groups = [(group, len(list(run))) for group, run in itertools.groupby(node.group for node in nodes)]
-    sizes = [size for _, size in groups]
+    groups = [list(run) for _, run in itertools.groupby(nodes, key=lambda node: node.group)]
+    sizes = [len(group) for group in groups]
+    columns = [column for group in groups for column in _columns(group)]
     smoothed = [node.lexemes for node in nodes if not node.exact]
     return Forest(
-        groups=np.array([group for group, _ in groups], np.int64),
+        groups=np.array([group[0].group for group in groups], np.int64),
         group_start=_starts(sizes, np.int32),
         group_of=np.repeat(np.arange(len(groups), dtype=np.int32), sizes),
         labels=np.array([node.label for node in nodes], np.int64),
         vectors=_node_vectors(smoothed, np.concatenate(vectors), kernel),
         children=place[[child for node in nodes for child in node.children]].astype(np.uint32),
         child_start=_starts([len(node.children) for node in nodes], np.uint32),
+        columns=place[[child for column in columns for child in column]].astype(np.uint32),
+        column_start=_starts([len(column) for column in columns], np.int64),
+        first_column=_starts([len(group[0].children) for group in groups], np.int32),
         bottom_up=place.astype(np.int32),
         members=place[members].astype(np.uint32),
         member_start=_starts([len(tree.nodes) for tree in trees], np.int32),
@@ -88,6 +95,14 @@ def _distinct_subtrees(trees: Sequence[Tree], kernel: TreeKernelConfig) -> tuple
             members.append(index[key])
         first_lexeme += len(tree.lexemes)
     return subtrees, members
+
+
+def _columns(group: list[_Subtree]) -> list[list[int]]:
+    columns: list[list[int]] = [[] for _ in group[0].children]
+    for node in group:
+        for column, child in zip(columns, node.children, strict=False):
+            column.append(child)
+    return columns
 
 
 def _group(tree: Tree, node: Node, exact: bool, kernel: TreeKernelConfig) -> tuple[str, ...]:
