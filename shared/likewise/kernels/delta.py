@@ -13,8 +13,9 @@ import numpy as np
 from likewise.arrays import Floats, Ints
 from likewise.kernels.forest import Forest
 
-# Not all of fastmath: an overflow must stay visible as infinity.
-compiled = numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+compiled = numba.njit(nogil=True, cache=True)
+# A sum is only vectorised if it may be reordered. Not all of fastmath: an overflow must stay infinite.
+reordered = numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
 Real: TypeAlias = np.float32
 ZERO, ONE = np.float32(0), np.float32(1)
 
@@ -60,8 +61,9 @@ def _subsequences(
 
     The innermost loops run across the group's nodes, which the compiler turns into SIMD.
     """
+    sums: Floats = scratch[0][:0]
     if len(children) == 0 or len(column_start) == 1:
-        return scratch[0][:0]
+        return sums
     nodes, first = column_start[1] - column_start[0], column_start[0]
     columns = columns[first : column_start[-1]]
     sums, before, left = scratch[0][:nodes], scratch[1][:nodes], scratch[2][:nodes]
@@ -107,7 +109,7 @@ def subtree_delta(a: Forest, b: Forest, lam: Real, s: Real, include_leaves: bool
     return delta
 
 
-@compiled
+@reordered
 def dot_products(a: Floats, b: Floats, out: Floats) -> None:
     """out = a bᵀ, in float32. BLAS would round differently from one shape or thread count to the next."""
     # In tiles of four by two, since loads are the bottleneck. At an edge, the last row is taken again.
