@@ -61,12 +61,13 @@ def _subsequences(
 
     The innermost loops run across the group's nodes, which the compiler turns into SIMD.
     """
-    sums: Floats = scratch[0][:0]
-    if len(children) == 0 or len(column_start) == 1:
+    nodes = column_start[1] - column_start[0] if len(children) and len(column_start) > 1 else 0
+    sums: Floats = scratch[0][:nodes]
+    if nodes == 0:
         return sums
-    nodes, first = column_start[1] - column_start[0], column_start[0]
+    first = column_start[0]
     columns = columns[first : column_start[-1]]
-    sums, before, left = scratch[0][:nodes], scratch[1][:nodes], scratch[2][:nodes]
+    before, left = scratch[1][:nodes], scratch[2][:nodes]
     all_matches, all_above = scratch[3][: len(columns)], scratch[4][: len(columns)]
     sums.fill(ZERO)
     all_above.fill(ZERO)
