@@ -2,12 +2,17 @@
 
 import os
 import statistics
+import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 SEEDS = (0, 1, 2)
+LIKEWISE = [sys.executable, "-m", "likewise"]
+
+os.environ.setdefault("LIKEWISE_TRAINING_CACHE_MB", "0")  # or a second run would seem quick
 
 
 def data(name: str) -> Path:
@@ -15,6 +20,16 @@ def data(name: str) -> Path:
     if not folder or not (Path(folder) / name).exists():
         sys.exit(f"Set LIKEWISE_DATA_DIR to a folder that holds {name}. See docs/benchmarks.md.")
     return Path(folder) / name
+
+
+def cost(*arguments: str | Path) -> tuple[float, float]:
+    """A command's seconds, and its peak memory in GB."""
+    start = time.monotonic()
+    process = subprocess.Popen([*LIKEWISE, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"likewise {arguments[0]} failed.")
+    return time.monotonic() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def percentages(shares: Sequence[float]) -> str:

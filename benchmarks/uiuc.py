@@ -1,27 +1,14 @@
 """UIUC's six classes through the command line: accuracy, cost, and the last preset's explanations."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from typing import Any
 
-from common import SEEDS, data, header, percentages, rankings_table, row
+from common import LIKEWISE, SEEDS, cost, data, header, percentages, rankings_table, row
 
-LIKEWISE = [sys.executable, "-m", "likewise"]
 LONGEST_TEXT = " ".join(f"w{number:03}" for number in range(1_000))
-
-
-def cost(*arguments: str) -> tuple[float, float]:
-    """A command's seconds, and its peak memory in GB."""
-    start = time.monotonic()
-    process = subprocess.Popen([*LIKEWISE, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"likewise {arguments[0]} failed.")
-    return time.monotonic() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def evaluate(*model: str) -> Any:

@@ -7,6 +7,7 @@ from hypothesis import settings
 import likewise
 from tests.support import commands, missing, questions
 
+os.environ["LIKEWISE_TRAINING_CACHE_MB"] = "0"  # the cache's own tests give it a folder
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from likewise import LikewiseError
-from likewise.data.tables import write_table
+from likewise.data.writing import write_table
 from likewise.study.measures import RATINGS, information_gain, weighted_kappa
 from likewise.study.score import score
 from tests.support import questions, run
@@ -73,7 +73,7 @@ def test_a_wrong_sheet_names_the_fault(tmp_path, rows, cause):
 
 
 def test_cells_cannot_run_as_formulas(tmp_path):
-    cells = ["=1+1", "+1", "-1", "@A1", " =1", "\t=1", "a=1", "x;=1"]
+    cells = ["=1+1", "+1", "-1+1", "@A1", " =1", "\t=1", "a=1", "x;=1"]
     write_table(tmp_path / "t.csv", ["text"], [[cell] for cell in cells])
     assert [row["text"] for row in read(tmp_path / "t.csv")] == [f"'{cell}" for cell in cells[:6]] + cells[6:]
     assert '"x;=1"' in (tmp_path / "t.csv").read_text()

@@ -174,3 +174,17 @@ def test_a_class_without_landmarks_is_named(corpus, caplog):
     chosen = draw_landmarks(corpus, list(range(201)), read_config(landmarks=6), np.random.default_rng(0))
     (bare,) = set(corpus.labels) - {corpus.labels[i] for i in chosen}
     assert f"No landmark has the label {bare}," in caplog.text
+
+
+def test_fine_labels_can_be_the_classes(tmp_path):
+    rows = [{"text": text, "label": "any", "fine_label": label} for text, label in questions(40)]
+    folder = likewise.train(rows, tmp_path / "m", config=QUICK | {"fine_labels": True}, progress=False)
+    assert manifest(folder)["labels"] == sorted({row["fine_label"] for row in rows})
+
+
+def test_long_texts_get_fewer_landmarks_unless_a_number_is_asked_for(corpus):
+    config = read_config(config={"landmark_words": 500})
+    chosen = draw_landmarks(corpus, list(range(201)), config, np.random.default_rng(0))
+    assert 470 < sum(len(corpus.instances[i].parse.words) for i in chosen) <= 500
+    assert read_config().landmark_words
+    assert not read_config(landmarks=9_000).landmark_words

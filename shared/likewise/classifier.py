@@ -37,7 +37,7 @@ class Classifier:
 
     @property
     def landmarks(self) -> list[Landmark]:
-        """The landmarks, each with `text`, `argument` and `label`, in the order of their numbers."""
+        """The landmarks, each with `id`, `text`, `argument` and `label`, in the order of their numbers."""
         return list(self._model.landmarks)
 
     @overload

@@ -1,4 +1,4 @@
-"""Checksums, and folders that appear whole or not at all."""
+"""Checksums, and files and folders that appear whole or not at all."""
 
 import hashlib
 import shutil
@@ -30,3 +30,16 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
         shutil.rmtree(replaced, ignore_errors=True)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield the name of a draft that takes the place of `path` if the block succeeds."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -89,6 +89,7 @@ class Citation(Message):
     """A landmark that an explanation points at."""
 
     landmark: int
+    id: str | None = None  # of the landmark's row in the training data
     text: str
     argument: Argument | None
     label: str

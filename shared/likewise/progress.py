@@ -7,16 +7,18 @@ from typing import TypeVar
 from rich import progress
 from rich.console import Console
 
+from likewise.terminal import printable
+
 T = TypeVar("T")
 U = TypeVar("U")
 
 
 class Progress:
     def __init__(self, shown: bool = True) -> None:
-        self._console = Console(stderr=True, quiet=not shown, markup=False, highlight=False)
+        self._console = Console(stderr=True, quiet=not shown, markup=False, emoji=False, highlight=False)
 
     def say(self, message: str) -> None:
-        self._console.print(message, soft_wrap=True)
+        self._console.print(printable(message, keep_lines=True), soft_wrap=True)
 
     @contextmanager
     def step(self, title: str, total: int | None) -> Iterator[Callable[[int], None]]:

@@ -17,6 +17,7 @@ class Settings(BaseSettings):
 
     cache_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("likewise"))
     encoder_dir: Path | None = None
+    training_cache_mb: int = Field(4_000, ge=0)
     threads: int | None = Field(None, ge=1)
 
     models: str = ""

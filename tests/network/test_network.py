@@ -81,7 +81,7 @@ def test_lrp_equals_the_equations_and_conserves_relevance(hidden_layers, epsilon
 def splits(dev_classes=None):
     classes, allowed = C[:, :CLASSES].argmax(axis=1), np.ones((100, CLASSES), bool)
     dev = classes[100:] if dev_classes is None else dev_classes(classes[100:])
-    return Split(C[:100], classes[:100], allowed), Split(C[100:], dev, allowed)
+    return Split(C, np.arange(100), classes[:100], allowed), Split(C, np.arange(100, len(C)), dev, allowed)
 
 
 def test_training_learns_and_l2_shrinks_the_weights():

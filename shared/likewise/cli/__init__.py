@@ -6,15 +6,18 @@ from typing import Annotated
 
 import typer
 
-from likewise.cli import explaining, streaming, study, training
+from likewise.cli import explaining, streaming, study, training, understanding
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 for command in (
     explaining.explain,
+    understanding.check,
     training.train,
     training.evaluate,
+    understanding.compare,
+    understanding.landmarks,
     streaming.up,
     streaming.send,
     streaming.watch,

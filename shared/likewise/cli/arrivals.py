@@ -7,17 +7,24 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+from likewise.data.reading import Reading
+from likewise.data.requests import RequestTable, is_table
 from likewise.data.text import request_lines
 from likewise.errors import LikewiseError
 from likewise.stages.intake import BATCH
 
 
-def request_batches(texts: list[str] | None, file: Path | None) -> Iterator[list[bytes]]:
-    """The arguments, then the file's lines. A missing file is noticed before anything is done."""
+def request_batches(
+    texts: list[str] | None, file: Path | None, reading: Reading, with_cells: bool = False
+) -> Iterator[list[bytes]]:
+    """The arguments, then the file's rows or lines. A missing file is noticed before anything is done."""
     if not texts and file is None:
         raise LikewiseError("Give a text, or a file with --input (- for standard input).")
     requests = iter([text.encode(errors="surrogateescape") for text in texts or []])
-    if file is not None:
+    if file is not None and is_table(file, reading):
+        table = RequestTable(file, reading)
+        requests = itertools.chain(requests, (table.payload(row, with_cells) for row in table))
+    elif file is not None:
         piped = str(file) == "-"
         try:
             # Not sys.stdin itself, whose lock a waiting thread would hold against the interpreter's exit.

@@ -2,19 +2,29 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from likewise.cli.options import About, Input, Json, ModelFolder, StyleOption, Texts
+from likewise.cli.reading import FOR_TEXTS, with_reading
 from likewise.errors import LikewiseError
+
+if TYPE_CHECKING:
+    from likewise.data.reading import Reading
 
 log = logging.getLogger(__name__)
 
 
+@with_reading(*FOR_TEXTS)
 def explain(
+    reading: "Reading",
     texts: Texts = None,
     file: Input = None,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "--output", metavar="FILE", help="Write a table: .csv, .tsv, .xlsx or .jsonl."),
+    ] = None,
     model: ModelFolder = None,
     style: StyleOption = None,
     about: About = None,
@@ -28,8 +38,10 @@ def explain(
 ) -> None:
     """Classify and explain texts in this process."""
     from likewise.cli.arrivals import request_batches
+    from likewise.cli.tables import open_input, write_explained
 
-    batches = request_batches(texts, file)
+    table = open_input(texts, file, out, as_json, reading)
+    batches = iter(()) if table else request_batches(texts, file, reading, with_cells=True)
 
     from likewise.cli.render import show
     from likewise.messages import Rejection
@@ -42,6 +54,8 @@ def explain(
     loaded = Model(model or STARTER, read_explanation(config) | named)
     if about and not any(label == about or label.endswith(f".{about}") for label in loaded.labels):
         raise LikewiseError(f"The model has no label {about!r}. Its labels are: {', '.join(loaded.labels)}.")
+    if table:
+        return write_explained(table, Pipeline(loaded), out, style=style, about=about)
     payloads = ([to_payload(request, style=style, about=about) for request in batch] for batch in batches)
     rejected = 0
     for result in Pipeline(loaded).explain(payloads):
@@ -51,6 +65,7 @@ def explain(
         log.warning("Requests rejected: %d", rejected)
     elif rejected:
         raise typer.Exit(2)
+    return None
 
 
 def download(

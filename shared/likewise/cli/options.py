@@ -10,7 +10,8 @@ Texts = Annotated[
     typer.Argument(metavar="[TEXT]...", help="Texts, or requests as JSON objects.", show_default=False),
 ]
 Input = Annotated[
-    Path | None, typer.Option("--input", metavar="FILE", help="One request a line; - for standard input.")
+    Path | None,
+    typer.Option("--input", metavar="FILE", help="A table, or one request a line; - for standard input."),
 ]
 StyleOption = Annotated[
     Literal["basic", "multiplicative", "contrastive"] | None,
@@ -22,7 +23,12 @@ ModelFolder = Annotated[
     Path | None, typer.Option("--model", metavar="DIR", help="A model folder; else the starter model.")
 ]
 Data = Annotated[
-    Path, typer.Argument(help="Labelled examples: .csv, .tsv, .jsonl, .label, or HuRIC's folder.")
+    list[Path],
+    typer.Argument(
+        metavar="DATA...",
+        help="Labelled examples: CSV, TSV, xlsx, JSON, Rasa, fastText, UIUC, KeLP or HuRIC. "
+        "A later file's label overrides an earlier one's.",
+    ),
 ]
 Bootstrap = Annotated[
     str | None,

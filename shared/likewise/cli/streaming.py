@@ -4,12 +4,16 @@ import contextlib
 import itertools
 import logging
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from likewise.cli.options import About, Bootstrap, Input, Json, StyleOption, Texts
+from likewise.cli.reading import FOR_TEXTS, with_reading
 from likewise.errors import LikewiseError
+
+if TYPE_CHECKING:
+    from likewise.data.reading import Reading
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +41,9 @@ def up(
     run_stack(models or [STARTER], kafka_port, port, state or platformdirs.user_state_path("likewise"))
 
 
+@with_reading(*FOR_TEXTS)
 def send(
+    reading: "Reading",
     texts: Texts = None,
     file: Input = None,
     model: Annotated[
@@ -62,7 +68,7 @@ def send(
     from likewise.cli.render import show
     from likewise.streaming.client import Client
 
-    batches = request_batches(texts, file)
+    batches = request_batches(texts, file, reading)
 
     async def publish() -> None:
         options: dict[str, Any] = {"key": key, "model": model, "style": style, "about": about}

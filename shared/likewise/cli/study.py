@@ -2,18 +2,24 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from likewise.cli.options import Data, Json, ModelFolder
+from likewise.cli.reading import with_reading
 from likewise.errors import LikewiseError
+
+if TYPE_CHECKING:
+    from likewise.data.reading import Reading
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Have people rate explanations.")
 
 
 @app.command()
+@with_reading()
 def sample(
+    reading: "Reading",
     data: Data,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The rating sheet, a CSV file for the raters.")],
     key: Annotated[Path | None, typer.Option(metavar="FILE", help="The key; else OUT with .key.csv.")] = None,
@@ -35,7 +41,7 @@ def sample(
     for path in (out, key):
         if path.exists():
             raise LikewiseError(f"{path} exists, and may belong to a study under way. Choose another name.")
-    items = sample.sample(Model(model or STARTER), read_examples(data), size, seed, Progress())
+    items = sample.sample(Model(model or STARTER), read_examples(data, reading), size, seed, Progress())
     write_study(items, out, key)
     print(f"Wrote {len(items)} explanations to {out}. Keep {key} from the raters.")
     print(f"Each rater fills the rating column of a copy with one of: {', '.join(reversed(RATINGS))}.")

@@ -1,17 +1,26 @@
 """`likewise train` and `likewise evaluate`."""
 
 import json
+import logging
 import statistics
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from likewise.cli.options import Data, Json, ModelFolder
+from likewise.cli.reading import with_reading
 from likewise.errors import LikewiseError
 
+if TYPE_CHECKING:
+    from likewise.data.reading import Reading
 
+log = logging.getLogger(__name__)
+
+
+@with_reading()
 def train(
+    reading: "Reading",
     data: Data,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write the model.")] = None,
     preset: Annotated[str | None, typer.Option(help="accurate (the default), best or paper.")] = None,
@@ -24,6 +33,12 @@ def train(
         typer.Option(metavar="SHARE", help="The share of in-scope texts to give up, such as 0.03."),
     ] = None,
     fine: Annotated[bool, typer.Option("--fine", help="Take the data's fine labels as the classes.")] = False,
+    mask: Annotated[
+        bool | None,
+        typer.Option(
+            help="Mask e-mail addresses and long numbers in landmarks, as is the default.", show_default=False
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same model.")] = 0,
     name: Annotated[str | None, typer.Option(help="The model's name in requests; else its folder's.")] = None,
     folds: Annotated[int | None, typer.Option(min=2, help="Cross-validate; --out is then optional.")] = None,
@@ -42,7 +57,16 @@ def train(
         check_destination(out, force)
     progress = Progress()
     corpus, settings = prepare(
-        data, preset, config, seed, progress, landmarks=landmarks, abstain=abstain, fine_labels=fine or None
+        data,
+        reading,
+        preset,
+        config,
+        seed,
+        progress,
+        landmarks=landmarks,
+        abstain=abstain,
+        mask=mask,
+        fine_labels=fine or None,
     )
     if folds:
         counts = cross_validate(corpus, settings, folds, seed, progress)
@@ -62,15 +86,32 @@ def train(
         print(printable(f"Wrote {out}: {len(learned.landmarks.labels):,} landmarks, {accuracy_text}"))
 
 
-def evaluate(data: Data, model: ModelFolder = None, as_json: Json = False) -> None:
+@with_reading()
+def evaluate(
+    reading: "Reading",
+    data: Data,
+    model: ModelFolder = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a page, such as report.html.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Measure a model's accuracy and its explanations on labelled examples."""
     from likewise.cli.figures import show_evaluation
     from likewise.data.labelled import read_examples
     from likewise.evaluation import evaluate
+    from likewise.evaluation.report import Report
     from likewise.model.folder import STARTER, Model
     from likewise.progress import Progress
 
-    figures = evaluate.evaluate(Model(model or STARTER), read_examples(data), Progress())
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise LikewiseError(f"The report is a web page, so {report} should end in .html.")
+    loaded = Model(model or STARTER)
+    page = Report(loaded)
+    figures = evaluate.evaluate(loaded, read_examples(data, reading), Progress(), page.add)
+    if report:
+        page.write(report, figures)
+        log.info("Wrote %s", report)
     if as_json:
         print(json.dumps(figures))
     else:

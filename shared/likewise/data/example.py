@@ -1,8 +1,10 @@
 """A labelled example."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from likewise.data.table import tidy
 from likewise.messages import Argument
 
 log = logging.getLogger(__name__)
@@ -17,10 +19,32 @@ class Example:
     place: str  # where it was read, for messages
     argument: Argument | None = None
     fine_label: str | None = None  # for measuring analogies; a class only with the setting `fine_labels`
+    id: str | None = None
+    quotable: bool = True
+
+    @property
+    def key(self) -> tuple[str, Argument | None]:
+        """Two examples with one key ask the same question."""
+        return text_key(self.text), self.argument
 
 
-def warn_of(faults: list[str], outcome: str) -> None:
+def text_key(text: str) -> str:
+    return " ".join(tidy(text).casefold().split())
+
+
+def warn_of(faults: Sequence[str], outcome: str) -> None:
     """Say how many examples had this `outcome`, and name the first few."""
     if faults:
-        named = faults[:NAMED_FAULTS] + ["..."] * (len(faults) > NAMED_FAULTS)
+        named = [*faults[:NAMED_FAULTS], *["..."] * (len(faults) > NAMED_FAULTS)]
         log.warning("%s: %d\n%s", outcome, len(faults), "\n".join(named))
+
+
+def list_places(places: Sequence[str], count: int | None = None, most: int = NAMED_FAULTS) -> str:
+    """As in "a.csv, line 3, 8, 21". `count` is their number, where `places` are only the first."""
+    parts, last = [], None
+    for place in places[:most]:
+        source, _, number = place.rpartition(" ")
+        parts.append(number if source == last else place)
+        last = source
+    more = (count or len(places)) - len(parts)
+    return ", ".join(parts) + (f" and {more:,} more" if more else "")

@@ -1,110 +1,143 @@
-"""Labelled examples, from a file, a folder or Python values."""
+"""Labelled examples, from files or Python values."""
 
-import json
+import logging
+import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from likewise.data.example import Example
-from likewise.data.huric import read_hrc
-from likewise.data.tables import read_table
-from likewise.data.text import numbered_lines
+from likewise.data.columns import Columns, choose_columns, require_named
+from likewise.data.example import Example, list_places, text_key
+from likewise.data.formats.json_records import records_table
+from likewise.data.reading import Reading
+from likewise.data.table import Row, Table, as_label
 from likewise.errors import LikewiseError, describe
 from likewise.messages import Argument
 
-Data: TypeAlias = str | Path | Iterable[tuple[str, str] | Mapping[str, Any]]
+log = logging.getLogger(__name__)
 
-TEXT_COLUMNS = ("text", "sentence", "question", "utterance", "message")
-LABEL_COLUMNS = ("label", "category", "class", "intent")
-UIUC_LINE = re.compile(r"\s*((\w+):\S+)\s+(.*\S)\s*")
+Data: TypeAlias = str | Path | Iterable[str | Path] | Iterable[tuple[str, Any] | Mapping[str, Any]]
 
-
-class _Record(BaseModel, coerce_numbers_to_str=True):
-    text: str
-    label: str
-    argument: Argument | None = None
-    fine_label: str | None = None
+NO_TEXT, NO_LABEL, SEVERAL = "no text", "no label", "several labels"
+OUTCOMES = {"skip": "left out", "first": "given the first", "each": "given each in turn"}
 
 
-def read_examples(data: Data) -> list[Example]:
-    """The examples in a file, in HuRIC's folder, or in (text, label) pairs or requests with a label."""
-    if isinstance(data, str | Path):
-        examples, source = list(_read_path(Path(data))), str(data)
-    else:
-        examples, source = [_example(row, f"example {n}") for n, row in enumerate(data, start=1)], "The data"
+@dataclass
+class Labelled:
+    examples: list[Example] = field(default_factory=list)
+    faults: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # the places of each kind
+
+
+def read_examples(data: Data, reading: Reading | None = None) -> list[Example]:
+    """The examples in files, in (text, label) pairs or in requests with a label. Faulty rows are reported."""
+    reading = reading or Reading()
+    labelled = read_labelled(data, reading)
+    for fault, places in labelled.faults.items():
+        log.warning(
+            "%s (%s): %s", describe_fault(fault, places, reading), option_for(fault), list_places(places)
+        )
+    return labelled.examples
+
+
+def read_labelled(data: Data, reading: Reading) -> Labelled:
+    """A later file's label overrides an earlier one's for the same text."""
+    tables, labelled, private = _tables(data, reading), Labelled(), set[str]()
+    require_named([table for table in tables if table.columns], reading)
+    for table in tables:
+        if not (rows := list(table)):
+            continue
+        columns = choose_columns(table, rows, reading, labelled=True)
+        if table.name:
+            log.info("%s: %s", table.name, columns)
+        private |= {text_key(columns.text_of(row)) for row in rows if not columns.may_quote(row)}
+        later = list(_examples(rows, columns, reading, labelled.faults))
+        labelled.examples = _overridden(labelled.examples, later, table.name)
+    examples = labelled.examples
     if not examples:
-        raise LikewiseError(f"{source} holds no example.")
-    for example in examples:
-        if not example.label:
-            raise LikewiseError(f"{example.place}: the label is empty. Label the example, or remove it.")
+        faults = "".join(f" Rows with {kind}: {list_places(own)}." for kind, own in labelled.faults.items())
+        source = ", ".join(table.name for table in tables) or "The data"
+        raise LikewiseError(f"{source} holds no example.{faults}")
+    for i, example in enumerate(examples):
         if (example.argument is None) != (examples[0].argument is None):
             raise LikewiseError(f"{example.place}: either every example has an argument, or none has.")
-    return examples
+        if text_key(example.text) in private:  # marked once, a text is private wherever it stands
+            examples[i] = replace(example, quotable=False)
+    return labelled
 
 
-def _read_path(path: Path) -> Iterator[Example]:
-    if path.is_dir():
-        files = sorted(path.rglob("[!.]*.hrc"))
-        if not files:
-            raise LikewiseError(f"{path} is a folder without .hrc files. Name a file in it.")
-        return (example for file in files for example in read_hrc(file))
-    if not path.exists():
-        raise LikewiseError(f"There is no file {path}.")
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix not in READERS:
-        raise LikewiseError(f"Cannot tell the format of {path}. Its name must end in {', '.join(READERS)}.")
-    return READERS[suffix](path)
+def describe_fault(fault: str, places: Sequence[str], reading: Reading) -> str:
+    outcome = OUTCOMES[reading.several_labels if fault == SEVERAL else "skip"]
+    return f"Rows with {fault}: {len(places):,}, {outcome}"
 
 
-def _read_uiuc(path: Path) -> Iterator[Example]:
-    for number, line in numbered_lines(path):
-        place = f"{path}, line {number}"
-        if not (match := UIUC_LINE.fullmatch(line)):
-            raise LikewiseError(f"{place}: expected a label and a text, such as 'LOC:city Where is Oslo ?'.")
-        yield Example(match[3], match[2], place, fine_label=match[1])
+def option_for(fault: str) -> str:
+    return "see --several-labels" if fault == SEVERAL else "see --incomplete"
 
 
-def _read_json_lines(path: Path) -> Iterator[Example]:
-    for number, line in numbered_lines(path):
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            raise LikewiseError(f"{path}, line {number}: not valid JSON ({error}).") from None
-        yield _example(row, f"{path}, line {number}")
+def _tables(data: Any, reading: Reading) -> list[Table]:
+    items = [data] if isinstance(data, str | os.PathLike) else list(data)
+    if all(isinstance(item, str | os.PathLike) for item in items):
+        return [reading.open(Path(item)) for item in items]
+    records = [
+        {"text": item[0], "label": item[1]} if isinstance(item, tuple | list) and len(item) == 2 else item
+        for item in items
+    ]
+    return [records_table("", lambda: ((f"example {n}", one) for n, one in enumerate(records, start=1)))]
 
 
-def _read_columns(path: Path) -> Iterator[Example]:
-    def column(header: Iterable[str], names: tuple[str, ...]) -> str:
-        found = [name for name in header if name in names]
-        if len(found) > 1 and found.count(names[0]) != 1:
-            raise LikewiseError(f"{path} has the columns {', '.join(found)}. Name one of them {names[0]!r}.")
-        return next((name for name in names if name in found), "")
+def _examples(
+    rows: list[Row], columns: Columns, reading: Reading, faults: dict[str, list[str]]
+) -> Iterator[Example]:
+    cells = [row.cells.get(columns.label or "") for row in rows]
+    known = {as_label(cell) for cell in cells}
+    for row, cell in zip(rows, cells, strict=True):
+        text, labels = columns.text_of(row), _labels(cell, known, reading.several_labels == "whole")
+        fault = NO_TEXT if not text else NO_LABEL if not labels else SEVERAL if len(labels) > 1 else None
+        if fault:
+            action = reading.several_labels if fault == SEVERAL else reading.incomplete
+            if action == "stop":
+                raise LikewiseError(f"{row.place} has {fault}. Mend it, or {option_for(fault)}.")
+            faults[fault].append(row.place)
+            labels = labels if action == "each" else labels[:1] if action == "first" else []
+        fine, id = as_label(row.text(columns.fine_label)), row.text(columns.id)
+        for label in labels:
+            yield Example(text, label, row.place, argument_of(row), fine or None, id or None)
 
-    def is_header(cells: list[str]) -> bool:
-        return bool(column(cells, TEXT_COLUMNS) and column(cells, LABEL_COLUMNS))
 
-    for number, row in read_table(path, is_header, "a column named 'text' and one named 'label'"):
-        text, label = row[column(row, TEXT_COLUMNS)], row[column(row, LABEL_COLUMNS)]
-        yield Example(text, label, f"{path}, line {number}", fine_label=row.get("fine_label") or None)
+def _labels(cell: Any, known: set[str], whole: bool) -> list[str]:
+    """A cell such as "Billing, Tax" is two labels only if these also stand alone."""
+    if isinstance(cell, list | tuple):
+        labels = list(dict.fromkeys(filter(None, map(as_label, cell))))
+        return ["+".join(sorted(labels))] if whole and labels else labels
+    label = as_label(cell)
+    listed = re.fullmatch(r"\[(.*)\]", label, re.DOTALL)  # a list, as pandas writes it
+    if listed and not whole and re.fullmatch(r"""(\s*(['"]).*?\2\s*,?)*""", listed[1]):
+        return _labels([text for _, text in re.findall(r"""(['"])(.*?)\1""", listed[1])], known, whole)
+    parts = _labels(re.split(r"[,;|\n]", cell), known, False) if isinstance(cell, str) else []
+    alone = [part in known for part in parts]
+    if not whole and len(parts) > 1 and (all(alone) or (any(alone) and "," not in label)):
+        return parts
+    return [label] if label else []
 
 
-def _example(row: Any, place: str) -> Example:
-    if isinstance(row, tuple | list) and len(row) == 2:
-        row = {"text": row[0], "label": str(row[1]) if hasattr(row[1], "__index__") else row[1]}
+def argument_of(row: Row) -> Argument | None:
+    if not isinstance(argument := row.cells.get("argument"), Mapping | Argument):
+        return None
     try:
-        record = _Record.model_validate(row)
+        return Argument.model_validate(argument)
     except ValidationError as error:
-        raise LikewiseError(f"{place}: {describe(error)}.") from None
-    return Example(record.text, record.label.strip(), place, record.argument, record.fine_label)
+        raise LikewiseError(f"{row.place}: the argument is not valid. {describe(error)}.") from None
 
 
-READERS: dict[str, Callable[[Path], Iterator[Example]]] = {
-    ".csv": _read_columns,
-    ".tsv": _read_columns,
-    ".jsonl": _read_json_lines,
-    ".label": _read_uiuc,
-    ".hrc": read_hrc,
-}
+def _overridden(earlier: list[Example], later: list[Example], name: str) -> list[Example]:
+    again = {example.key for example in later}
+    old = {example.key: example for example in earlier if example.key in again}
+    if changed := sum(example.key in old and old[example.key].label != example.label for example in later):
+        log.info("%s corrects the label of %s", name, f"{changed:,} text{'s' * (changed > 1)}")
+    later = [replace(e, id=e.id or old[e.key].id) if e.key in old else e for e in later]
+    return [example for example in earlier if example.key not in again] + later

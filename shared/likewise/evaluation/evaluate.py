@@ -1,7 +1,7 @@
 """`likewise evaluate`'s figures."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from likewise.data.example import Example, warn_of
 from likewise.errors import LikewiseError
 from likewise.evaluation.explanations import RankingMeasures
-from likewise.messages import Rejection, Request
+from likewise.messages import Decision, Rejection, Request
 from likewise.model.folder import Model
 from likewise.progress import Progress
 from likewise.stages.intake import to_payload
@@ -27,7 +27,12 @@ class _Outcome(NamedTuple):
     abstained: bool
 
 
-def evaluate(model: Model, examples: Sequence[Example], progress: Progress) -> dict[str, Any]:
+def evaluate(
+    model: Model,
+    examples: Sequence[Example],
+    progress: Progress,
+    observe: Callable[[Example, Decision], None] = lambda *_: None,
+) -> dict[str, Any]:
     """An abstention counts by its best label. A rejection, or a label that the model lacks, is a mistake."""
     pipeline, measures = Pipeline(model), RankingMeasures(model)
     payloads = (to_payload(Request(text=example.text, argument=example.argument)) for example in examples)
@@ -41,6 +46,7 @@ def evaluate(model: Model, examples: Sequence[Example], progress: Progress) -> d
                 elif isinstance(job, Classified):
                     correct = result.label == model.class_of(example)
                     outcomes.append(_Outcome(result.label, correct, result.confidence, result.abstained))
+                    observe(example, result)
                     jobs.append(job)
                     fine_labels.append(example.fine_label if correct else None)
             if jobs:

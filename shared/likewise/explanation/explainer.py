@@ -63,6 +63,7 @@ class Explainer:
         landmark = self._model.landmarks[i]
         return Citation(
             landmark=i,
+            id=landmark.id,
             text=landmark.text,
             argument=landmark.argument,
             label=landmark.label,

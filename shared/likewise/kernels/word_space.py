@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from likewise.arrays import Floats, unit
-from likewise.data.text import numbered_lines
+from likewise.data.text import TextFile
 from likewise.errors import LikewiseError
 from likewise.syntax.tree import NO_HEAD, Lexeme
 
@@ -26,7 +26,7 @@ class WordSpace:
     @classmethod
     def read(cls, path: str | Path) -> Self:
         """Read KeLP's or word2vec's text format, gzipped or not."""
-        lines = list(numbered_lines(Path(path)))
+        lines = list(TextFile(Path(path)).numbered())
         kelp = any(line.count("\t") == 3 and "," in line.rpartition("\t")[2] for _, line in lines[:100])
         vectors: dict[str, Floats] = {}
         for number, line in lines:

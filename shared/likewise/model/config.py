@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from likewise.config import Section
-from likewise.data.text import read_text
+from likewise.data.text import TextFile
 from likewise.errors import LikewiseError, describe
 from likewise.explanation.config import ExplanationConfig
 from likewise.kernels.config import KernelConfig, VectorKernelConfig
@@ -29,6 +29,8 @@ class FineTuningConfig(Section):
 class Config(Section):
     kernels: list[KernelConfig] = Field(min_length=1)
     landmarks: int = Field(500, ge=1)
+    landmark_words: int | None = Field(None, ge=1)
+    mask: bool = True
     selection: Literal["uniform", "stratified"] = "uniform"
     eigenvalue_floor: float = Field(1e-5, gt=0, lt=1)
     dev_share: float = Field(0.1, gt=0, le=0.5)
@@ -73,6 +75,8 @@ def read_config(
     """A preset, overlaid with `config` and then the `options` given. With `roles`, its role variant."""
     overlay = dict(config or {}) if config is None or isinstance(config, Mapping) else read_toml(Path(config))
     overlay |= {name: value for name, value in {"preset": preset, **options}.items() if value is not None}
+    if "landmarks" in overlay and "landmark_words" not in overlay:
+        overlay["landmark_words"] = None  # a number that the user asks for is not cut down
     name = overlay.setdefault("preset", DEFAULT_PRESET)
     if roles and f"{name}-roles" in _presets():
         overlay["preset"] = f"{name}-roles"
@@ -103,6 +107,6 @@ def _presets() -> list[str]:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(TextFile(path).read())
     except tomllib.TOMLDecodeError as error:
         raise LikewiseError(f"{path} is not valid TOML: {error}.") from None

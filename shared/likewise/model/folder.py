@@ -38,6 +38,7 @@ class Landmark(BaseModel, frozen=True):
     label: str
     fine_label: str | None
     words: tuple[Word, ...]
+    id: str | None = None  # of its row in the data
 
 
 class Model:

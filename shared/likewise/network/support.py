@@ -11,9 +11,10 @@ def support(confidence: float, c: Floats, same_class: Bools) -> float:
     """The confidence, times the mean kernel value of the three nearest landmarks of the predicted class.
 
     Confidence alone can be high far from all examples, and nearness alone between two classes.
+    A class with nothing to quote has no landmarks, and any then stand in.
     """
-    nearest = np.sort(c[same_class])[-NEIGHBOURS:]
-    return confidence * max(0.0, float(nearest.mean())) if len(nearest) else 0.0
+    nearest = np.sort(c[same_class] if same_class.any() else c)[-NEIGHBOURS:]
+    return confidence * max(0.0, float(nearest.mean()))
 
 
 def threshold(supports: list[float], share: float) -> float:

@@ -27,7 +27,7 @@ def sample(model: Model, examples: Sequence[Example], size: int, seed: int, prog
     them apart by their repeats.
     """
     classifier, rng = Classifier(model), random.Random(seed)
-    truths = {Request(text=e.text, argument=e.argument): model.class_of(e) for e in examples}
+    truths = {Request(text=e.text, argument=e.argument): model.class_of(e) for e in examples if e.quotable}
     results = itertools.chain.from_iterable(progress.map("Classifying", classifier.explain, list(truths)))
     by_outcome: dict[bool, list[Request]] = {True: [], False: []}
     for request, result in zip(truths, results, strict=True):

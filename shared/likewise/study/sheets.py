@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from likewise.data.tables import read_table, write_table
+from likewise.data.formats import open_table
+from likewise.data.writing import write_table
 from likewise.errors import LikewiseError
 from likewise.messages import Style
 from likewise.study.measures import RATINGS
@@ -63,8 +64,12 @@ def read_ratings(path: Path, items: dict[str, tuple[str, bool]]) -> dict[str, in
 
 def _rows(path: Path, columns: tuple[str, ...]) -> Iterator[tuple[str, str, dict[str, str]]]:
     wanted = ("item", *columns)
-    rows = read_table(path, lambda header: all(header.count(name) == 1 for name in wanted), ", ".join(wanted))
-    return ((f"{path}, line {line}", row["item"].lower(), row) for line, row in rows)
+    table = open_table(path, wanted)
+    found = {column.lower(): column for column in table.columns}
+    if not all(name in found for name in wanted):
+        raise LikewiseError(f"{path} needs a header row with {', '.join(wanted)}.")
+    for row in table:
+        yield row.place, row.text(found["item"]).lower(), {name: row.text(found[name]) for name in columns}
 
 
 def _letters(rating: str) -> str:

@@ -17,6 +17,7 @@ from likewise.errors import LikewiseError
 from likewise.network.config import NetworkConfig
 from likewise.network.weights import Weights
 
+CHUNK = 8_192  # examples that are embedded at once
 NO_CLASS = -1  # an example on which every class should be as likely
 
 
@@ -57,15 +58,20 @@ class KDA(nn.Module):
 
 @dataclass(frozen=True)
 class Split:
-    c: Floats  # float32 [examples, landmarks]
+    all_c: Floats  # float32 [all examples, landmarks], shared among splits since it can take gigabytes
+    rows: Ints  # [examples]
     classes: Ints  # int64 [examples]
     allowed: Bools  # [examples, classes]: the classes that each example may be given
 
     def __getitem__(self, positions: list[int]) -> "Split":
-        return Split(self.c[positions], self.classes[positions], self.allowed[positions])
+        return Split(self.all_c, self.rows[positions], self.classes[positions], self.allowed[positions])
+
+    @property
+    def c(self) -> Floats:
+        return self.all_c[self.rows]
 
     def with_landmarks(self, columns: Ints) -> "Split":
-        return replace(self, c=np.ascontiguousarray(self.c[:, columns]))
+        return replace(self, all_c=np.ascontiguousarray(self.all_c[:, columns]))
 
 
 @dataclass(frozen=True)
@@ -142,7 +148,11 @@ def _tensors(nystrom: Floats, split: Split) -> tuple[Tensor, Tensor, Tensor]:
     classes = torch.from_numpy(split.classes)[:, None]
     targets = ((classes == torch.arange(split.allowed.shape[1])) | (classes == NO_CLASS)).float()
     mask = torch.where(torch.from_numpy(split.allowed), 0.0, -1e4)
-    return torch.from_numpy(split.c) @ torch.from_numpy(nystrom), targets / targets.sum(1, True), mask
+    x = torch.empty(len(split.rows), nystrom.shape[1])
+    for start in range(0, len(x), CHUNK):
+        c = split.all_c[split.rows[start : start + CHUNK]]
+        x[start : start + CHUNK] = torch.from_numpy(c) @ torch.from_numpy(nystrom)
+    return x, targets / targets.sum(1, True), mask
 
 
 def _drop_vanishing_weights(kda: KDA) -> None:

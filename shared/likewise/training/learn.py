@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from likewise.arrays import Floats, Ints
+from likewise.data.example import Example
 from likewise.errors import LikewiseError, Refusal
 from likewise.kernels.landmarks import LandmarkKernel
 from likewise.model.config import Config
@@ -17,6 +18,7 @@ from likewise.training.corpus import Corpus
 from likewise.training.fine_tuning import fine_tune
 from likewise.training.gibberish import gibberish
 from likewise.training.kda import KDA, NO_CLASS, Split, fit_for
+from likewise.training.kernel_values import kernel_values
 from likewise.training.sampling import draw_landmarks, split_dev, split_folds
 from likewise.training.trials import Trials
 from likewise.vectors.encoder import Encoder
@@ -53,7 +55,7 @@ def learn(corpus: Corpus, config: Config, seed: int, progress: Progress) -> Lear
     labels, frames = sorted(set(corpus.labels)), corpus.frames()
     if len(labels) < 2:
         raise LikewiseError(f"Training needs examples of at least two labels, but has only {labels}.")
-    classes: Ints = np.array([labels.index(label) for label in corpus.labels])
+    classes: Ints = np.searchsorted(np.array(labels, object), np.array(corpus.labels, object))
     rng = np.random.default_rng(seed)
     train, dev = split_dev(corpus, config.dev_share, rng)
     folds = None
@@ -70,23 +72,28 @@ def learn(corpus: Corpus, config: Config, seed: int, progress: Progress) -> Lear
     if config.fine_tuning:  # without the development split, which must stay fit to calibrate on
         encoder = fine_tune(corpus.subset(train).texts, classes[train], config.fine_tuning, seed, progress)
         corpus = corpus.encoded(config, progress, encoder)
-    nonsense = Corpus.unlabelled(gibberish(0 if frames else config.gibberish, seed), config, encoder)
-    instances = corpus.instances + nonsense.instances
-    train += range(len(classes), len(instances))
+    strings = gibberish(0 if frames else config.gibberish, seed)
+    nonsense = Corpus.quietly([Example(text, "", "", fine_label="-") for text in strings], config, encoder)
+    everything = corpus + nonsense
+    train += range(len(classes), len(everything.labels))
 
-    landmarks = corpus.subset(chosen)
+    landmarks = corpus.subset(chosen).masked(config, encoder) if config.mask else corpus.subset(chosen)
     try:
         kernel = LandmarkKernel.compile(config.kernels, landmarks.instances)
-        c: Floats = np.concatenate(progress.map("Kernels", kernel, instances))
+        c = kernel_values(everything, landmarks, kernel, config, progress)
+        gram = c[chosen]
+        if masked := [
+            n for n, i in enumerate(chosen) if landmarks.examples[n].text != corpus.examples[i].text
+        ]:
+            gram[masked] = kernel(landmarks.subset(masked).instances)
     except Refusal as refusal:
         raise LikewiseError(str(refusal)) from None
-    mask = np.stack([allowed(labels, frames, config, one.parse.argument) for one in instances])
-    data = Split(c, np.pad(classes, (0, len(nonsense.instances)), constant_values=NO_CLASS), mask)
+    mask = np.stack([allowed(labels, frames, config, example.argument) for example in everything.examples])
+    padded = np.pad(classes, (0, len(nonsense.labels)), constant_values=NO_CLASS)
+    data = Split(c, np.arange(len(c)), padded, mask)
 
-    nystrom, trials = (
-        nystrom_matrix(c[chosen], config.eigenvalue_floor),
-        Trials(data, chosen, config.eigenvalue_floor, seed),
-    )
+    nystrom = nystrom_matrix(gram, config.eigenvalue_floor)
+    trials = Trials(data, chosen, gram, config.eigenvalue_floor, seed)
     with progress.step("Epochs", None) as advance:
         tick = partial(advance, 1)
         tried = (

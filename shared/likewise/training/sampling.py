@@ -7,6 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from likewise.data.example import text_key
+from likewise.data.masking import mask_with
+from likewise.errors import LikewiseError
 from likewise.model.config import Config
 from likewise.training.corpus import Corpus
 
@@ -14,17 +17,22 @@ log = logging.getLogger(__name__)
 
 
 def split_dev(corpus: Corpus, share: float, rng: np.random.Generator) -> tuple[list[int], list[int]]:
-    """Training and development positions. Each class gives up about `share`, but never its last example."""
-    remaining = Counter(corpus.labels)
-    quota = {label: int(count * share + rng.random()) for label, count in remaining.items()}
+    """Training and development positions.
+
+    Each class gives up about `share`, but neither its last example nor the last that may be quoted.
+    """
+    kinds = [(label, example.quotable) for label, example in zip(corpus.labels, corpus.examples, strict=True)]
+    remaining = Counter(kinds)
+    quota = {label: int(count * share + rng.random()) for label, count in Counter(corpus.labels).items()}
     train: list[int] = []
     dev: list[int] = []
     for group in _groups(corpus.texts, rng):
-        counts = Counter(corpus.labels[i] for i in group)
-        if sum(quota[label] for label in counts) > 0 and all(remaining[c] > n for c, n in counts.items()):
+        counts = Counter(kinds[i] for i in group)
+        wanted = sum(quota[label] for label in {label for label, _ in counts}) > 0
+        if wanted and all(remaining[kind] > count for kind, count in counts.items()):
             dev += group
-            for label, count in counts.items():
-                remaining[label] -= count
+            remaining -= counts
+            for (label, _), count in counts.items():
                 quota[label] -= count
         else:
             train += group
@@ -39,12 +47,19 @@ def split_folds(texts: Sequence[str], folds: int, rng: np.random.Generator) -> l
 def draw_landmarks(
     corpus: Corpus, train: list[int], config: Config, rng: np.random.Generator, seed: int = 0
 ) -> list[int]:
-    """Positions of distinct training examples, drawn without replacement."""
-    parses = ((corpus.instances[i].parse, i) for i in train)
-    distinct = {(parse.text, parse.argument): i for parse, i in parses}
+    """Positions of distinct training examples that may be quoted, drawn without replacement."""
+    quotable = ((corpus.examples[i], i) for i in train if corpus.examples[i].quotable)
+    distinct = {(example.text, example.argument): i for example, i in quotable}
+    if not distinct:
+        raise LikewiseError(
+            "No example may be quoted, and a model needs landmarks. Allow some of each label to be. "
+            "In a column of quotable rows, a blank means no."
+        )
     if config.selection == "uniform":
         candidates = rng.permutation(list(distinct.values()))
     else:
+        if config.mask:  # texts that differ only in what is masked are one landmark
+            distinct = {mask_with(*key): i for key, i in distinct.items()}
         # Each text draws its own lot, so that a few more examples change only a few landmarks.
         lots = sorted(distinct, key=lambda key: hashlib.sha256(ascii((seed, key)).encode()).digest())
         candidates = np.array([distinct[key] for key in lots])
@@ -56,10 +71,14 @@ def draw_landmarks(
             drawn[label] += 1
         candidates = candidates[np.argsort(turns, kind="stable")]
     chosen = [int(i) for i in candidates[: config.landmarks]]
-    if config.abstain and (bare := sorted(set(corpus.labels) - {corpus.labels[i] for i in chosen})):
+    if config.landmark_words:
+        words = np.cumsum([len(corpus.instances[i].parse.words) for i in chosen])
+        chosen = chosen[: max(int((words <= config.landmark_words).sum()), 3 * len(set(corpus.labels)))]
+    bare = sorted(set(corpus.labels) - {corpus.labels[i] for i in chosen})
+    if bare and (config.selection == "stratified" or not all(e.quotable for e in corpus.examples)):
         log.warning(
-            "No landmark has the label %s, so the model will abstain whenever it chooses that. "
-            "Raise --landmarks, or give it examples of its own.",
+            "No landmark has the label %s, so no example can be cited for it. "
+            "Give it examples that may be quoted, or raise --landmarks.",
             " or ".join(bare),
         )
     return chosen
@@ -69,6 +88,6 @@ def _groups(texts: Sequence[str], rng: np.random.Generator) -> list[list[int]]:
     """Positions by text, shuffled. Duplicates, and a command's arguments, must stay on one side."""
     positions = defaultdict(list)
     for i, text in enumerate(texts):
-        positions[" ".join(text.lower().split())].append(i)
+        positions[text_key(text)].append(i)
     groups = list(positions.values())
     return [groups[i] for i in rng.permutation(len(groups))]

@@ -1,5 +1,6 @@
 """Training a model, and cross-validating a configuration."""
 
+import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from likewise.data.labelled import Data, read_examples
+from likewise.data.checks import check, describe_counts
+from likewise.data.labelled import Data, read_labelled
+from likewise.data.reading import Reading
 from likewise.downloads.language import PARSER
 from likewise.errors import LikewiseError
 from likewise.model.config import Config, read_config
@@ -21,6 +24,10 @@ from likewise.training.learn import Learned, learn
 from likewise.training.sampling import split_folds
 from likewise.vectors.encoder import load_encoder
 
+log = logging.getLogger(__name__)
+
+SHOWN_LABELS, SHOWN_DETAILS = 12, 3  # `likewise check` shows more
+
 
 def train(
     data: Data,
@@ -30,26 +37,39 @@ def train(
     config: str | Path | Mapping[str, Any] | None = None,
     landmarks: int | None = None,
     abstain: float | None = None,
+    mask: bool | None = None,
     seed: int = 0,
     name: str | None = None,
     force: bool = False,
     progress: bool = True,
+    **reading: Any,
 ) -> Path:
     """Train a model on `data`, write it to the folder `out`, and return that folder.
 
-    `data` is a file, HuRIC's folder, or (text, label) pairs. `config`, a TOML file or its content as a
-    mapping, overlays the preset. The model is named after its folder unless `name` is given, and replaces
-    another model only with `force`.
+    `data` is a file or several, or (text, label) pairs. `config`, a TOML file or its content as a mapping,
+    overlays the preset. The model is named after its folder unless `name` is given, and replaces another
+    model only with `force`. `reading` takes the command's options for files, such as `text_column`.
     """
     out, shown = Path(out), Progress(progress)
     check_destination(out, force)
-    corpus, settings = prepare(data, preset, config, seed, shown, landmarks=landmarks, abstain=abstain)
+    corpus, settings = prepare(
+        data,
+        Reading.of(**reading),
+        preset,
+        config,
+        seed,
+        shown,
+        landmarks=landmarks,
+        abstain=abstain,
+        mask=mask,
+    )
     save(learn(corpus, settings, seed, shown), out, name, seed, len(corpus.labels))
     return out
 
 
 def prepare(
     data: Data,
+    reading: Reading,
     preset: str | None,
     config: str | Path | Mapping[str, Any] | None,
     seed: int,
@@ -58,11 +78,15 @@ def prepare(
 ) -> tuple[Corpus, Config]:
     if not 0 <= seed < 2**63:
         raise LikewiseError("The seed must lie between 0 and 2^63.")
-    examples = read_examples(data)
+    labelled = read_labelled(data, reading)
+    examples = labelled.examples
     settings = read_config(preset, config, roles=examples[0].argument is not None, **options)
     progress.say(
         f"{len(examples):,} examples with {len({class_of(example, settings) for example in examples})} labels"
     )
+    progress.say(describe_counts(examples, SHOWN_LABELS))
+    for finding in check(labelled, reading):
+        log.warning("%s", finding.describe(SHOWN_DETAILS))
     return Corpus.analyse(examples, settings, progress), settings
 
 
@@ -122,9 +146,9 @@ def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int
         networks |= {ENCODER: encoder.network, TOKENIZER: encoder.tokenizer}
     weights = learned.kda.weights().to_arrays() | {"references": learned.references}
     records = [
-        Landmark(label=label, fine_label=fine, **vars(instance.parse))
-        for instance, label, fine in zip(
-            landmarks.instances, landmarks.labels, landmarks.fine_labels, strict=True
+        Landmark(label=label, fine_label=example.fine_label, id=example.id, **vars(instance.parse))
+        for example, instance, label in zip(
+            landmarks.examples, landmarks.instances, landmarks.labels, strict=True
         )
     ]
     write_model(out, manifest, networks, weights, records, landmarks.instances)

@@ -44,6 +44,7 @@ class Trial(NamedTuple):
 class Trials:
     data: Split  # all examples
     landmarks: list[int]  # their positions among the examples
+    gram: Floats  # [landmarks, landmarks]
     eigenvalue_floor: float
     seed: int
 
@@ -71,7 +72,7 @@ class Trials:
             if not len(columns):
                 continue
             data, kept = self.data.with_landmarks(columns), np.array(self.landmarks)[columns]
-            nystrom = nystrom_matrix(data.c[kept], self.eigenvalue_floor)
+            nystrom = nystrom_matrix(self.gram[np.ix_(columns, columns)], self.eigenvalue_floor)
             kda = fit_for(
                 epochs, nystrom, data[sorted({*everything} - {*fold})], network, self.seed, on_epoch
             )

@@ -4,13 +4,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from likewise.data.example import Example
+from likewise.data.table import Row, Table
 from likewise.errors import LikewiseError
 from likewise.messages import Argument, Span
 
 
-def read_hrc(path: Path) -> Iterator[Example]:
-    """An example for each argument. The corpus's tokens give the offsets; its parse is not used."""
+def read(path: Path) -> Table:
+    """A row for each argument in a file or a folder. The corpus's parse is not used."""
+    files = sorted(path.rglob("[!.]*.hrc")) if path.is_dir() else [path]
+    if not files:
+        raise LikewiseError(f"{path} is a folder without .hrc files. Name a file in it.")
+    rows = [row for file in files for row in _commands(file)]
+    return Table(str(path), ["text", "label", "argument"], lambda: rows)
+
+
+def _commands(path: Path) -> Iterator[Row]:
     try:
         for command in ElementTree.parse(path).iter("command"):
             yield from _arguments(command, str(path))
@@ -20,7 +28,7 @@ def read_hrc(path: Path) -> Iterator[Example]:
         raise LikewiseError(f"Cannot read {path}: the attribute or token {error} is missing.") from None
 
 
-def _arguments(command: ElementTree.Element, place: str) -> Iterator[Example]:
+def _arguments(command: ElementTree.Element, place: str) -> Iterator[Row]:
     text, spans = "", {}
     for token in command.iterfind("tokens/token"):
         text += " " if text else ""
@@ -40,4 +48,6 @@ def _arguments(command: ElementTree.Element, place: str) -> Iterator[Example]:
                 predicate=span(frame, "lexicalUnit/token"),
                 span=span(element, "token"),
             )
-            yield Example(text, element.attrib["type"], place, argument)
+            yield Row(
+                place, {"text": text, "label": element.attrib["type"], "argument": argument.model_dump()}
+            )

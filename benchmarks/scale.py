@@ -1,0 +1,50 @@
+"""Training's time and memory as the rows grow, and retraining after a small change.
+
+The rows are Banking77's training texts, made distinct by a greeting and a closing.
+"""
+
+import itertools
+import os
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+from common import cost, data, header, row
+from likewise.data.labelled import read_examples
+from likewise.data.writing import write_table
+from likewise.downloads.language import encoder_files, parser_folder
+
+GREETINGS = ("", "Hi. ", "Hello, ", "Good morning. ")
+CLOSINGS = ("", " Thanks.", " Please help.")
+
+
+def growth(scratch: Path, sizes: list[int]) -> None:
+    combinations = itertools.product(read_examples(data("banking77/train.csv")), GREETINGS, CLOSINGS)
+    rows = [(greeting + example.text + closing, example.label) for example, greeting, closing in combinations]
+    random.Random(0).shuffle(rows)
+    header("Rows", "Seconds", "GB")
+    for size in sizes:
+        write_table(scratch / "rows.csv", ("text", "label"), rows[:size])
+        seconds, memory = cost("train", scratch / "rows.csv", "--out", scratch / str(size))
+        row(f"{size:,}", f"{seconds:.0f}", f"{memory:.1f}")
+
+
+def retraining(scratch: Path) -> None:
+    for download in (parser_folder(), encoder_files()[1].parent):
+        (scratch / download.name).symlink_to(download)
+    os.environ |= {"LIKEWISE_CACHE_DIR": str(scratch), "LIKEWISE_TRAINING_CACHE_MB": "4000"}
+    more = random.Random(0).sample(read_examples(data("banking77/test.csv")), 50)
+    write_table(scratch / "more.csv", ("text", "label"), ((example.text, example.label) for example in more))
+    header("Banking77", "Seconds")
+    files = data("banking77/train.csv"), scratch / "more.csv"
+    for count, name in enumerate(("first run", "with 50 more rows"), start=1):
+        row(name, f"{cost('train', *files[:count], '--out', scratch / name)[0]:.0f}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        if sys.argv[1:] == ["retraining"]:
+            retraining(Path(folder))
+        else:
+            growth(Path(folder), [int(size) for size in sys.argv[1:]] or [25_000, 100_000])

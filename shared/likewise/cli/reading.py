@@ -1,0 +1,70 @@
+"""The options that say how a file is read, added to each command that reads one."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeAlias
+
+import typer
+
+Command: TypeAlias = Callable[..., None]
+
+
+def _column(help: str) -> Any:
+    return Annotated[str | None, typer.Option(metavar="NAME", help=help)], None
+
+
+OPTIONS = {
+    "text_column": (
+        Annotated[
+            list[str] | None,
+            typer.Option(metavar="NAME", help="The column of texts; repeat it to join several."),
+        ],
+        None,
+    ),
+    "label_column": _column("The column of labels."),
+    "id_column": _column("The column of the rows' ids."),
+    "quotable_column": _column("A column that says yes where a row may be quoted."),
+    "private_column": _column("A column that says yes where a row must never be quoted."),
+    "sheet": _column("The workbook's sheet."),
+    "incomplete": (
+        Annotated[
+            Literal["skip", "stop"] | None,
+            typer.Option(help="What to do with a row that lacks text or label."),
+        ],
+        None,
+    ),
+    "several_labels": (
+        Annotated[
+            Literal["skip", "first", "each", "whole", "stop"],
+            typer.Option(help="What to do with a row that has several labels."),
+        ],
+        "skip",
+    ),
+}
+FOR_TEXTS = ("text_column", "id_column", "sheet", "incomplete")
+
+
+def with_reading(*names: str) -> Callable[[Command], Command]:
+    """Put these options, or all, in the place of the command's parameter `reading`."""
+
+    def decorate(command: Command) -> Command:
+        wanted = names or tuple(OPTIONS)
+
+        @functools.wraps(command)
+        def wrapped(**arguments: Any) -> None:
+            from likewise.data.reading import Reading
+
+            reading = Reading.of(**{name: arguments.pop(name) for name in wanted})
+            command(reading=reading, **arguments)
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+        added = [
+            inspect.Parameter(name, own[-1].kind, annotation=OPTIONS[name][0], default=OPTIONS[name][1])
+            for name in wanted
+        ]
+        wrapped.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+        wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+        return wrapped
+
+    return decorate

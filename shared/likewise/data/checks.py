@@ -1,0 +1,140 @@
+"""What a data set holds, what is doubtful in it, and what to do about that."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+from unicodedata import normalize
+
+from likewise.data.example import Example, list_places
+from likewise.data.labelled import SEVERAL, Labelled, describe_fault
+from likewise.data.masking import mask
+from likewise.data.reading import Reading
+from likewise.messages import MAX_CHARACTERS
+
+RARE = 10  # examples
+LOPSIDED = 0.8  # the largest class's share
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    summary: str
+    advice: str
+    details: list[str]
+
+    def describe(self, most: int) -> str:
+        more = [f"and {len(self.details) - most:,} more"] if len(self.details) > most else []
+        details = (f"  {detail}" for detail in [*self.details[:most], *more])
+        return "\n".join([f"{self.summary}. {self.advice}", *details])
+
+
+def check(labelled: Labelled, reading: Reading) -> list[Finding]:
+    examples = labelled.examples
+    findings = [*_faults(labelled, reading), *_labels(examples), *_texts(examples), *_privacy(examples)]
+    return [finding for finding in findings if finding.details]
+
+
+def describe_counts(examples: Sequence[Example], most: int | None = None) -> str:
+    """A line for each label, or for the `most` largest and smallest."""
+    counts = Counter(example.label for example in examples).most_common()
+    lines = [f"{count:>9,} {count / len(examples):>4.0%}  {label}" for label, count in counts]
+    if most and len(lines) > most:
+        lines[most // 2 : -most // 2] = [f"{'...':>9}"]
+    return "\n".join(lines)
+
+
+def _faults(labelled: Labelled, reading: Reading) -> Iterator[Finding]:
+    for fault, places in labelled.faults.items():
+        advice = (
+            "A model gives each text one label. Choose it, or see --several-labels."
+            if fault == SEVERAL
+            else "Fill them in to use them. With --incomplete stop, such a row is an error."
+        )
+        yield Finding(
+            fault.replace(" ", "_"),
+            describe_fault(fault, places, reading),
+            advice,
+            [list_places(places, most=50)],
+        )
+
+
+def _labels(examples: Sequence[Example]) -> Iterator[Finding]:
+    counts = Counter(example.label for example in examples)
+    (largest, size), *others = counts.most_common()
+    if not others:
+        yield Finding(
+            "one_label", "There is only one label", "A model needs examples of at least two.", [largest]
+        )
+    elif size >= LOPSIDED * len(examples):
+        yield Finding(
+            "lopsided",
+            f"One label has {size / len(examples):.0%} of the examples",
+            "The model will lean toward it. Judge it by macro F1 and each label's recall, not by accuracy.",
+            [largest],
+        )
+    rare = [f"{label} ({count})" for label, count in counts.most_common() if count < RARE]
+    yield Finding(
+        "rare_labels",
+        f"Labels with fewer than {RARE} examples: {len(rare):,}",
+        "They will often be missed. Add examples, merge them with another label, or look for a misspelling.",
+        rare[::-1],
+    )
+    alike = _groups(counts, lambda label: re.sub(r"[\s_-]|\.0?$", "", normalize("NFKC", label).casefold()))
+    yield Finding(
+        "similar_labels",
+        f"Labels that differ only in case or punctuation: {len(alike):,}",
+        "They are learned as different labels. If they are one, spell it one way.",
+        [" / ".join(f"{label} ({counts[label]})" for label in group) for group in alike],
+    )
+
+
+def _texts(examples: Sequence[Example]) -> Iterator[Finding]:
+    repeats = _groups(examples, lambda example: example.key)
+    conflicts = [group for group in repeats if len({example.label for example in group}) > 1]
+    yield Finding(
+        "conflicts",
+        f"Texts under more than one label: {len(conflicts):,}",
+        "Only one can win. Correct the others, here or in a later file.",
+        [f"{_quote(g[0])}: {'; '.join(f'{e.label} ({e.place})' for e in g[:5])}" for g in conflicts],
+    )
+    duplicates = _groups(examples, lambda example: (example.key, example.label))
+    yield Finding(
+        "duplicates",
+        f"Rows that repeat another: {sum(len(group) - 1 for group in duplicates):,}",
+        "A repeat only gives its text more weight. Remove those that are accidents.",
+        [f"{_quote(group[0])}: {list_places([e.place for e in group])}" for group in duplicates],
+    )
+    long = [example.place for example in examples if len(example.text) > MAX_CHARACTERS]
+    yield Finding(
+        "too_long",
+        f"Texts over {MAX_CHARACTERS:,} characters: {len(long):,}, left out",
+        "Shorten them, as by dropping quoted replies and signatures.",
+        long,
+    )
+
+
+def _privacy(examples: Sequence[Example]) -> Iterator[Finding]:
+    silent = sorted({example.label for example in examples} - {e.label for e in examples if e.quotable})
+    yield Finding(
+        "nothing_to_quote",
+        f"Labels with nothing to quote: {len(silent):,}",
+        "Their decisions cannot be explained by an example. Add a few that may be quoted.",
+        silent,
+    )
+
+
+def _quote(example: Example) -> str:
+    text = " ".join(mask(example.text).split())
+    return f'"{text[:60]}{"..." * (len(text) > 60)}"' if example.quotable else "an unquotable text"
+
+
+def _groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """The items that share their key with another."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return [group for group in groups.values() if len(group) > 1]

@@ -1,0 +1,46 @@
+"""A reader for each format, and the choice among them."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from likewise.data.formats import delimited, huric, json_records, lines, rasa, xlsx
+from likewise.data.table import Table
+from likewise.data.text import TextFile
+from likewise.errors import LikewiseError
+
+BY_ENDING: dict[str, Callable[[TextFile], Table]] = {
+    ".json": json_records.read,
+    ".jsonl": json_records.read,
+    ".ndjson": json_records.read,
+    ".yml": rasa.read,
+    ".yaml": rasa.read,
+    ".label": lines.read_uiuc,
+    ".klp": lines.read_kelp,
+}
+OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+
+
+def ending(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def open_table(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Table:
+    """The format follows from the file's name, else from its content. `expected` helps to find the header."""
+    if not path.exists():
+        raise LikewiseError(f"There is no file {path}.")
+    if path.is_dir() or ending(path) == ".hrc":
+        return huric.read(path)
+    if ending(path) in OTHER_SPREADSHEETS:
+        raise LikewiseError(f"{path} is in a format that Likewise does not read. Save it as .xlsx or .csv.")
+    if ending(path) in (".xlsx", ".xlsm") or xlsx.is_workbook(path):
+        return xlsx.read(path, expected, sheet)
+    file = TextFile(path)
+    if reader := BY_ENDING.get(ending(path)):
+        return reader(file)
+    start = next((line.strip() for _, line in file.numbered()), "")
+    if ending(path) not in (".csv", ".tsv"):
+        if start.startswith(("{", "[")):
+            return json_records.read(file)
+        if reader := lines.reader_of(file):
+            return reader(file)
+    return delimited.read(file, expected)

@@ -1,0 +1,81 @@
+"""Cells separated by commas, tabs, semicolons or bars."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from likewise.data import grid, names
+from likewise.data.table import Table
+from likewise.data.text import TextFile
+from likewise.errors import LikewiseError
+
+SEPARATORS = ",\t;|"
+NONE = "\x1f"  # stands for the separator of a file with one column
+DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # a first line that Excel understands
+
+csv.field_size_limit(2**24)
+
+
+def read(file: TextFile, expected: Collection[str]) -> Table:
+    separator = _separator(file, expected)
+    quoted = separator not in ("\t", NONE) or _quotes_are_sound(file, separator)
+
+    def too_wide(place: str) -> None:
+        raise LikewiseError(
+            f"{place}: there are more cells than columns. Put quotes around a text that holds {separator!r}."
+        )
+
+    return grid.grid_table(str(file.path), "line", lambda: _rows(file, separator, quoted), expected, too_wide)
+
+
+def _separator(file: TextFile, expected: Collection[str]) -> str:
+    """The one that gives a header, or else most rows of one width."""
+    first = next((line for _, line in file.numbered()), "")
+    if declared := DECLARED.fullmatch(first):
+        return declared[1]
+
+    def merit(separator: str) -> tuple[bool, float]:
+        rows = [cells for _, cells in grid.sample(_rows(file, separator, quoted=True, strict=False))]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return grid.named_header(rows, expected) is not None, max(widths.values(), default=0) / (
+            len(rows) or 1
+        )
+
+    merits = {separator: merit(separator) for separator in SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    has_header, regularity = merits[best]
+    lone_name = best not in first and (names.plain(first) in names.TEXT or first.strip('" ') in expected)
+    return best if has_header or (regularity >= 0.5 and not lone_name) else NONE
+
+
+def _rows(
+    file: TextFile, separator: str, quoted: bool, strict: bool = True
+) -> Iterator[tuple[int, list[str]]]:
+    """Strictly, an unclosed quote is an error: it would swallow the rows below it."""
+    # Spaces between a closing quote and the next separator are a slip, not text.
+    slip = re.compile(rf'(?<=[^"{re.escape(separator)}\s]") +(?=$|{re.escape(separator)})')
+    lines = (slip.sub("", line) if quoted and '" ' in line else line for line in file)
+    reader = csv.reader(
+        lines, delimiter=separator, quotechar='"' if quoted else None, skipinitialspace=True, strict=strict
+    )
+    line = 1
+    try:
+        for cells in reader:
+            if not (line == 1 and DECLARED.fullmatch(separator.join(cells))):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise LikewiseError(
+            f"{file.path}, line {line}: the quotes do not pair up ({error}). Double a quote within a text."
+        ) from None
+
+
+def _quotes_are_sound(file: TextFile, separator: str) -> bool:
+    """Spreadsheets quote tab-separated cells as in CSV. Programs mostly write them as they are."""
+    try:
+        # A cell with both a tab and a line break is rows that two stray quotes have joined.
+        rows = csv.reader(file, delimiter=separator, strict=True)
+        return not any("\t" in cell and "\n" in cell for row in rows for cell in row)
+    except csv.Error:
+        return False

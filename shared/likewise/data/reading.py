@@ -1,0 +1,42 @@
+"""The user's say in how a file is read."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError, field_validator
+
+from likewise.config import Section
+from likewise.data.formats import open_table
+from likewise.data.table import Table
+from likewise.errors import LikewiseError, describe
+
+
+class Reading(Section):
+    text_column: tuple[str, ...] = ()  # several are joined, a line each
+    label_column: str | None = None
+    id_column: str | None = None
+    quotable_column: str | None = None
+    private_column: str | None = None
+    sheet: str | None = None
+    incomplete: Literal["skip", "stop"] | None = None
+    several_labels: Literal["skip", "first", "each", "whole", "stop"] = "skip"
+
+    @field_validator("text_column", mode="before")
+    @classmethod
+    def _one_or_more(cls, value: Any) -> Any:
+        return (value,) if isinstance(value, str) else value or ()
+
+    @classmethod
+    def of(cls, **options: Any) -> "Reading":
+        try:
+            return cls(**options)
+        except ValidationError as error:
+            raise LikewiseError(f"An option is wrong. {describe(error)}.") from None
+
+    @property
+    def named_columns(self) -> list[str]:
+        others = (self.label_column, self.id_column, self.quotable_column, self.private_column)
+        return [*self.text_column, *filter(None, others)]
+
+    def open(self, path: Path) -> Table:
+        return open_table(path, self.named_columns, self.sheet)

@@ -1,0 +1,77 @@
+"""A table's rows as requests."""
+
+import itertools
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+from likewise.data.columns import choose_columns, require_named
+from likewise.data.example import NAMED_FAULTS, list_places
+from likewise.data.formats import OTHER_SPREADSHEETS, ending, lines
+from likewise.data.labelled import argument_of
+from likewise.data.reading import Reading
+from likewise.data.table import Row
+from likewise.data.text import TextFile
+from likewise.errors import LikewiseError
+from likewise.stages.intake import to_payload
+
+log = logging.getLogger(__name__)
+
+TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".json", ".yml", ".yaml", ".label", ".klp", *OTHER_SPREADSHEETS)
+JUDGED_ROWS = 1_000
+
+
+def is_table(path: Path, reading: Reading) -> bool:
+    """Anything else holds one request a line."""
+    if str(path) == "-" and reading.named_columns:
+        raise LikewiseError("A table cannot come from standard input. Name its file.")
+    if reading.named_columns or ending(path) in TABLES:
+        return True
+    try:
+        return path.is_file() and lines.reader_of(TextFile(path)) is not None
+    except LikewiseError:  # as lines, only the bad one is rejected
+        return False
+
+
+class RequestTable:
+    def __init__(self, path: Path, reading: Reading) -> None:
+        """The whole file is read once now, so that a fault in it stops the work before it begins."""
+        self.table, self._reading = reading.open(path), reading
+        if not self.table.columns:
+            raise LikewiseError(f"{path} holds no row.")
+        require_named([self.table], reading)
+        judged = list(itertools.islice(self.table, JUDGED_ROWS))
+        self.columns = choose_columns(self.table, judged, reading, labelled=False)
+        log.info("%s: %s", self.table.name, self.columns)
+        self.count = self._count()
+
+    def __iter__(self) -> Iterator[Row]:
+        return (row for row in self.table if self.columns.text_of(row) or not self._reading.incomplete)
+
+    def payload(self, row: Row, with_cells: bool = False) -> bytes:
+        """`with_cells` carries the other columns in `meta`."""
+        others = {name: cell for name, cell in row.cells.items() if name not in self.columns.text}
+        return to_payload(
+            {
+                "text": self.columns.text_of(row),
+                "id": row.text(self.columns.id) or None,
+                "argument": argument_of(row),
+                "meta": {name: row.text(name) for name in others} if with_cells and others else None,
+            }
+        )
+
+    def _count(self) -> int:
+        rows, blank, places = 0, 0, list[str]()
+        for row in self.table:
+            rows += 1
+            if not self.columns.text_of(row):
+                if self._reading.incomplete == "stop":
+                    raise LikewiseError(f"{row.place} has no text. Mend it, or see --incomplete.")
+                blank += 1
+                places += [row.place][: NAMED_FAULTS - len(places)]
+        if blank:
+            outcome = "left out" if self._reading.incomplete else "each answered with a rejection"
+            log.warning(
+                "Rows with no text: %d, %s (see --incomplete): %s", blank, outcome, list_places(places, blank)
+            )
+        return rows - blank if self._reading.incomplete else rows

@@ -1,0 +1,47 @@
+"""What every format is read as: rows of cells under named columns."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+class Row(NamedTuple):
+    place: str  # such as "tickets.csv, line 12"
+    cells: Mapping[str, Any]  # as the file has them: text, numbers, dates, lists
+
+    def text(self, column: str | None) -> str:
+        return as_text(self.cells.get(column)) if column else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: list[str]
+    read: Callable[[], Iterable[Row]]  # from the top, each time
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.read())
+
+
+def as_text(cell: Any) -> str:
+    """The same text whichever format held the cell."""
+    if isinstance(cell, str):
+        return re.sub(r"\r\n?", "\n", cell).strip()
+    if cell is None or (isinstance(cell, float) and cell != cell):  # NaN is how pandas says nothing
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else str(cell)
+
+
+def tidy(text: str) -> str:
+    """One spelling for what looks the same: composed accents, single plain spaces, nothing invisible."""
+    lines = unicodedata.normalize("NFC", re.sub("[\0\u200b\ufeff]", "", text)).split("\n")
+    return "\n".join(" ".join(line.split()) for line in lines).strip()
+
+
+def as_label(cell: Any) -> str:
+    return " ".join(tidy(as_text(cell)).split())

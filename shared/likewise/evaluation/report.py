@@ -1,0 +1,107 @@
+"""`likewise evaluate --report`: one page that needs no other file."""
+
+import heapq
+import itertools
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+
+from likewise.data.example import Example
+from likewise.data.masking import mask
+from likewise.evaluation.evaluate import BINS
+from likewise.files import atomic_file
+from likewise.messages import Decision, Span
+from likewise.model.folder import Model
+
+MISTAKES, SUSPECTS, CONFUSIONS = 30, 20, 12
+
+
+class Mistake(NamedTuple):
+    confidence: float
+    order: int
+    example: Example
+    truth: str
+    decision: Decision
+
+
+@dataclass
+class Record:
+    """How a landmark fared as the reason for decisions."""
+
+    right: int = 0
+    wrong: Counter[str] = field(default_factory=Counter)  # by the text's true label
+
+
+class Report:
+    def __init__(self, model: Model) -> None:
+        self._model, self._confusions = model, Counter[tuple[str, str]]()
+        self._outcomes: list[tuple[float, float, bool]] = []
+        self._worst: list[Mistake] = []
+        self._records: dict[int, Record] = defaultdict(Record)
+
+    def add(self, example: Example, decision: Decision) -> None:
+        truth, explanation = self._model.class_of(example), decision.explanation
+        self._confusions[truth, decision.label] += 1
+        self._outcomes.append((decision.confidence, decision.support, decision.label == truth))
+        for cited in (
+            explanation.supporting or [c for c in explanation.nearest if c.label == decision.label][:1]
+        ):
+            if decision.label == truth:
+                self._records[cited.landmark].right += 1
+            else:
+                self._records[cited.landmark].wrong[truth] += 1
+        if decision.label != truth:
+            heapq.heappush(
+                self._worst, Mistake(decision.confidence, -len(self._outcomes), example, truth, decision)
+            )
+            if len(self._worst) > MISTAKES:
+                heapq.heappop(self._worst)
+
+    def write(self, path: Path, figures: dict[str, Any]) -> None:
+        pages = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).parent),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        pages.filters |= {"percent": "{:.1%}".format, "count": "{:,}".format, "mask": mask, "pieces": _pieces}
+        suspects = [
+            (self._model.landmarks[i], i, record) for i, record in self._records.items() if record.wrong
+        ]
+        suspects.sort(key=lambda suspect: (-suspect[2].wrong.total(), suspect[2].right))
+        page = pages.get_template("report.html").render(
+            figures=figures,
+            confusions=self._confusions,
+            commonest=[item for item in self._confusions.most_common() if len(set(item[0])) > 1][:CONFUSIONS],
+            mistakes=sorted(self._worst, reverse=True),
+            suspects=suspects[:SUSPECTS],
+            **self._curves(),
+        )
+        with atomic_file(path) as draft:
+            draft.write_text(page, encoding="utf-8", errors="replace")
+
+    def _curves(self) -> dict[str, Any]:
+        confidence, support, correct = np.array(self._outcomes).T
+        bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
+        members = [bins == n for n in np.unique(bins)]
+        answered = np.arange(1, len(correct) + 1)
+        accuracy = np.cumsum(correct[np.argsort(-support, kind="stable")]) / answered
+        shown = np.unique(np.linspace(len(correct) // 50, len(correct) - 1, 200).astype(int))
+        return {
+            "calibration": [(confidence[m].mean(), correct[m].mean(), int(m.sum())) for m in members],
+            "coverage": list(zip(answered[shown] / len(correct), accuracy[shown], strict=True)),
+            "lowest": min(0.9, np.floor(10 * accuracy[shown].min()) / 10),
+        }
+
+
+def _pieces(text: str, spans: list[Span]) -> list[tuple[str, bool]]:
+    """The masked text in pieces, each with whether it is one of `spans`."""
+    if mask(text) != text:
+        return [(mask(text), False)]
+    cuts = sorted({0, len(text), *itertools.chain.from_iterable(spans)})
+    return [(text[start:end], (start, end) in spans) for start, end in itertools.pairwise(cuts)]

@@ -1,0 +1,94 @@
+"""What training has computed for each text, kept for the next run. It may fail or forget."""
+
+import hashlib
+import logging
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+
+from likewise.data.example import Example, text_key
+from likewise.data.masking import mask
+from likewise.settings import read_settings
+
+log = logging.getLogger(__name__)
+
+FILE = "training/cache-1.sqlite3"  # raise the number when parses, vectors or kernel values change
+SCHEMA = """
+    PRAGMA secure_delete = ON;
+    PRAGMA synchronous = OFF;
+    CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, text BLOB, stored REAL, crc INTEGER, value BLOB);
+    CREATE INDEX IF NOT EXISTS by_text ON entries (text);
+    CREATE INDEX IF NOT EXISTS by_age ON entries (stored);
+"""
+BYTES_IN_USE = """
+    SELECT (page_count - freelist_count) * page_size
+    FROM pragma_page_count, pragma_freelist_count, pragma_page_size
+"""
+
+
+class Cache:
+    """Values by example and `kind`, which must name all else that they depend on."""
+
+    def __init__(self) -> None:
+        settings = read_settings()
+        self._path, self._limit = settings.cache_dir / FILE, settings.training_cache_mb * 10**6
+
+    def get(self, kind: str, examples: Sequence[Example]) -> list[bytes | None]:
+        values: list[bytes | None] = [None] * len(examples)
+        if self._limit:
+            with suppress(_Unusable), self._database() as database:
+                for i, example in enumerate(examples):
+                    query = "SELECT crc, value FROM entries WHERE key = ?"
+                    found = database.execute(query, [key(kind, example)]).fetchone()
+                    values[i] = found[1] if found and found[0] == zlib.crc32(found[1]) else None
+        return values
+
+    def put(self, kind: str, entries: Iterable[tuple[Example, bytes]]) -> None:
+        """Nothing is kept of a text that may not be quoted as it stands."""
+        if not self._limit:
+            return
+        rows = [
+            (key(kind, example), _text(example.text), time.time(), zlib.crc32(value), value)
+            for example, value in entries
+            if example.quotable and mask(example.text) == example.text
+        ]
+        with suppress(_Unusable), self._database() as database:
+            database.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
+            oldest = "DELETE FROM entries WHERE key IN (SELECT key FROM entries ORDER BY stored LIMIT 200)"
+            while database.execute(BYTES_IN_USE).fetchone()[0] > self._limit:
+                if not database.execute(oldest).rowcount:
+                    break
+
+    def forget(self, texts: Sequence[str]) -> None:
+        """For texts that an earlier run was free to keep."""
+        if texts and self._path.exists():
+            with suppress(_Unusable), self._database() as database:
+                database.executemany("DELETE FROM entries WHERE text = ?", ([_text(text)] for text in texts))
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self._path, timeout=30)) as database, database:
+                database.executescript(SCHEMA)
+                yield database
+        except (sqlite3.Error, OSError) as error:
+            log.warning("Going on without the cache %s: %s", self._path, error)
+            self._limit = 0
+            with suppress(OSError):  # it may be damaged, or hold what had to be forgotten
+                self._path.unlink()
+            raise _Unusable from None
+
+
+class _Unusable(Exception):
+    pass
+
+
+def key(kind: str, example: Example) -> bytes:
+    return hashlib.blake2b(ascii((kind, example.text, example.argument)).encode(), digest_size=16).digest()
+
+
+def _text(text: str) -> bytes:
+    return hashlib.blake2b(ascii(text_key(text)).encode(), digest_size=16).digest()

@@ -1,0 +1,86 @@
+"""The kernel values of all examples. After a small change, most rows and columns are in the cache."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from likewise.arrays import Floats, Ints
+from likewise.data.example import Example
+from likewise.downloads.language import PARSER
+from likewise.kernels.landmarks import LandmarkKernel, vectors_needed
+from likewise.model.config import Config
+from likewise.progress import Progress
+from likewise.training.cache import Cache, key
+from likewise.training.corpus import Corpus
+from likewise.vectors.encoder import load_encoder
+
+KEY_BYTES = 16
+MOST_CACHED = 2**27  # values; more would push the parses and vectors out
+
+
+def kernel_values(
+    corpus: Corpus, landmarks: Corpus, kernel: LandmarkKernel, config: Config, progress: Progress
+) -> Floats:
+    """float32 [examples, landmarks]"""
+    c = np.empty((len(corpus.labels), len(landmarks.labels)), np.float32)
+    # Static vectors are centred on the landmarks, so each value depends on all of them.
+    stable = not config.fine_tuning and "static" not in vectors_needed(config.kernels)
+    rows = _CachedRows(landmarks, kernel, config) if stable and c.size <= MOST_CACHED else None
+
+    def fill(positions: Sequence[int]) -> None:
+        part = corpus.subset(positions)
+        c[list(positions)] = rows(part) if rows else kernel(part.instances)
+
+    progress.map("Kernels", fill, range(len(c)))
+    return c
+
+
+class _CachedRows:
+    """A cached row begins with the name of its list of landmarks, which is cached under that name."""
+
+    def __init__(self, landmarks: Corpus, kernel: LandmarkKernel, config: Config) -> None:
+        self._cache, self._landmarks, self._config = Cache(), landmarks, config
+        encoder = load_encoder().checksums if vectors_needed(config.kernels) else None
+        self._kind = repr((PARSER, encoder, config.kernels))
+        self._keys = [key("", example) for example in landmarks.examples]
+        self._name = key("", Example(b"".join(self._keys).hex(), "", ""))
+        self._cache.put("landmarks", [(_entry(self._name), b"".join(self._keys))])
+        self._plans: dict[bytes, tuple[Ints, LandmarkKernel | None]] = {
+            b"": (np.full(len(self._keys), -1), kernel)
+        }
+
+    def __call__(self, corpus: Corpus) -> Floats:
+        c = np.empty((len(corpus.labels), len(self._keys)), np.float32)
+        kept, by_name = (
+            [row or b"" for row in self._cache.get(self._kind, corpus.examples)],
+            defaultdict(list),
+        )
+        for i, row in enumerate(kept):
+            by_name[row[:KEY_BYTES]].append(i)
+        for name, members in by_name.items():
+            old_column, missing = self._plan(name)
+            known = old_column >= 0
+            for i in members:
+                c[i, known] = np.frombuffer(kept[i][KEY_BYTES:], np.float32)[old_column[known]]
+            if missing:
+                c[np.ix_(np.array(members), np.flatnonzero(~known))] = missing(
+                    corpus.subset(members).instances
+                )
+        changed = (i for i, row in enumerate(kept) if row[:KEY_BYTES] != self._name)
+        self._cache.put(self._kind, ((corpus.examples[i], self._name + c[i].tobytes()) for i in changed))
+        return c
+
+    def _plan(self, name: bytes) -> tuple[Ints, LandmarkKernel | None]:
+        """Each landmark's column in that list, or −1, and the kernel against those that have none."""
+        if name not in self._plans:
+            keys = self._cache.get("landmarks", [_entry(name)])[0] or b""
+            column = {keys[i : i + KEY_BYTES]: i // KEY_BYTES for i in range(0, len(keys), KEY_BYTES)}
+            old_column = np.array([column.get(own, -1) for own in self._keys])
+            new = self._landmarks.subset(np.flatnonzero(old_column < 0).tolist()).instances
+            self._plans[name] = old_column, LandmarkKernel.compile(self._config.kernels, new) if new else None
+        return self._plans[name]
+
+
+def _entry(name: bytes) -> Example:
+    return Example(" x".join(map(str, name)), "", "")  # not as hex, whose runs of digits would be masked

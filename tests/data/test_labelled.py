@@ -1,0 +1,138 @@
+"""Columns, faulty rows, corrections and the checks."""
+
+import csv
+
+import pytest
+
+from likewise import LikewiseError
+from likewise.data.checks import check
+from likewise.data.labelled import read_examples, read_labelled
+from likewise.data.reading import Reading
+from tests.support import argument, questions
+
+ROWS = questions(60)
+CELLS = {
+    "text": lambda n, text, label: text,
+    "label": lambda n, text, label: label,
+    "number": lambda n, text, label: n,
+    "date": lambda n, text, label: f"2024-01-{n % 5 + 1:02}",
+    "level": lambda n, text, label: ["low", "high"][n % 2],
+    "same": lambda n, text, label: "open",
+    "reply": lambda n, text, label: f"Thank you for your message number {n}",
+}
+
+
+def table(tmp_path, header, kinds):
+    with (tmp_path / "a.csv").open("w", newline="", encoding="utf-8") as file:
+        rows = ([CELLS[kind](n, *row) for kind in kinds.split()] for n, row in enumerate(ROWS))
+        csv.writer(file).writerows([*([header.split(",")] if header else []), *rows])
+    return tmp_path / "a.csv"
+
+
+def written(tmp_path, content, name="a.csv"):
+    (tmp_path / name).write_text(content, encoding="utf-8")
+    return tmp_path / name
+
+
+@pytest.mark.parametrize(
+    ("header", "kinds", "options"),
+    [
+        ("Ticket ID,Customer Message,Assigned Team,Priority,Answer", "number text label level reply", {}),
+        ("Nr,Anliegen,Datum,Status,Abteilung", "number text date same label", {}),
+        ("text,body,label,category", "text reply label level", {}),
+        ("question_type,question", "label text", {}),
+        ("", "label text", {}),
+        ("", "number text label", {}),
+        ("Subject,Body,Team,Type", "reply text label level", {"text_column": "body", "label_column": "TEAM"}),
+        ("", "reply text label level", {"text_column": "2", "label_column": "3"}),
+    ],
+)
+def test_columns_are_found_by_name_or_content(tmp_path, header, kinds, options):
+    examples = read_examples(table(tmp_path, header, kinds), Reading(**options))
+    assert [(example.text, example.label) for example in examples] == ROWS
+
+
+@pytest.mark.parametrize(
+    ("header", "kinds", "options", "message"),
+    [
+        ("Subject,Body,Team", "reply text label", {}, "text could be 'Subject' or 'Body'.*--text-column"),
+        ("Frage,Antwort,Team", "text reply label", {}, "text could be 'Frage' or 'Antwort'"),
+        (
+            "text,Abteilung,Stufe",
+            "text label level",
+            {},
+            "label could be 'Abteilung' or 'Stufe'.*--label-column",
+        ),
+        ("text", "text", {}, "label is none of 'text'"),
+        ("text,label", "text label", {"private_column": "secret"}, "no column 'secret'.*'text', 'label'"),
+        ("text,label,private", "text label level", {}, "line 2: 'private' .* needs yes or no"),
+    ],
+)
+def test_a_doubt_lists_the_candidates(tmp_path, header, kinds, options, message):
+    with pytest.raises(LikewiseError, match=message):
+        read_examples(table(tmp_path, header, kinds), Reading(**options))
+
+
+def test_text_columns_are_joined_and_only_the_rows_own_id_is_taken(tmp_path):
+    path = written(tmp_path, "customer_id,Ticket #,subject,body,label\n7,T1,Hi,Pay me,a\n8,T2,,Go,b\n")
+    examples = read_examples(path, Reading(text_column=["subject", "body"]))
+    assert [(e.id, e.text) for e in examples] == [("T1", "Hi\nPay me"), ("T2", "Go")]
+
+
+FAULTY = 'text,label\none,a\n,a\n"two\nlines",\nthree,b\nfour,b; a\nfive,"Tax, VAT"\n'
+
+
+@pytest.mark.parametrize(
+    ("several", "labels"), [("skip", []), ("first", ["b"]), ("each", ["b", "a"]), ("whole", ["b; a"])]
+)
+def test_faulty_rows_are_reported_by_line(tmp_path, caplog, several, labels):
+    examples = read_examples(written(tmp_path, FAULTY), Reading(several_labels=several))
+    assert [example.label for example in examples] == ["a", "b", *labels, "Tax, VAT"]
+    lines = {message.split(":")[0]: message.split()[-1] for message in caplog.messages if "Rows" in message}
+    several_labels = {} if several == "whole" else {"Rows with several labels": "7"}
+    assert lines == {"Rows with no text": "3", "Rows with no label": "4", **several_labels}
+
+
+@pytest.mark.parametrize(
+    ("option", "message"), [("incomplete", "line 3 has no text"), ("several_labels", "line 7 has several")]
+)
+def test_a_faulty_row_can_stop_the_reading(tmp_path, option, message):
+    with pytest.raises(LikewiseError, match=message):
+        read_examples(written(tmp_path, FAULTY), Reading(**{option: "stop"}))
+
+
+def test_a_later_file_corrects_adds_and_cannot_undo_privacy(tmp_path):
+    first = written(tmp_path, "id,Body,Team,quotable\n1,Pay me,a,yes\n2,My secret,a,\n3,Go on,b,yes\n")
+    later = written(tmp_path, "text,label\npay  ME,b\nMy secret,b\nNew one,c\n", "b.csv")
+    examples = read_examples([first, later], Reading(label_column="Team"))
+    assert [(e.id, e.label, e.quotable) for e in examples] == [
+        ("3", "b", True),
+        ("1", "b", True),
+        ("2", "b", False),
+        (None, "c", True),
+    ]
+
+
+def test_the_checks_find_each_kind_and_quote_nothing_private(tmp_path):
+    rows = [
+        *(f"fine {n},big,no" for n in range(30)),
+        "fine 1,big,no",
+        "mail a@b.org,Big,no",
+        "mail a@b.org,big,no",
+    ]
+    rows += ["secret,hidden,yes", "secret,hidden,no", ",big,no", f"{'x' * 5_001},big,no"]
+    labelled = read_labelled(written(tmp_path, "\n".join(["text,label,private", *rows])), Reading())
+    found = {finding.code: finding.details for finding in check(labelled, Reading())}
+    assert found.keys() >= {"no_text", "lopsided", "too_long"}
+    assert found["rare_labels"] == ["Big (1)", "hidden (2)"]
+    assert (found["similar_labels"], found["nothing_to_quote"]) == (["big (33) / Big (1)"], ["hidden"])
+    assert [line.split(":")[0] for line in found["duplicates"]] == ['"fine 1"', "an unquotable text"]
+    assert [line.split(":")[0] for line in found["conflicts"]] == ['"mail [email]"']
+    assert not check(read_labelled([(f"text {n}", n % 2) for n in range(20)], Reading()), Reading())
+
+
+def test_a_text_with_an_argument_keeps_its_offsets():
+    (example,) = read_examples(
+        [argument("  take  the mug", "Taking", "take", "the mug") | {"label": "Theme"}]
+    )
+    assert example.text[slice(*example.argument.span)] == "the mug"

@@ -1,0 +1,124 @@
+"""What a model, the cache and a report may hold."""
+
+import json
+
+import numpy as np
+import pytest
+
+import likewise
+from likewise import LikewiseError
+from likewise.data.labelled import read_examples
+from likewise.data.masking import mask, mask_with
+from likewise.downloads.language import encoder_files, parser_folder
+from likewise.messages import Argument
+from likewise.model.config import read_config
+from likewise.model.folder import STARTER, Model
+from likewise.syntax.parser import Parser
+from likewise.training import corpus
+from likewise.training.cache import FILE
+from tests.support import argument, questions, run
+
+QUICK = {"config": {"gibberish": 0}, "progress": False}
+SECRETS = [f"Is zanzibarite {what} safe?" for what in ("dust", "powder", "ore", "sand", "paste", "glass")]
+ROWS = [{"id": f"q{n}", "text": text, "label": label} for n, (text, label) in enumerate(questions(60))]
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    (folder := tmp_path / "cache").mkdir()
+    for download in (parser_folder(), encoder_files()[1].parent):
+        (folder / download.name).symlink_to(download)
+    monkeypatch.setenv("LIKEWISE_CACHE_DIR", str(folder))
+    monkeypatch.setenv("LIKEWISE_TRAINING_CACHE_MB", "100")
+    return folder / FILE
+
+
+def content(*files):
+    return b"".join(file.read_bytes() for file in files).lower()
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("Mail jo.o'neil+x@mail.example.co.uk.", "Mail [email]."),
+        ("Call +44 (0)20 7946 0958 or (555) 010-4477!", "Call [number] or [number]!"),
+        ("555.010.4477, 555-0104 and 0170/1234567", "[number], [number] and [number]"),
+        (
+            "card 4111 1111 1111 1111, 4111-1111-1111-1111, no4111111111111111",
+            "card [number], [number], no[number]",
+        ),
+        ("2012 1999 2001 4242 and 1999-2004-4242-4242", "[number] and [number]"),
+        ("IBAN GB29 NWBK 6016 1331 9268 19", "IBAN [number]"),
+        ("On 2024-03-01 10:30 or 1.3.2024, in 1939-1945, $1,250,000.50 for order 12345", None),
+    ],
+)
+def test_masking(text, masked):
+    assert mask(text) == (masked or text)
+
+
+def test_masking_moves_an_arguments_spans():
+    request = argument("at a@b.org call 555 010 4477 now", "F", "call", "010 4477 now")
+    text, moved = mask_with(request["text"], Argument(**request["argument"]))
+    assert (text[slice(*moved.predicate)], text[slice(*moved.span)]) == ("call", "[number] now")
+
+
+def test_private_rows_teach_but_stand_nowhere(tmp_path, cache, caplog):
+    public = [{"text": text, "label": "RISK"} for text in SECRETS]
+    likewise.train(ROWS + public, tmp_path / "before", **QUICK)
+    assert b"zanzibarite" in content(cache)
+
+    private = [row | {"private": True} for row in public]
+    folder = likewise.train(ROWS + private, tmp_path / "after", **QUICK)
+    assert b"zanzibarite" not in content(cache, *folder.iterdir())
+    assert "nothing to quote" in caplog.text
+    taught, other = likewise.load(folder).explain(["Is zanzibarite rock safe?", ROWS[0]["text"]])
+    assert (taught.label, taught.explanation.supporting) == ("RISK", [])
+    cited = other.explanation.supporting[0]
+    assert {"id": cited.id, "text": cited.text, "label": cited.label} in ROWS
+
+    wrong = [row | {"label": "LOC"} for row in private]
+    (tmp_path / "test.json").write_text(json.dumps(wrong + ROWS[:3]))
+    run("evaluate", tmp_path / "test.json", "--model", folder, "--report", tmp_path / "r.html")
+    compared = run("compare", folder, STARTER, "--input", tmp_path / "test.json")
+    for shown in ((tmp_path / "r.html").read_text(), compared.stdout):
+        assert "may not be quoted" in shown
+        assert "zanzibarite" not in shown
+
+
+def test_nothing_to_quote_at_all_is_refused(tmp_path):
+    with pytest.raises(LikewiseError, match="No example may be quoted"):
+        likewise.train([row | {"quotable": "no"} for row in ROWS], tmp_path / "m", **QUICK)
+
+
+def test_a_landmark_is_masked_before_it_is_parsed_and_encoded(tmp_path, cache):
+    def trained(name, contact, **options):
+        rows = [*ROWS, {"text": f"Who answers at {contact}?", "label": "HUM"}]
+        return Model(likewise.train(rows, tmp_path / name, **QUICK, **options))
+
+    models = [trained("a", "quincy@example.org or 555 010 4477"), trained("b", "[email] or [number]")]
+    assert not any(word in content(cache, *models[0].folder.iterdir()) for word in (b"quincy", b"010 4477"))
+    a, b = (next(i for i in m.read_instances() if "Who answers" in i.parse.text) for m in models)
+    assert a.parse == b.parse
+    np.testing.assert_array_equal(a.vectors["contextual"], b.vectors["contextual"])
+    assert b"quincy" in content(*trained("c", "quincy@example.org", mask=False).folder.iterdir())
+
+
+def test_retraining_computes_only_what_changed_and_gives_the_same_model(tmp_path, cache, monkeypatch):
+    rows, seen = [*ROWS[1:], {"text": "Where is my parcel?", "label": "LOC"}], []
+    likewise.train(ROWS, tmp_path / "first", **QUICK)
+    with monkeypatch.context() as spying:
+        parse, encode = Parser.parse, corpus.encode
+        spying.setattr(Parser, "parse", lambda self, new: seen.extend(t for t, _ in new) or parse(self, new))
+        spying.setattr(corpus, "encode", lambda new, *a: seen.extend(p.text for p in new) or encode(new, *a))
+        warm = Model(likewise.train(rows, tmp_path / "warm", **QUICK))
+    assert seen == ["Where is my parcel?"] * 2
+    cache.write_bytes(b"damaged" * 1_000)
+    assert Model(likewise.train(rows, tmp_path / "cold", **QUICK)).ref.id == warm.ref.id
+
+
+def test_the_cache_is_bounded(tmp_path, cache, monkeypatch):
+    monkeypatch.setenv("LIKEWISE_TRAINING_CACHE_MB", "1")
+    for start in range(0, 900, 150):
+        examples = read_examples(questions(900)[start : start + 150])
+        corpus.Corpus.quietly(examples, read_config(), None)
+    assert 0 < cache.stat().st_size < 3e6  # they come to 7 MB
