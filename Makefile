@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint wheel-check starter install dev
+.PHONY: demo test lint wheel-check starter schemas install dev
 
 demo: install  ## start the local stack, stream a few sentences through it, and stop
 	$(BIN)/python examples/demo.py
@@ -23,6 +23,9 @@ wheel-check: dev  ## build the wheel and use it from a clean environment, withou
 starter: dev  ## retrain the model that ships in the package
 	$(BIN)/likewise train starter/questions.tsv --config starter/config.toml --name questions \
 		--out shared/likewise/starter --force
+
+schemas: install  ## write docs/schemas from the messages
+	$(BIN)/python -m likewise.schemas docs/schemas
 
 install: $(VENV)/.installed
 dev: $(VENV)/.installed-dev

@@ -6,6 +6,9 @@ x-environment: &environment
   LIKEWISE_DEFAULT_MODEL: ${LIKEWISE_DEFAULT_MODEL:-}
   LIKEWISE_KAFKA_BOOTSTRAP: kafka:19092
   LIKEWISE_REDIS_URL: redis://redis:6379
+  LIKEWISE_PARTITIONS: ${LIKEWISE_PARTITIONS:-4}
+  # For Prometheus, within the containers' network. The port is not published.
+  LIKEWISE_HEALTH_HOST: 0.0.0.0
   LIKEWISE_HEALTH_PORT: "8471"
 
 x-service: &service
@@ -13,8 +16,11 @@ x-service: &service
     context: .
     dockerfile: deploy/Dockerfile
   environment: *environment
+  env_file:
+    - path: likewise.env  # any further settings
+      required: false
   volumes:
-    # One model folder, or a folder of them.
+    # One model folder, a folder of them, or a store.
     - ${LIKEWISE_MODELS_DIR:-./shared/likewise/starter}:/models:ro
   depends_on:
     kafka:
@@ -95,5 +101,31 @@ services:
     <<: *service
     command: [python, -m, likewise_explainer]
 
+  gateway:
+    <<: *service
+    # It must listen beyond its container's loopback, so it needs a token. Without one given, it makes one:
+    # docker compose exec gateway cat data/token
+    command: [python, -m, likewise_gateway, --make-token]
+    environment:
+      <<: *environment
+      LIKEWISE_GATEWAY_HOST: 0.0.0.0
+      LIKEWISE_AUDIT_DB: /home/likewise/data/audit.sqlite3
+    ports:
+      - 127.0.0.1:${LIKEWISE_PORT:-8470}:8470
+    volumes:
+      - ${LIKEWISE_MODELS_DIR:-./shared/likewise/starter}:/models:ro
+      - audit:/home/likewise/data
+
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    profiles: [monitoring]
+    ports:
+      - 127.0.0.1:9090:9090
+    volumes:
+      - ./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - ./deploy/alerts.yml:/etc/prometheus/alerts.yml:ro
+    restart: unless-stopped
+
 volumes:
+  audit:
   kafka:

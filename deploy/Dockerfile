@@ -1,4 +1,4 @@
-# One image for all four services. Build it from the repository's root.
+# One image for all the services. Build it from the repository's root.
 FROM python:3.11-slim AS wheel
 WORKDIR /src
 COPY pyproject.toml README.md LICENSE ./
@@ -17,5 +17,5 @@ RUN pip install --no-cache-dir --constraint /tmp/constraints.txt /tmp/wheel/*.wh
 USER likewise
 WORKDIR /home/likewise
 # Parser and encoder become part of the image, so that a container needs no network but Kafka and Redis.
-RUN likewise download
+RUN likewise download && mkdir data
 CMD ["likewise", "--help"]

@@ -48,6 +48,7 @@ def content(*files):
             "card [number], [number], no[number]",
         ),
         ("2012 1999 2001 4242 and 1999-2004-4242-4242", "[number] and [number]"),
+        ("4111,1111,1111,1111 or 4111_1111_1111_1111", "[number] or [number]"),
         ("IBAN GB29 NWBK 6016 1331 9268 19", "IBAN [number]"),
         ("On 2024-03-01 10:30 or 1.3.2024, in 1939-1945, $1,250,000.50 for order 12345", None),
     ],

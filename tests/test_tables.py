@@ -44,7 +44,10 @@ def test_a_table_becomes_a_workbook_or_json(table, tmp_path):
 @pytest.mark.parametrize(
     ("content", "texts"),
     [
-        ('text\nHello, you\n"Two\nlines, here"\nBye, now\n', ["Hello, you", "Two\nlines, here", "Bye, now"]),
+        (
+            'Customer message\nHello, you\n"Two\nlines, here"\nBye, now\n',
+            ["Hello, you", "Two\nlines, here", "Bye, now"],
+        ),
         ('Hi\nIs it "far", really?\nWhere is it?\n', ["Hi", 'Is it "far", really?', "Where is it?"]),
     ],
 )

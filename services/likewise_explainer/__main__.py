@@ -2,4 +2,4 @@ from likewise.stages.explainer import ExplainerStage
 from likewise.streaming.service import serve
 
 if __name__ == "__main__":
-    serve(lambda catalogue, _: ExplainerStage(catalogue))
+    serve("explainer", lambda catalogue, _: ExplainerStage(catalogue))

@@ -2,4 +2,4 @@ from likewise.stages.inference import InferenceStage
 from likewise.streaming.service import serve
 
 if __name__ == "__main__":
-    serve(lambda catalogue, _: InferenceStage(catalogue))
+    serve("inference", lambda catalogue, _: InferenceStage(catalogue))

@@ -3,4 +3,4 @@ from likewise.streaming.landmark_cache import LandmarkCache
 from likewise.streaming.service import serve
 
 if __name__ == "__main__":
-    serve(lambda catalogue, settings: KernelStage(catalogue, LandmarkCache(settings)))
+    serve("kernel", lambda catalogue, settings: KernelStage(catalogue, LandmarkCache(settings)))

@@ -66,7 +66,7 @@ class Classifier:
         if isinstance(decision, Rejection):
             raise LikewiseError(decision.message)
         assert isinstance(job, Classified)
-        (relevance,) = self._pipeline.explainer.explainers[job.model].relevance([job])
+        (relevance,) = self._pipeline.explainer.loaded(job.model)[1].relevance([job])
         return Inspection(
             decision, job.c, self._model.reference(job.request.argument).copy(), relevance, job.probabilities
         )

@@ -1,6 +1,7 @@
 """The public messages: a request, and the decision or rejection that answers it."""
 
 import base64
+import codecs
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -13,6 +14,7 @@ MAX_ID_CHARACTERS = 1_000
 
 Style: TypeAlias = Literal["basic", "multiplicative", "contrastive"]
 StageName: TypeAlias = Literal["parser", "kernel", "inference", "explainer"]
+Rating: TypeAlias = Literal["V.Good", "Good", "Weak", "Bad", "Incoherent"]
 Span: TypeAlias = tuple[StrictInt, StrictInt]  # Unicode code points, end exclusive
 
 
@@ -46,6 +48,7 @@ class Request(Message):
     about: str | None = None
     argument: Argument | None = None
     meta: dict[str, JsonValue] | None = None
+    trees: bool | None = None  # asks for the dependency trees
 
     @field_validator("id", "about", mode="before")
     @classmethod
@@ -85,6 +88,15 @@ class Match(Message):
     contribution: float
 
 
+class Node(Message):
+    """A word in a dependency tree."""
+
+    span: Span
+    tag: str
+    relation: str
+    head: int | None  # its governor's position in the tree; null at a root
+
+
 class Citation(Message):
     """A landmark that an explanation points at."""
 
@@ -97,6 +109,7 @@ class Citation(Message):
     similarity: float
     usual_similarity: float
     matches: list[Match]
+    tree: list[Node] | None = None
 
 
 class Explanation(Message):
@@ -115,6 +128,7 @@ class Decision(Message):
     schema_: Annotated[int, Field(alias="schema")] = 1
     id: str
     text: str
+    truncated: bool = False  # `text` is only the beginning of what was sent
     argument: Argument | None
     meta: dict[str, JsonValue] | None
     model: ModelRef
@@ -124,6 +138,7 @@ class Decision(Message):
     abstained: bool
     scores: dict[str, float]
     explanation: Explanation
+    tree: list[Node] | None = None
     source: Source | None
     decided_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
@@ -147,10 +162,29 @@ class Rejection(Message):
         kept = payload[:MAX_REQUEST_BYTES]
         fields["payload_truncated"] = len(kept) < len(payload)
         try:
-            payload.decode()
+            codecs.utf_8_decode(
+                kept, "strict", not fields["payload_truncated"]
+            )  # the cut may split a character
         except UnicodeDecodeError:
             return cls(payload=base64.b64encode(kept).decode(), payload_encoding="base64", **fields)
-        return cls(payload=kept.decode(errors="ignore"), **fields)  # the cut may split a character
+        return cls(payload=kept.decode(errors="ignore"), **fields)
+
+
+class Feedback(Message):
+    """A person's word on a decision. It repeats what training needs, so that it outlives the decision."""
+
+    schema_: Annotated[int, Field(alias="schema")] = 1
+    id: str  # of this feedback
+    source: Source  # of the decision
+    decision_id: str
+    model: ModelRef
+    text: str
+    argument: Argument | None
+    decided_label: str
+    label: str | None  # the right one
+    rating: Rating | None  # of the explanation
+    private: bool  # the text may be learned from, but never quoted
+    given_at: datetime
 
 
 Result: TypeAlias = Decision | Rejection

@@ -59,6 +59,11 @@ def test_files_as_people_save_them(tmp_path, name):
     ]
 
 
+def test_a_label_may_sound_like_a_column(tmp_path):
+    (tmp_path / "a.json").write_text('{"question": ["Why?"], "complaint": ["Too late"]}')
+    assert [example.label for example in read_examples(tmp_path / "a.json")] == ["question", "complaint"]
+
+
 def test_quotes_in_a_raw_tsv_are_text(tmp_path):
     (tmp_path / "a.tsv").write_text('text\tlabel\n"Emma" is by whom?\tHUM\n')
     assert read_examples(tmp_path / "a.tsv")[0].text == '"Emma" is by whom?'

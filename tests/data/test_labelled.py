@@ -63,6 +63,8 @@ def test_columns_are_found_by_name_or_content(tmp_path, header, kinds, options):
             {},
             "label could be 'Abteilung' or 'Stufe'.*--label-column",
         ),
+        ("Summary,Issue Type,Status", "text label level", {}, "'Issue Type' or 'Status'"),
+        ("Customer said,Agent comment,Team", "text reply label", {}, "'Customer said' or 'Agent comment'"),
         ("text", "text", {}, "label is none of 'text'"),
         ("text,label", "text label", {"private_column": "secret"}, "no column 'secret'.*'text', 'label'"),
         ("text,label,private", "text label level", {}, "line 2: 'private' .* needs yes or no"),
@@ -136,3 +138,46 @@ def test_a_text_with_an_argument_keeps_its_offsets():
         [argument("  take  the mug", "Taking", "take", "the mug") | {"label": "Theme"}]
     )
     assert example.text[slice(*example.argument.span)] == "the mug"
+
+
+BODY = "".join(f"Where is parcel {n} now?,{'ab'[n % 2]}\n" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("content", "count", "options"),
+    [
+        ("Report type,Support requests\nMessage,Team\n" + BODY, 12, {}),
+        ("Team:,All\nTicket type:,All\n\nMessage,Team\n" + BODY, 12, {}),
+        (BODY + "Password reset request,account question\n" + BODY, 25, {}),
+        ("Parcel is late,a\nNeed a refund,b\n", 2, {}),
+        ("Thanks,praise\n" + BODY, 13, {"header_row": 0}),
+        ("text,label\nWas,Wohin\n" + BODY, 12, {"header_row": 2}),
+    ],
+)
+def test_no_row_is_lost_to_the_header(tmp_path, content, count, options):
+    examples = read_examples(written(tmp_path, content), Reading(**options))
+    assert (len(examples), examples[-1].label) == (count, "b")
+
+
+@pytest.mark.parametrize("name", ["Is Private", "Confidential (Y/N)", "Don't quote", "not_quotable"])
+def test_a_mark_of_privacy_is_recognised_by_its_words(tmp_path, name):
+    path = written(tmp_path, f"text,label,{name},Private notes\none,a,Y,called back\ntwo,b,,\n")
+    assert [example.quotable for example in read_examples(path)] == [False, True]
+
+
+def test_a_correction_may_be_copied_from_an_explanation(tmp_path):
+    first = written(tmp_path, "Message,Team,Type\nCall 555 010 4477,a,x\nMail a@b.org,a,y\nHello,b,y\n")
+    later = written(
+        tmp_path, "text,label,private\nCall [number],b,\nMail [email],,yes\nBoth,a; b,\n", "b.csv"
+    )
+    examples = read_examples([first, later], Reading(label_column="Team"))
+    assert [(e.text[:4], e.label, e.quotable) for e in examples] == [
+        ("Mail", "a", False),
+        ("Hell", "b", True),
+        ("Call", "b", True),
+    ]
+
+
+def test_repeated_label_columns_are_several_labels(tmp_path, caplog):
+    assert len(read_examples(written(tmp_path, "text,Labels,Labels\none,a,\ntwo,a,b\n"))) == 1
+    assert "several labels" in caplog.text

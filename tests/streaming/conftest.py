@@ -2,7 +2,8 @@ import pytest
 
 from likewise import LikewiseError
 from likewise.downloads import servers
-from likewise.model.folder import STARTER
+from likewise.model.folder import STARTER, Model
+from likewise.model.store import Store
 from tests.streaming.stack import Stack
 from tests.support import missing
 
@@ -16,6 +17,13 @@ def broker():
 
 
 @pytest.fixture(scope="package")
-def stack(broker, tmp_path_factory, role_model):
-    with Stack(tmp_path_factory.mktemp("state"), STARTER, role_model) as running:
+def store(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("store"))
+    store.add(Model(STARTER), "live")
+    return store
+
+
+@pytest.fixture(scope="package")
+def stack(broker, tmp_path_factory, role_model, store):
+    with Stack(tmp_path_factory.mktemp("state"), STARTER, role_model, store.folder) as running:
         yield running

@@ -1,27 +1,38 @@
 """`likewise up` and single services, as real processes."""
 
+import asyncio
+import http.client
+import json
 import os
 import subprocess
+import sys
 import time
+from contextlib import closing, contextmanager
 
 import psutil
 from aiokafka import AIOKafkaConsumer, TopicPartition
+from prometheus_client.parser import text_string_to_metric_families
 
+from likewise.model.folder import STARTER
 from likewise.stack.ports import free_ports
-from tests.support import LIKEWISE
+from tests.support import LIKEWISE, ROOT
 
 PORTS = free_ports()
+SERVICES = ["parser", "kernel", "inference", "explainer", "gateway"]
+QUICK = {"LIKEWISE_SESSION_SECONDS": "4", "LIKEWISE_MODEL_IDLE_SECONDS": "3"}
 
 
 class Stack:
-    def __init__(self, state, *models):
+    def __init__(self, state, *models, options=()):
         self.state, self.kafka_port, self.port = state, next(PORTS), next(PORTS)
         self.bootstrap = f"127.0.0.1:{self.kafka_port}"
         self.command = [*LIKEWISE, "up", "--state", state, "--kafka-port", str(self.kafka_port)]
-        self.command += ["--port", str(self.port), *(f"--model={model}" for model in models)]
+        self.command += ["--port", str(self.port), *(f"--model={model}" for model in models), *options]
 
     def __enter__(self):
-        self.process = subprocess.Popen(self.command, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            self.command, stdout=subprocess.PIPE, text=True, env=os.environ | QUICK
+        )
         line = self.process.stdout.readline()
         assert line.startswith("ready"), "the stack did not start: see standard error"
         self.redis_url = "redis://" + line.split("Redis on ")[1].split(",")[0]
@@ -40,7 +51,18 @@ class Stack:
     def environment(self, **settings):
         """For a service that the test runs itself, on this stack's Kafka and Redis."""
         settings = {"kafka_bootstrap": self.bootstrap, "redis_url": self.redis_url, **settings}
-        return os.environ | {f"LIKEWISE_{name.upper()}": str(value) for name, value in settings.items()}
+        return environment(**settings)
+
+    def health_port(self, service):
+        targets = json.loads((self.state / "targets.json").read_text())
+        return next(one["targets"][0].split(":")[1] for one in targets if one["labels"]["service"] == service)
+
+    def log(self, service):
+        return (self.state / "logs" / f"{service}.log").read_text()
+
+    def wait_until_ready(self):
+        ports = [self.health_port(name) for name in SERVICES]
+        wait_for(lambda: all(get(port, "/ready")[0] == 200 for port in ports))
 
     async def records(self, *topics):
         """All that the topics hold."""
@@ -60,6 +82,41 @@ class Stack:
             return await reader.committed(TopicPartition(topic, partition))
 
 
+def environment(**settings):
+    settings = {"models": STARTER, "threads": 1, **settings}
+    return os.environ | QUICK | {f"LIKEWISE_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+@contextmanager
+def service(module, env, *arguments, **options):
+    with subprocess.Popen(
+        [sys.executable, "-m", module, *arguments], env=env, cwd=ROOT, **options
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def get(port, path, body=None, headers=None):
+    """The status and the body, or (None, "") if nothing answers. With a body, it is a POST."""
+    body = json.dumps(body) if isinstance(body, dict | list) else body
+    with closing(http.client.HTTPConnection("127.0.0.1", int(port), timeout=60)) as connection:
+        try:
+            connection.request("GET" if body is None else "POST", path, body, headers or {})
+            answer = connection.getresponse()
+        except OSError:
+            return None, ""
+        return answer.status, answer.read().decode()
+
+
+def metric(port, name, **labels):
+    samples = (
+        s for family in text_string_to_metric_families(get(port, "/metrics")[1]) for s in family.samples
+    )
+    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+
+
 def wait_for(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -72,5 +129,5 @@ async def eventually(question, seconds=90):
     deadline = time.monotonic() + seconds
     while not (answer := await question()):
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.2)
+        await asyncio.sleep(0.2)
     return answer

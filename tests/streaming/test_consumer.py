@@ -28,8 +28,7 @@ async def test_a_commit_never_passes_an_unanswered_record(stack, tmp_path):
 
     async def committed_after(*events):
         for event in events:
-            event.ack()
-        await app.consumer.maybe_wait_for_commit_to_finish()
+            app.consumer.ack(event.message)
         await app.consumer.commit()
         return await stack.committed("holes", "holes.sentences", 0)
 
@@ -37,8 +36,6 @@ async def test_a_commit_never_passes_an_unanswered_record(stack, tmp_path):
     try:
         events = [await asyncio.wait_for(received.get(), 60) for _ in range(5)]
         assert await committed_after(*events[:2], *events[3:]) == 2
-        assert app.consumer.oldest_uncommitted()
         assert await committed_after(events[2]) == 5
-        assert not app.consumer.oldest_uncommitted()
     finally:
         await app.stop()

@@ -5,7 +5,7 @@ import json
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, suppress
 
 import msgpack
 import numpy as np
@@ -20,20 +20,11 @@ from likewise.model.folder import STARTER, Model
 from likewise.settings import Settings
 from likewise.streaming import landmark_cache
 from likewise.streaming.topics import create_topics
-from tests.streaming.stack import PORTS, eventually, wait_for
+from tests.streaming.stack import PORTS, SERVICES, eventually, wait_for
+from tests.streaming.stack import service as started
 from tests.support import ROOT, assert_same_decision, missing
 
 pytestmark = pytest.mark.broker
-SERVICES = ["parser", "kernel", "inference", "explainer"]
-
-
-@contextmanager
-def started(command, environment):
-    with subprocess.Popen([sys.executable, *command[1:]], env=environment) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 @pytest.fixture(scope="module")
@@ -55,21 +46,33 @@ def test_compose_publishes_on_loopback_only_and_checks_every_container(compose):
     assert compose["kafka"]["image"] == f"apache/kafka:{KAFKA_VERSION}"
 
 
-async def test_services_run_with_the_commands_and_variables_of_compose(stack, compose, starter):
+async def test_services_run_with_the_commands_and_variables_of_compose(stack, compose, starter, tmp_path):
     with ExitStack() as running:
         checks, processes = [], []
         for name in SERVICES:
             service = compose[name]
-            (volume,) = service["volumes"]
+            assert service["command"][:2] == ["python", "-m"]
+            assert (
+                not {"ports", "container_name"} & service.keys() or name == "gateway"
+            )  # they prevent --scale
+            volume = service["volumes"][0]
             assert volume["target"] == service["environment"]["LIKEWISE_MODELS"]
             assert {variable.removeprefix("LIKEWISE_").lower() for variable in service["environment"]} <= set(
                 Settings.model_fields
             )
             # Only what names a container's host or file system is translated.
             environment = service["environment"] | stack.environment(
-                models=volume["source"], health_port=next(PORTS), topic_prefix="compose"
+                models=volume["source"],
+                health_host="127.0.0.1",
+                health_port=next(PORTS),
+                topic_prefix="compose",
+                gateway_host="127.0.0.1",
+                gateway_port=next(PORTS),
+                audit_db=tmp_path / "audit",
             )
-            processes.append(running.enter_context(started(service["command"], environment)))
+            processes.append(
+                running.enter_context(started(service["command"][2], environment, *service["command"][3:]))
+            )
             checks.append(([sys.executable, *service["healthcheck"]["test"][2:]], environment))
 
         def healthy():
@@ -84,7 +87,8 @@ async def test_services_run_with_the_commands_and_variables_of_compose(stack, co
         assert_same_decision(decision, starter.explain("Where is Oslo?"))
         for process in processes:
             process.send_signal(signal.SIGTERM)
-        assert [process.wait(30) for process in processes] == [0] * 4
+        assert [process.wait(30) for process in processes] == [0] * 5
+    assert len((tmp_path / "token").read_text()) > 30
     source = decision.source
     assert await stack.committed("compose.parser", source.topic, source.partition) == source.offset + 1
 
@@ -100,7 +104,7 @@ async def test_a_service_that_cannot_go_on_exits_without_committing(stack):
         return await stack.committed("newer.inference", "newer.compared", 0) == 1
 
     environment = stack.environment(models=STARTER, topic_prefix="newer")
-    with started(["python", "-m", "likewise_inference"], environment) as service:
+    with started("likewise_inference", environment) as service:
         await send(b"junk")
         await eventually(first_is_committed)
         await send(msgpack.packb({"version": 99}))
@@ -111,29 +115,29 @@ async def test_a_service_that_cannot_go_on_exits_without_committing(stack):
 
 def test_a_service_never_falls_back_to_the_starter_model(stack):
     done = subprocess.run(
-        [sys.executable, "-m", "likewise_inference"], env=stack.environment(), capture_output=True
+        [sys.executable, "-m", "likewise_inference"], env=stack.environment(models=""), capture_output=True
     )
     assert done.returncode == 2
     assert b"LIKEWISE_MODELS" in done.stderr
 
 
-def test_the_kernel_service_fills_redis(stack):
-    keys = redis.Redis.from_url(stack.redis_url).keys(f"likewise:landmarks:*:{Model(STARTER).ref.id}")
-    assert len(keys) == 1
-
-
 def test_landmarks_come_from_redis_and_else_from_the_folder(stack, paper_model, monkeypatch):
-    model, server = Model(paper_model), redis.Redis.from_url(stack.redis_url)
+    url = f"{stack.redis_url}/1"
+    model, server = Model(paper_model), redis.Redis.from_url(url)
     compiled, compile_landmarks = [], landmark_cache.compile_landmarks
     monkeypatch.setattr(
         landmark_cache, "compile_landmarks", lambda m: compiled.append(m) or compile_landmarks(m)
     )
 
-    def values(url=stack.redis_url):
-        return landmark_cache.LandmarkCache(Settings(redis_url=url))(model)(model.read_instances()[:5])
+    def values(**settings):
+        cache = landmark_cache.LandmarkCache(Settings(**{"redis_url": url} | settings))
+        kernel = cache(model)
+        with suppress(redis.ConnectionError):
+            cache.renew()
+        return kernel(model.read_instances()[:5])
 
     expected = values()
-    (key,) = server.keys(f"*{model.ref.id}")
+    (key,) = server.keys()
     assert server.ttl(key) > 0
     np.testing.assert_array_equal(values(), expected)
     assert len(compiled) == 1
@@ -141,4 +145,10 @@ def test_landmarks_come_from_redis_and_else_from_the_folder(stack, paper_model, 
     np.testing.assert_array_equal(values(), expected)
     np.testing.assert_array_equal(values(), expected)
     assert len(compiled) == 2
-    np.testing.assert_array_equal(values(f"redis://127.0.0.1:{next(PORTS)}"), expected)
+    np.testing.assert_array_equal(values(redis_url=f"redis://127.0.0.1:{next(PORTS)}"), expected)
+
+    server.flushdb()
+    server.set("likewise:landmarks:1:retired", bytes(5_900_000), ex=3_600)
+    server.set("not ours", bytes(5_900_000), ex=60)
+    values(redis_cache_mb=6)
+    assert set(server.keys()) == {key, b"not ours"}

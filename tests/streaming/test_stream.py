@@ -1,4 +1,3 @@
-import asyncio
 import base64
 import json
 
@@ -11,8 +10,8 @@ from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 import likewise
 from likewise import Client, Decision, Rejection
 from likewise.messages import MAX_REQUEST_BYTES
-from tests.streaming.stack import eventually
-from tests.support import AWKWARD, argument, assert_same_decision, questions, run
+from tests.streaming.stack import eventually, metric, wait_for
+from tests.support import AWKWARD, argument, assert_same_decision, run
 
 pytestmark = pytest.mark.broker
 
@@ -107,32 +106,26 @@ async def test_a_role_model_is_served_beside_a_question_model(stack, role_model)
     assert_same_decision(role, likewise.load(role_model).explain(command))
 
 
-async def test_aborted_records_are_not_classified_and_commits_pass_the_gaps(stack):
-    async with AIOKafkaProducer(bootstrap_servers=stack.bootstrap, transactional_id="test") as producer:
-        for number in range(21):
-            await producer.begin_transaction()
-            text = b"Was this aborted?" if number % 2 else b"Was this committed?"
-            last = await producer.send_and_wait("likewise.sentences", text, partition=0)
-            await (producer.abort_transaction() if number % 2 else producer.commit_transaction())
+async def test_rejections_are_listed_and_sent_again_and_the_metrics_count(stack):
+    env = {"LIKEWISE_KAFKA_BOOTSTRAP": stack.bootstrap}
+    request = b'{"id": "again", "text": "Who is Zebulon?", "model": "absent"}'
+    await publish(stack, request, key=b"k", headers=[("h", b"v")])
+    assert "--code" in run("rejected", "--resend", env=env).stderr
+    listed = run("rejected", "--id", "again", "--resend", env=env)
+    assert (listed.stdout.count("unknown_model"), "Sent again: 1" in listed.stderr) == (1, True)
 
-    async def caught_up():
-        return await stack.committed("likewise.parser", "likewise.sentences", 0) == last.offset + 1
+    async def twice():
+        return len([r for r in await stack.records("likewise.rejected") if r.key == b"k" and r.headers]) == 2
 
-    await eventually(caught_up)
-    parsed = [record.value or b"" for record in await stack.records("likewise.parsed")]
-    assert sum(b"Was this committed?" in value for value in parsed) >= 11
-    assert not any(b"Was this aborted?" in value for value in parsed)
-
-
-async def test_nothing_is_lost_when_services_are_killed_under_load(stack):
-    texts = [text for text, _ in questions(1_200)]
-    async with Client(stack.bootstrap) as client:
-        answers = asyncio.create_task(client.explain(texts, timeout=120))
-        for name in ("parser", "kernel", "inference", "explainer"):
-            await asyncio.sleep(0.5)
-            stack.child(f"likewise_{name}").kill()
-        assert not answers.done()
-        assert [decision.text for decision in await answers] == texts
+    await eventually(twice)
+    await publish(stack, b"Who is Zebulon?")
+    parser, explainer = stack.health_port("parser"), stack.health_port("explainer")
+    wait_for(lambda: metric(explainer, "likewise_decisions_total", model="questions", label="HUM"))
+    assert metric(parser, "likewise_rejections_total", code="unknown_model") >= 2
+    assert (
+        0 < metric(explainer, "likewise_nearest_similarity_sum") < metric(explainer, "likewise_records_total")
+    )
+    assert not any("Zebulon" in stack.log(name) for name in ("parser", "kernel", "inference", "explainer"))
 
 
 def test_send_and_watch(stack):

@@ -37,14 +37,16 @@ async def test_the_uiuc_questions_come_back_explained(broker, data_dir, tmp_path
 
 
 async def test_it_keeps_its_data_and_leaves_no_process(broker, tmp_path):
-    with Stack(tmp_path / "a staté") as stack:
+    with Stack(tmp_path / "a staté", options=["--scale", "inference=2"]) as stack:
         async with Client(stack.bootstrap) as client:
             await client.explain("Is this kept?")
         children = stack.children()
         listening = [
             c for child in children for c in child.net_connections() if c.status == psutil.CONN_LISTEN
         ]
-        assert len(children) == 6
+        assert len(children) == 8
+        status = json.loads(run("status", "--json", "--bootstrap", stack.bootstrap).stdout)
+        assert [stage["workers"] for stage in status.values()] == [1, 1, 2, 1]
         assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
         second = run("up", "--state", stack.state, "--kafka-port", next(PORTS), "--port", next(PORTS))
         assert (second.returncode, "Another `likewise up`" in second.stderr) == (2, True)

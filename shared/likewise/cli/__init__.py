@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from likewise.cli import explaining, streaming, study, training, understanding
+from likewise.cli import explaining, models, operating, streaming, study, training, understanding
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -21,9 +21,12 @@ for command in (
     streaming.up,
     streaming.send,
     streaming.watch,
+    operating.status,
+    operating.rejected,
     explaining.download,
 ):
     app.command()(command)
+app.add_typer(models.app, name="models")
 app.add_typer(study.app, name="study")
 
 

@@ -26,6 +26,10 @@ OPTIONS = {
     "id_column": _column("The column of the rows' ids."),
     "quotable_column": _column("A column that says yes where a row may be quoted."),
     "private_column": _column("A column that says yes where a row must never be quoted."),
+    "header_row": (
+        Annotated[int | None, typer.Option(min=0, help="The header's line; 0 if there is none.")],
+        None,
+    ),
     "sheet": _column("The workbook's sheet."),
     "incomplete": (
         Annotated[
@@ -42,7 +46,7 @@ OPTIONS = {
         "skip",
     ),
 }
-FOR_TEXTS = ("text_column", "id_column", "sheet", "incomplete")
+FOR_TEXTS = ("text_column", "id_column", "header_row", "sheet", "incomplete")
 
 
 def with_reading(*names: str) -> Callable[[Command], Command]:

@@ -98,7 +98,7 @@ def evaluate(
 ) -> None:
     """Measure a model's accuracy and its explanations on labelled examples."""
     from likewise.cli.figures import show_evaluation
-    from likewise.data.labelled import read_examples
+    from likewise.data.labelled import read_labelled
     from likewise.evaluation import evaluate
     from likewise.evaluation.report import Report
     from likewise.model.folder import STARTER, Model
@@ -107,8 +107,10 @@ def evaluate(
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise LikewiseError(f"The report is a web page, so {report} should end in .html.")
     loaded = Model(model or STARTER)
-    page = Report(loaded)
-    figures = evaluate.evaluate(loaded, read_examples(data, reading), Progress(), page.add)
+    labelled = read_labelled(data, reading)
+    labelled.warn(reading)
+    page = Report(loaded, labelled.private)
+    figures = evaluate.evaluate(loaded, labelled.examples, Progress(), page.add)
     if report:
         page.write(report, figures)
         log.info("Wrote %s", report)

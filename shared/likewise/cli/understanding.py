@@ -96,26 +96,31 @@ def compare(
     from itertools import tee
 
     from likewise.cli.arrivals import request_batches
+    from likewise.data.formats import ending
+    from likewise.data.masking import Private
     from likewise.data.requests import RequestTable, is_table
+    from likewise.messages import Rejection
     from likewise.model.folder import Model
     from likewise.progress import Progress
     from likewise.stages.pipeline import Pipeline, batched
 
     if file is None:
         raise LikewiseError("Give the texts to compare on, with --input FILE.")
-    table = RequestTable(file, reading) if is_table(file, reading) else None
+    table = RequestTable(file, reading) if is_table(file, reading) or ending(file) == ".jsonl" else None
     batches = batched(map(table.payload, table)) if table else request_batches(None, file, reading)
-    rows, (first, second) = iter(table or ()), tee(batches)
-    moves, total = Counter[str](), 0
+    rows, (first, second), private = iter(table or ()), tee(batches), table.private() if table else Private()
+    moves, total, rejected = Counter[str](), 0, 0
     for before, after in zip(
         Pipeline(Model(old)).explain(first), Pipeline(Model(new)).explain(second), strict=True
     ):
         total, row = total + 1, next(rows, None)
+        rejected += isinstance(before, Rejection) and isinstance(after, Rejection)
         if _outcome(before) != _outcome(after):
             moves[f"{_outcome(before)} -> {_outcome(after)}"] += 1
-            quotable = not (table and row) or table.columns.may_quote(row)
+            quotable = not (table and row and table.columns.text_of(row) in private)
             _show_change(row.place if row else f"line {total}", before, after, quotable, as_json)
     summary = [f"Decisions that change: {moves.total():,} of {total:,}"]
+    summary += [f"Rejected by both: {rejected:,}"] if rejected else []
     summary += [f"{count:>9,}  {move}" for move, count in moves.most_common(SHOWN_DETAILS)]
     (Progress().say if as_json else print)(printable("\n".join(summary), keep_lines=True))
 

@@ -58,7 +58,7 @@ def _faults(labelled: Labelled, reading: Reading) -> Iterator[Finding]:
             fault.replace(" ", "_"),
             describe_fault(fault, places, reading),
             advice,
-            [list_places(places, most=50)],
+            [list_places(places[i : i + 20], most=20) for i in range(0, len(places), 20)],
         )
 
 

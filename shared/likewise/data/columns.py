@@ -1,15 +1,19 @@
 """Which columns hold the text, the label and the id: by the user's word, else by name, else by content."""
 
+import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 from likewise.data import names
 from likewise.data.reading import Reading
-from likewise.data.table import Row, Table, tidy
+from likewise.data.table import CellError, Row, Table, tidy
 from likewise.errors import LikewiseError
 from likewise.messages import Argument
+
+log = logging.getLogger(__name__)
 
 YES, NO = ("yes", "y", "true", "t", "1", "x"), ("no", "n", "false", "f", "0")
 DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+\b.*")
@@ -18,7 +22,7 @@ DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+\b.*")
 @dataclass(frozen=True)
 class Columns:
     text: tuple[str, ...]
-    label: str | None
+    label: tuple[str, ...]
     id: str | None
     fine_label: str | None
     quotable: tuple[str, ...]  # a row may be quoted only if these say yes
@@ -29,20 +33,25 @@ class Columns:
             return str(row.cells.get(self.text[0]) or "")
         return tidy("\n".join(filter(None, map(row.text, self.text))))
 
+    def label_of(self, row: Row) -> Any:
+        cells = [row.cells.get(column) for column in self.label]
+        return cells[0] if len(cells) == 1 else cells
+
     def may_quote(self, row: Row) -> bool:
         return all(_says_yes(row, c) for c in self.quotable) and not any(
             _says_yes(row, c) for c in self.private
         )
 
-    def __str__(self) -> str:
+    def describe(self, table: Table) -> str:
         parts = {
             "text": self.text,
-            "label": [self.label],
+            "label": self.label,
             "id": [self.id],
             "quotable if": self.quotable,
             "private if": self.private,
         }
-        return ", ".join(f"{role} {' + '.join(map(repr, own))}" for role, own in parts.items() if any(own))
+        chosen = (f"{role} {' + '.join(map(repr, own))}" for role, own in parts.items() if any(own))
+        return f"{table.name}: {', '.join([*chosen, *filter(None, [table.header])])}"
 
 
 def require_named(tables: Sequence[Table], reading: Reading) -> None:
@@ -50,10 +59,16 @@ def require_named(tables: Sequence[Table], reading: Reading) -> None:
     for name in reading.named_columns:
         if not any(_find(table, name) for table in tables):
             listed = "; ".join(f"{table.name} has {_listed(table.columns)}" for table in tables)
-            raise LikewiseError(f"There is no column {name!r}. {listed}.")
+            raise LikewiseError(f"There is no column {name!r}. {listed}. See also --header-row.")
+    partial = reading.text_column if len(reading.text_column) > 1 else ()
+    for name in filter(None, (reading.quotable_column, reading.private_column, *partial)):
+        for table in (table for table in tables if not _find(table, name)):
+            log.warning("%s has no column %r, and is read without it.", table.name, name)
 
 
-def choose_columns(table: Table, rows: Sequence[Row], reading: Reading, labelled: bool) -> Columns:
+def choose_columns(
+    table: Table, rows: Sequence[Row], reading: Reading, labelled: bool, earlier_label: str | None = None
+) -> Columns:
     """`rows` are the table's, or enough of them to judge by."""
 
     def called(*wanted: str) -> tuple[str, ...]:
@@ -65,11 +80,23 @@ def choose_columns(table: Table, rows: Sequence[Row], reading: Reading, labelled
     text = tuple(column for name in reading.text_column for column in given(name))
     label, marks = given(reading.label_column), given(reading.quotable_column) + given(reading.private_column)
     ids = given(reading.id_column) or called("id") or tuple(filter(names.names_id, table.columns))
-    quotable = given(reading.quotable_column) + tuple(c for c in called(*names.QUOTABLE) if c not in marks)
-    private = given(reading.private_column) + tuple(c for c in called(*names.PRIVATE) if c not in marks)
     fine = called("fine label")
-    taken = {*text, *label, *ids, *quotable, *private, *fine, *called("argument", "meta")}
-    free = {c: [cell for row in rows if (cell := row.text(c))] for c in table.columns if c not in taken}
+    taken = {*text, *label, *marks, *ids, *fine, *called("argument", "meta")}
+    free = {
+        column: [cell for row in rows if (cell := row.text(column))]
+        for column in table.columns
+        if column not in taken and not any(isinstance(row.cells.get(column), Mapping) for row in rows)
+    }
+
+    def marking(test: Callable[[str], bool]) -> tuple[str, ...]:
+        """A column such as "Private notes" is no mark."""
+        found = [c for c in free if test(c) and (len(names.words(c)) == 1 or _is_yes_or_no(free[c]))]
+        for column in found:
+            del free[column]
+        return tuple(found)
+
+    quotable = given(reading.quotable_column) + marking(names.names_quotable)
+    private = given(reading.private_column) + marking(names.names_private)
 
     def one(role: str, *tests: Callable[[str, list[str]], bool]) -> str:
         """The only column that passes the first test which any passes."""
@@ -81,34 +108,47 @@ def choose_columns(table: Table, rows: Sequence[Row], reading: Reading, labelled
         joining = ", more than once to join columns" if role == "text" and found else ""
         raise LikewiseError(f"In {table.name} the {role} {doubt}. Name it with --{role}-column{joining}.")
 
-    text = text or (
-        one(
+    def any_sure(test: Callable[[str, bool], bool]) -> bool:
+        return any(test(column, True) for column in free)
+
+    def is_text(name: str, cells: list[str]) -> bool:
+        if names.names_text(name):
+            return _has_words(cells) and not _is_category(cells)
+        return not any_sure(names.names_text) and _is_prose(cells) and not names.names_label(name)
+
+    def is_label(name: str, cells: list[str]) -> bool:
+        varies = len(set(cells)) > 1
+        if names.names_label(name):
+            return varies or names.names_label(name, surely=True)
+        return not any_sure(names.names_label) and varies and _repeats(cells) and not DATE.fullmatch(cells[0])
+
+    if not text:
+        found = one(
             "text",
             lambda name, _: names.plain(name) == "text",
-            lambda name, cells: names.names_text(name) and _has_words(cells) and not _is_category(cells),
-            lambda name, cells: _is_prose(cells) and not names.names_label(name),
+            is_text,
             lambda name, cells: _has_words(cells) and not (names.names_label(name) or _repeats(cells)),
             lambda name, _: not names.names_label(name),
-        ),
-    )
-    if labelled and not label:
-        label = (
-            one(
-                "label",
-                lambda name, _: names.plain(name) == "label",
-                lambda name, cells: names.names_label(name) and len(set(cells)) > 1,
-                lambda name, cells: names.names_label(name) and bool(cells),
-                lambda _, cells: _repeats(cells) and len(set(cells)) > 1 and not DATE.fullmatch(cells[0]),
-                lambda _, cells: len(free) == 1 and (len(cells) < 20 or _repeats(cells)),
-            ),
         )
+        text = (found,)
+    if labelled and not label:
+        found = one(
+            "label",
+            lambda name, _: names.plain(name) == "label",
+            lambda name, _: name == earlier_label,
+            is_label,
+            lambda _, cells: len(free) == 1 and (len(cells) < 20 or _repeats(cells)),
+        )
+        label = (found,)
+    # Jira gives each of a row's labels a column, all with one name.
+    again = [c for c in table.columns if label and re.fullmatch(rf"{re.escape(label[0])} \(\d+\)", c)]
     return Columns(
-        text=text,
-        label=label[0] if label else None,
-        id=ids[0] if len(ids) == 1 else None,
-        fine_label=fine[0] if fine else None,
-        quotable=tuple(c for c in quotable if c not in label),
-        private=tuple(c for c in private if c not in label),
+        text,
+        (*label, *again),
+        ids[0] if len(ids) == 1 else None,
+        fine[0] if fine else None,
+        quotable,
+        private,
     )
 
 
@@ -119,11 +159,16 @@ def _find(table: Table, name: str) -> str | None:
 
 
 def _says_yes(row: Row, column: str) -> bool:
-    if (cell := row.text(column).casefold()) not in (*YES, *NO, ""):
+    cell = row.text(column).casefold()
+    if cell not in (*YES, *NO, "") or isinstance(row.cells.get(column), CellError):
         raise LikewiseError(
             f"{row.place}: {column!r} says whether a row may be quoted, so it needs yes or no."
         )
     return cell in YES
+
+
+def _is_yes_or_no(cells: list[str]) -> bool:
+    return 2 * sum(cell.casefold() in (*YES, *NO) for cell in cells) >= len(cells)
 
 
 def _has_words(cells: list[str]) -> bool:

@@ -12,8 +12,9 @@ from typing import Any, TypeAlias
 from pydantic import ValidationError
 
 from likewise.data.columns import Columns, choose_columns, require_named
-from likewise.data.example import Example, list_places, text_key
+from likewise.data.example import Example, list_places
 from likewise.data.formats.json_records import records_table
+from likewise.data.masking import Private, mask
 from likewise.data.reading import Reading
 from likewise.data.table import Row, Table, as_label
 from likewise.errors import LikewiseError, describe
@@ -29,43 +30,51 @@ OUTCOMES = {"skip": "left out", "first": "given the first", "each": "given each 
 
 @dataclass
 class Labelled:
+    private: Private
     examples: list[Example] = field(default_factory=list)
     faults: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # the places of each kind
+
+    def warn(self, reading: Reading) -> None:
+        for fault, places in self.faults.items():
+            log.warning(
+                "%s (%s): %s", describe_fault(fault, places, reading), option_for(fault), list_places(places)
+            )
 
 
 def read_examples(data: Data, reading: Reading | None = None) -> list[Example]:
     """The examples in files, in (text, label) pairs or in requests with a label. Faulty rows are reported."""
-    reading = reading or Reading()
-    labelled = read_labelled(data, reading)
-    for fault, places in labelled.faults.items():
-        log.warning(
-            "%s (%s): %s", describe_fault(fault, places, reading), option_for(fault), list_places(places)
-        )
+    labelled = read_labelled(data, reading := reading or Reading())
+    labelled.warn(reading)
     return labelled.examples
 
 
 def read_labelled(data: Data, reading: Reading) -> Labelled:
     """A later file's label overrides an earlier one's for the same text."""
-    tables, labelled, private = _tables(data, reading), Labelled(), set[str]()
-    require_named([table for table in tables if table.columns], reading)
-    for table in tables:
-        if not (rows := list(table)):
-            continue
-        columns = choose_columns(table, rows, reading, labelled=True)
+    tables = [(table, list(table)) for table in _tables(data, reading)]
+    require_named([table for table, _ in tables if table.columns], reading)
+    files: list[tuple[Table, list[Row], Columns]] = []
+    for table, rows in (pair for pair in tables if pair[1]):
+        columns = choose_columns(table, rows, reading, True, files[-1][2].label[0] if files else None)
+        files.append((table, rows, columns))
         if table.name:
-            log.info("%s: %s", table.name, columns)
-        private |= {text_key(columns.text_of(row)) for row in rows if not columns.may_quote(row)}
-        later = list(_examples(rows, columns, reading, labelled.faults))
+            log.info("%s", columns.describe(table))
+    every_row = [(columns, row) for _, rows, columns in files for row in rows]
+    known = {as_label(columns.label_of(row)) for columns, row in every_row}
+    labelled = Labelled(
+        Private(columns.text_of(row) for columns, row in every_row if not columns.may_quote(row))
+    )
+    for table, rows, columns in files:
+        later = list(_examples(rows, columns, known, reading, labelled.faults))
         labelled.examples = _overridden(labelled.examples, later, table.name)
     examples = labelled.examples
     if not examples:
         faults = "".join(f" Rows with {kind}: {list_places(own)}." for kind, own in labelled.faults.items())
-        source = ", ".join(table.name for table in tables) or "The data"
+        source = ", ".join(table.name for table, _ in tables) or "The data"
         raise LikewiseError(f"{source} holds no example.{faults}")
     for i, example in enumerate(examples):
         if (example.argument is None) != (examples[0].argument is None):
             raise LikewiseError(f"{example.place}: either every example has an argument, or none has.")
-        if text_key(example.text) in private:  # marked once, a text is private wherever it stands
+        if example.text in labelled.private:  # marked once, a text is private wherever it stands
             examples[i] = replace(example, quotable=False)
     return labelled
 
@@ -91,12 +100,13 @@ def _tables(data: Any, reading: Reading) -> list[Table]:
 
 
 def _examples(
-    rows: list[Row], columns: Columns, reading: Reading, faults: dict[str, list[str]]
+    rows: list[Row], columns: Columns, known: set[str], reading: Reading, faults: dict[str, list[str]]
 ) -> Iterator[Example]:
-    cells = [row.cells.get(columns.label or "") for row in rows]
-    known = {as_label(cell) for cell in cells}
-    for row, cell in zip(rows, cells, strict=True):
-        text, labels = columns.text_of(row), _labels(cell, known, reading.several_labels == "whole")
+    for row in rows:
+        text, labels = (
+            columns.text_of(row),
+            _labels(columns.label_of(row), known, reading.several_labels == "whole"),
+        )
         fault = NO_TEXT if not text else NO_LABEL if not labels else SEVERAL if len(labels) > 1 else None
         if fault:
             action = reading.several_labels if fault == SEVERAL else reading.incomplete
@@ -135,9 +145,13 @@ def argument_of(row: Row) -> Argument | None:
 
 
 def _overridden(earlier: list[Example], later: list[Example], name: str) -> list[Example]:
-    again = {example.key for example in later}
-    old = {example.key: example for example in earlier if example.key in again}
+    """A later text may be copied from an explanation, so it also matches an earlier one's masked form."""
+    again, old, kept = {example.key for example in later}, {}, []
+    for example in earlier:
+        if (key := example.key) in again or (key := replace(example, text=mask(example.text)).key) in again:
+            old[key] = example
+        else:
+            kept.append(example)
     if changed := sum(example.key in old and old[example.key].label != example.label for example in later):
         log.info("%s corrects the label of %s", name, f"{changed:,} text{'s' * (changed > 1)}")
-    later = [replace(e, id=e.id or old[e.key].id) if e.key in old else e for e in later]
-    return [example for example in earlier if example.key not in again] + later
+    return kept + [replace(e, id=e.id or old[e.key].id) if e.key in old else e for e in later]

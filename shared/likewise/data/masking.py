@@ -1,7 +1,9 @@
 """E-mail addresses, phone numbers and card-like numbers, taken out of a text."""
 
 import re
+from collections.abc import Iterable
 
+from likewise.data.example import text_key
 from likewise.messages import Argument
 
 FEWEST_DIGITS = 7
@@ -13,7 +15,8 @@ PERSONAL = re.compile(
           | [0-3]?\d [-/.] [0-3]?\d [-/.] (?:19|20)\d\d
           | (?:1\d|20)\d\d \ ?[-–/]\ ? (?:1[5-9]|20)\d\d )
         (?! [-/.\ ]?\d{3} | \d ) )
-    | (?P<number> (?:\b[A-Z]{2}\d\d\ ?[A-Z]{0,4}\ ?)? \+? \(? \d (?: [-\u2010-\u2015−./()*\s]{0,3} \d )+ )
+    | (?P<number> (?:\b[A-Z]{2}\d\d\ ?[A-Z]{0,4}\ ?)? \+? \(? \d
+        (?: [-\u2010-\u2015−./()*_\s]{0,3} \d | ,(?=\d{4}) )+ )
     """,
     re.VERBOSE,
 )
@@ -42,3 +45,13 @@ def _moved(argument: Argument, start: int, end: int, new_end: int) -> Argument:
         )
 
     return Argument(frame=argument.frame, predicate=span(*argument.predicate), span=span(*argument.span))
+
+
+class Private:
+    """Texts that are marked unquotable somewhere. A mark on the masked form covers the original too."""
+
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        self.keys = set(map(text_key, texts))
+
+    def __contains__(self, text: str) -> bool:
+        return bool(self.keys) and (text_key(text) in self.keys or text_key(mask(text)) in self.keys)

@@ -3,16 +3,37 @@
 import re
 
 TEXT = {
-    *("text", "sentence", "question", "utterance", "message", "body", "description", "content", "query"),
-    *("comment", "review", "tweet", "subject", "title", "summary", "request", "example", "phrase", "input"),
+    "text",
+    "sentence",
+    "question",
+    "utterance",
+    "message",
+    "body",
+    "description",
+    "content",
+    "query",
+    "tweet",
 }
 LABEL = {
-    *("label", "category", "categorie", "class", "classe", "classification", "intent", "topic", "tag"),
-    *("target", "type", "queue", "team", "department", "group", "sentiment"),
+    "label",
+    "category",
+    "categorie",
+    "class",
+    "classe",
+    "intent",
+    "topic",
+    "queue",
+    "team",
+    "department",
 }
+# These may as well name something else, so they do not outrank a column whose content fits.
+PERHAPS_TEXT = {"comment", "review", "subject", "title", "summary", "request", "example", "phrase", "input"}
+PERHAPS_LABEL = {"classification", "tag", "target", "type", "group", "sentiment", "reason"}
 RECORD = {"ticket", "case", "message", "request", "row", "record", "issue", "example"}
-QUOTABLE = ("quotable", "may quote", "can quote")
-PRIVATE = ("private", "unquotable", "confidential", "do not quote", "no quote", "never quote")
+PRIVATE = re.compile(
+    r"(?<!not )(?<!non )\b(private|confidential|sensitive|unquotable)\b|\b(not?|never|t) quot"
+)
+QUOTABLE = re.compile(r"\b(quotable|(may|can) (be )?quoted?)\b")
 
 
 def words(name: str) -> list[str]:
@@ -24,12 +45,20 @@ def plain(name: str) -> str:
     return " ".join(words(name))
 
 
-def names_text(name: str) -> bool:
-    return _head(name) in TEXT and not LABEL & set(words(name))
+def names_text(name: str, surely: bool = False) -> bool:
+    return _head(name) in (TEXT if surely else TEXT | PERHAPS_TEXT) and not LABEL & set(words(name))
 
 
-def names_label(name: str) -> bool:
-    return _head(name) in LABEL
+def names_label(name: str, surely: bool = False) -> bool:
+    return _head(name) in (LABEL if surely else LABEL | PERHAPS_LABEL)
+
+
+def names_private(name: str) -> bool:
+    return bool(PRIVATE.search(plain(name)))
+
+
+def names_quotable(name: str) -> bool:
+    return bool(QUOTABLE.search(plain(name))) and not names_private(name)
 
 
 def names_id(name: str) -> bool:
@@ -41,7 +70,8 @@ def names_id(name: str) -> bool:
 
 
 def is_known(name: str) -> bool:
-    return len(words(name)) <= 3 and (names_text(name) or names_label(name) or names_id(name))
+    tests = (names_text, names_label, names_id, names_private, names_quotable)
+    return len(words(name)) <= 2 and not name.endswith(":") and any(test(name) for test in tests)
 
 
 def _head(name: str) -> str:

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator
 
 from likewise.config import Section
 from likewise.data.formats import open_table
+from likewise.data.grid import Layout
 from likewise.data.table import Table
 from likewise.errors import LikewiseError, describe
 
@@ -17,6 +18,7 @@ class Reading(Section):
     id_column: str | None = None
     quotable_column: str | None = None
     private_column: str | None = None
+    header_row: int | None = Field(None, ge=0)
     sheet: str | None = None
     incomplete: Literal["skip", "stop"] | None = None
     several_labels: Literal["skip", "first", "each", "whole", "stop"] = "skip"
@@ -39,4 +41,4 @@ class Reading(Section):
         return [*self.text_column, *filter(None, others)]
 
     def open(self, path: Path) -> Table:
-        return open_table(path, self.named_columns, self.sheet)
+        return open_table(path, Layout(self.named_columns, self.header_row, self.sheet))

@@ -1,14 +1,17 @@
 """A table's rows as requests."""
 
 import itertools
+import json
 import logging
 from collections.abc import Iterator
 from pathlib import Path
 
+from likewise.data import names
 from likewise.data.columns import choose_columns, require_named
 from likewise.data.example import NAMED_FAULTS, list_places
-from likewise.data.formats import OTHER_SPREADSHEETS, ending, lines
+from likewise.data.formats import OTHER_SPREADSHEETS, delimited, ending, lines
 from likewise.data.labelled import argument_of
+from likewise.data.masking import Private
 from likewise.data.reading import Reading
 from likewise.data.table import Row
 from likewise.data.text import TextFile
@@ -28,9 +31,19 @@ def is_table(path: Path, reading: Reading) -> bool:
     if reading.named_columns or ending(path) in TABLES:
         return True
     try:
-        return path.is_file() and lines.reader_of(TextFile(path)) is not None
+        file = TextFile(path) if path.is_file() else None
+        return bool(file and (lines.reader_of(file) or delimited.has_header(file) or _other_records(file)))
     except LikewiseError:  # as lines, only the bad one is rejected
         return False
+
+
+def _other_records(file: TextFile) -> bool:
+    """Objects that keep their text under another name than requests do."""
+    try:
+        keys = {key for _, line in itertools.islice(file.numbered(), 20) for key in json.loads(line).keys()}  # noqa: SIM118
+    except (ValueError, AttributeError, RecursionError):
+        return False
+    return "text" not in keys and any(map(names.names_text, keys))
 
 
 class RequestTable:
@@ -42,11 +55,14 @@ class RequestTable:
         require_named([self.table], reading)
         judged = list(itertools.islice(self.table, JUDGED_ROWS))
         self.columns = choose_columns(self.table, judged, reading, labelled=False)
-        log.info("%s: %s", self.table.name, self.columns)
+        log.info("%s", self.columns.describe(self.table))
         self.count = self._count()
 
     def __iter__(self) -> Iterator[Row]:
         return (row for row in self.table if self.columns.text_of(row) or not self._reading.incomplete)
+
+    def private(self) -> Private:
+        return Private(self.columns.text_of(row) for row in self.table if not self.columns.may_quote(row))
 
     def payload(self, row: Row, with_cells: bool = False) -> bytes:
         """`with_cells` carries the other columns in `meta`."""

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 
+class CellError(str):
+    """A spreadsheet's #N/A and its kin."""
+
+
 class Row(NamedTuple):
     place: str  # such as "tickets.csv, line 12"
     cells: Mapping[str, Any]  # as the file has them: text, numbers, dates, lists
@@ -21,6 +25,7 @@ class Table:
     name: str
     columns: list[str]
     read: Callable[[], Iterable[Row]]  # from the top, each time
+    header: str = ""  # where it was found, if it had to be
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.read())
@@ -28,6 +33,8 @@ class Table:
 
 def as_text(cell: Any) -> str:
     """The same text whichever format held the cell."""
+    if isinstance(cell, CellError):
+        return ""
     if isinstance(cell, str):
         return re.sub(r"\r\n?", "\n", cell).strip()
     if cell is None or (isinstance(cell, float) and cell != cell):  # NaN is how pandas says nothing

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import logging
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,11 +12,13 @@ import jinja2
 import numpy as np
 
 from likewise.data.example import Example
-from likewise.data.masking import mask
+from likewise.data.masking import Private, mask
 from likewise.evaluation.evaluate import BINS
 from likewise.files import atomic_file
 from likewise.messages import Decision, Span
 from likewise.model.folder import Model
+
+log = logging.getLogger(__name__)
 
 MISTAKES, SUSPECTS, CONFUSIONS = 30, 20, 12
 
@@ -37,7 +40,13 @@ class Record:
 
 
 class Report:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, private: Private) -> None:
+        marked = Private([*private.keys, *map(mask, private.keys)])
+        self._hidden = {number for number, one in enumerate(model.landmarks) if one.text in marked}
+        if self._hidden:
+            log.warning(
+                "Landmarks that the data marks unquotable: %d. Train the model again.", len(self._hidden)
+            )
         self._model, self._confusions = model, Counter[tuple[str, str]]()
         self._outcomes: list[tuple[float, float, bool]] = []
         self._worst: list[Mistake] = []
@@ -76,6 +85,7 @@ class Report:
         suspects.sort(key=lambda suspect: (-suspect[2].wrong.total(), suspect[2].right))
         page = pages.get_template("report.html").render(
             figures=figures,
+            hidden=self._hidden,
             confusions=self._confusions,
             commonest=[item for item in self._confusions.most_common() if len(set(item[0])) > 1][:CONFUSIONS],
             mistakes=sorted(self._worst, reverse=True),

@@ -10,6 +10,7 @@ from likewise.explanation.wording import WORDINGS, Wording
 from likewise.messages import Citation, Explanation
 from likewise.model.folder import Model
 from likewise.stages.jobs import Classified
+from likewise.syntax.parse import as_nodes
 
 NEAREST = 3
 
@@ -71,4 +72,5 @@ class Explainer:
             similarity=round(float(job.c[i]), 6),
             usual_similarity=round(float(usual), 6),
             matches=self._matcher.matches(job.parse, job.vectors, i),
+            tree=as_nodes(landmark.words) if job.request.trees else None,
         )

@@ -1,8 +1,10 @@
 """The models that a service or a process answers with."""
 
+import logging
 import os
 import reprlib
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,49 +13,106 @@ from likewise.messages import ModelRef
 from likewise.model import manifest
 from likewise.model.config import read_toml
 from likewise.model.folder import Model
+from likewise.model.store import Store
 from likewise.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 class Catalogue:
-    def __init__(self, models: Sequence[Model], default: str | None = None) -> None:
+    """Models in folders, which stay as they are, and in stores, which change while they are served."""
+
+    def __init__(
+        self,
+        models: Sequence[Model],
+        stores: Sequence[Store] = (),
+        default: str | None = None,
+        explanation: Mapping[str, Any] | None = None,
+        idle_seconds: float = 600,
+    ) -> None:
         """Without a `default`, the first model answers the requests that name none."""
-        self.models = {model.ref.name: model for model in models}
-        for model in models:
-            if (other := self.models[model.ref.name]) is not model:
-                raise LikewiseError(
-                    f"{model.folder} and {other.folder} are both named {model.ref.name!r}. "
-                    f"Change the name in one's {manifest.FILE}."
-                )
-        self._default = default or models[0].ref.name
-        if self._default not in self.models:
+        self._fixed, self._stores, self._explanation = models, stores, explanation
+        self._open, self._idle_seconds = {model.ref: model for model in models}, idle_seconds
+        self._used: dict[ModelRef, float] = {}
+        self._current, self._folders = self._listing()
+        self._trouble = ""
+        if not self._current:
+            raise LikewiseError(f"{stores[0].folder} holds no model. Add one with `likewise models add`.")
+        self._default = default or next(iter(self._current))
+        if self._default not in self._current:
             raise LikewiseError(f"LIKEWISE_DEFAULT_MODEL is {default!r}, but {self._served()}.")
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
         paths = [Path(path) for path in settings.models.split(os.pathsep) if path]
         if not paths:
-            raise LikewiseError("No model is given. Set LIKEWISE_MODELS to a model folder.")
+            raise LikewiseError("No model is given. Set LIKEWISE_MODELS to a model folder or a store.")
         overrides = read_explanation(settings.explanation_config)
-        models = [Model(folder, overrides) for path in paths for folder in _model_folders(path)]
-        return cls(models, settings.default_model)
+        folders = [folder for path in paths if not Store.exists(path) for folder in _model_folders(path)]
+        stores = [Store(path) for path in paths if Store.exists(path)]
+        models = [Model(folder, overrides) for folder in folders]
+        return cls(models, stores, settings.default_model, overrides, settings.model_idle_seconds)
 
-    def named(self, name: str | None) -> Model:
-        if model := self.models.get(name or self._default):
-            return model
+    @property
+    def current(self) -> list[ModelRef]:
+        """The version of each name that answers new requests."""
+        return list(self._current.values())
+
+    def refresh(self) -> None:
+        """Read the stores again. If that fails, what was read last goes on being served."""
+        try:
+            self._current, self._folders = self._listing()
+        except LikewiseError as error:
+            if self._trouble != str(error):
+                log.error("Serving the models as they were. %s", error)
+            self._trouble = str(error)
+        else:
+            self._trouble = ""
+
+    def named(self, name: str | None) -> ModelRef:
+        if ref := self._current.get(name or self._default):
+            return ref
         raise Refusal("unknown_model", f"There is no model {reprlib.repr(name)}; {self._served()}.")
 
-    def exactly(self, ref: ModelRef) -> Model:
-        """The very model that the parser chose for a request."""
-        model = self.models.get(ref.name)
-        if model is None or model.ref != ref:
-            raise Refusal(
-                "unknown_model",
-                f"The model {ref.name!r} with id {ref.id} is no longer served. Send the request again.",
-            )
-        return model
+    def open(self, ref: ModelRef) -> Model:
+        """The very version that the parser chose for a request. Only a listed one is ever looked for."""
+        if ref not in self._open:
+            self.refresh()
+            if ref not in self._folders:
+                raise Refusal(
+                    "unknown_model",
+                    f"The model {ref.name!r} with id {ref.id} is no longer served. Send the request again.",
+                )
+            self._open[ref] = Model(self._folders[ref], self._explanation, ref.name)
+        self._used[ref] = time.monotonic()
+        return self._open[ref]
+
+    def close_idle(self) -> list[ModelRef]:
+        """Forget, and return, the versions that neither answer nor have been used lately."""
+        limit = time.monotonic() - self._idle_seconds
+        idle = [ref for ref, used in self._used.items() if used < limit and ref not in self.current]
+        for ref in idle:
+            del self._open[ref], self._used[ref]
+        return idle
+
+    def _listing(self) -> tuple[dict[str, ModelRef], dict[ModelRef, Path]]:
+        served, folders = [(model.ref, model.folder) for model in self._fixed], dict[ModelRef, Path]()
+        for store in self._stores:
+            for name, entry in store.read().models.items():
+                served.append((ModelRef(name=name, id=entry.current), store.folder))
+                folders |= {ModelRef(name=name, id=id): store.path(id) for id in entry.versions}
+        places: dict[str, Path] = {}
+        for ref, place in served:
+            if ref.name in places:
+                raise LikewiseError(
+                    f"{places[ref.name]} and {place} are both named {ref.name!r}. "
+                    f"Change the name in one's {manifest.FILE}, or keep both in a store."
+                )
+            places[ref.name] = place
+        return {ref.name: ref for ref, _ in served}, folders
 
     def _served(self) -> str:
-        return f"the models are: {', '.join(self.models)}"
+        return f"the models are: {', '.join(self._current)}"
 
 
 def read_explanation(path: Path | None) -> dict[str, Any]:

@@ -42,10 +42,12 @@ class Landmark(BaseModel, frozen=True):
 
 
 class Model:
-    def __init__(self, folder: Path, explanation: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, folder: Path, explanation: Mapping[str, Any] | None = None, name: str | None = None
+    ) -> None:
         """`explanation` overrides the settings of that name that the model was trained with."""
         self.folder, self.manifest = folder, Manifest.read(folder)
-        self.ref = ModelRef(name=self.manifest.name, id=self.manifest.id)
+        self.ref = ModelRef(name=name or self.manifest.name, id=self.manifest.id)
         self.labels, self.config = self.manifest.labels, self.manifest.config
         try:
             self.explanation = ExplanationConfig(

@@ -13,8 +13,8 @@ from likewise.stack.ports import LOOPBACK, answers
 from likewise.stack.process import Process
 
 
-def kafka(state: Path, port: int, controller_port: int) -> Process:
-    """One node that is both broker and controller, with its data under `state`."""
+def kafka(state: Path, port: int, controller_port: int, more: Mapping[str, object] | None = None) -> Process:
+    """One node that is both broker and controller, with its data under `state`. `more` adds properties."""
     if "," in str(state):
         raise LikewiseError(
             f"Kafka cannot keep its data in {state}, which has a comma. Choose another --state."
@@ -32,11 +32,13 @@ def kafka(state: Path, port: int, controller_port: int) -> Process:
         "log.dirs": json.dumps(str(data))[1:-1],  # JSON's escapes are those of a properties file too
         "auto.create.topics.enable": "false",
         "group.initial.rebalance.delay.ms": 0,
+        "group.min.session.timeout.ms": 1_000,
         "offsets.topic.num.partitions": 4,
         "offsets.topic.replication.factor": 1,
         "transaction.state.log.num.partitions": 4,
         "transaction.state.log.replication.factor": 1,
         "transaction.state.log.min.isr": 1,
+        **(more or {}),
     }
     config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
     if not (data / "meta.properties").is_file():
@@ -65,9 +67,9 @@ def redis(state: Path, port: int) -> Process:
     return Process("redis", command, state, lambda: answers(port, b"PING\r\n", b"+PONG"))
 
 
-def service(name: str, state: Path, health_port: int, environment: Mapping[str, str]) -> Process:
+def service(name: str, number: int, state: Path, health_port: int, environment: Mapping[str, str]) -> Process:
     return Process(
-        name,
+        f"{name}-{number}" if number > 1 else name,
         [sys.executable, "-P", "-m", f"likewise_{name}"],
         state,
         lambda: answers(health_port, b"GET /ready HTTP/1.0\r\n\r\n", b"HTTP/1.0 200"),

@@ -1,6 +1,7 @@
 """`likewise up`: start the stack in order, keep it running, and stop it in reverse."""
 
 import asyncio
+import json
 import logging
 import os
 import signal
@@ -15,7 +16,6 @@ from filelock import FileLock, Timeout
 
 from likewise.downloads.language import encoder_files, parser_folder
 from likewise.errors import LikewiseError
-from likewise.health import health_server
 from likewise.messages import StageName
 from likewise.model.catalogue import Catalogue
 from likewise.settings import read_settings
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 LONGEST_PAUSE = 30
 
 
-def run_stack(models: Sequence[Path], kafka_port: int, port: int, state: Path) -> None:
+def run_stack(models: Sequence[Path], kafka_port: int, port: int, state: Path, scale: Sequence[str]) -> None:
     """Run until SIGINT, SIGTERM or SIGHUP."""
     if kafka_port == port:
         raise LikewiseError(f"--kafka-port and --port are both {port}. Choose two ports.")
@@ -40,20 +40,42 @@ def run_stack(models: Sequence[Path], kafka_port: int, port: int, state: Path) -
         signal.signal(number, lambda *_: sys.exit(0))
     try:
         with FileLock(state / "lock", blocking=False):
-            asyncio.run(_Stack(models, kafka_port, state).run(port))
+            asyncio.run(_Stack(models, kafka_port, port, state, _replicas(scale)).run())
     except Timeout:
         raise LikewiseError(
             f"Another `likewise up` uses {state}. Stop it, or choose another --state."
         ) from None
 
 
+def _replicas(scale: Sequence[str]) -> dict[str, int]:
+    replicas = dict.fromkeys(get_args(StageName), 1)
+    for pair in scale:
+        name, _, count = pair.partition("=")
+        if name not in replicas or not count.isdecimal() or not 1 <= int(count) <= 64:
+            raise LikewiseError(f"--scale takes SERVICE=N, with N from 1 to 64, for {', '.join(replicas)}.")
+        replicas[name] = int(count)
+    return replicas
+
+
 class _Stack:
-    def __init__(self, models: Sequence[Path], kafka_port: int, state: Path) -> None:
+    def __init__(
+        self, models: Sequence[Path], kafka_port: int, port: int, state: Path, replicas: dict[str, int]
+    ) -> None:
         paths = os.pathsep.join(str(model.absolute()) for model in models)
+        for name in [
+            name for name in os.environ if name.upper().startswith(("LIKEWISE_KAFKA_", "LIKEWISE_REDIS_"))
+        ]:
+            del os.environ[name]  # meant for other servers than these
         self._settings = read_settings(models=paths, kafka_bootstrap=f"{LOOPBACK}:{kafka_port}")
         self._catalogue = Catalogue.from_settings(self._settings)
-        for model in self._catalogue.models.values():
-            model.verify()
+        for ref in self._catalogue.current:
+            self._catalogue.open(ref).verify()
+        Topics.of(self._settings)
+        if max(replicas.values()) > self._settings.partitions:
+            log.warning(
+                "A worker beyond the %d partitions stays idle. Raise LIKEWISE_PARTITIONS.",
+                self._settings.partitions,
+            )
         parser_folder()  # downloaded here, where the user sees it
         encoder_files()
         ports = free_ports()
@@ -64,20 +86,27 @@ class _Stack:
             "LIKEWISE_REDIS_URL": f"redis://{LOOPBACK}:{redis_port}",
         }
         self._servers = [members.kafka(state, kafka_port, next(ports)), members.redis(state, redis_port)]
-        self._services = [
-            members.service(name, state, next(ports), environment) for name in get_args(StageName)
-        ]
-        self._state, self._redis_port = state, redis_port
-        self._ready: set[Process] = set()
+        environment["LIKEWISE_GATEWAY_PORT"] = str(port)
+        environment["LIKEWISE_AUDIT_DB"] = os.environ.get("LIKEWISE_AUDIT_DB") or str(state / "audit.sqlite3")
+        self._services, targets = [], []
+        for name, count in (replicas | {"gateway": 1}).items():
+            # Only the kernel has enough work for several threads, and its replicas share the cores.
+            threads = self._settings.threads or (
+                max(1, self._settings.cores // count) if name == "kernel" else 1
+            )
+            for number, health_port in zip(range(1, count + 1), ports, strict=False):
+                own = environment | {"LIKEWISE_THREADS": str(threads)}
+                self._services.append(members.service(name, number, state, health_port, own))
+                targets.append({"targets": [f"{LOOPBACK}:{health_port}"], "labels": {"service": name}})
+        (state / "targets.json").write_text(json.dumps(targets, indent=2))  # for Prometheus's file discovery
+        self._state, self._port, self._redis_port = state, port, redis_port
 
-    async def run(self, port: int) -> None:
-        everyone = {*self._servers, *self._services}
+    async def run(self) -> None:
         async with AsyncExitStack() as stack:
-            await stack.enter_async_context(health_server(LOOPBACK, port, lambda: self._ready == everyone))
             # The services go first, while they can still commit.
             stack.push_async_callback(_stop, self._servers)
             stack.push_async_callback(_stop, self._services)
-            running = asyncio.create_task(self._start_and_supervise(port))
+            running = asyncio.create_task(self._start_and_supervise())
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 asyncio.get_running_loop().add_signal_handler(number, running.cancel)
             await asyncio.wait([running])
@@ -85,9 +114,9 @@ class _Stack:
             if not running.cancelled():
                 running.result()
 
-    async def _start_and_supervise(self, port: int) -> None:
+    async def _start_and_supervise(self) -> None:
         await self._start(self._servers)
-        await create_topics(self._settings)
+        await create_topics(self._settings, with_input=True)  # nobody else has topics on this broker
         await self._start(self._services)
         topics = Topics.of(self._settings)
         log.info(
@@ -98,7 +127,8 @@ class _Stack:
         )
         print(
             f"ready: Kafka on {self._settings.kafka_bootstrap}, Redis on {LOOPBACK}:{self._redis_port}, "
-            f"HTTP on {LOOPBACK}:{port}, serving {', '.join(self._catalogue.models)}",
+            f"console on http://{LOOPBACK}:{self._port}, "
+            f"serving {', '.join(ref.name for ref in self._catalogue.current)}",
             flush=True,
         )
         await asyncio.gather(*map(self._keep_running, [*self._servers, *self._services]))
@@ -109,18 +139,12 @@ class _Stack:
             process.start()
         for process in processes:
             await process.wait_until_ready()
-            self._ready.add(process)
 
     async def _keep_running(self, process: Process) -> None:
         pause = 0.5
         while True:
-            if process.running and await process.is_ready():
-                self._ready.add(process)
-            else:
-                self._ready.discard(process)
             await asyncio.sleep(0.5)
             if not process.running:
-                self._ready.discard(process)
                 if time.monotonic() - process.started_at > LONGEST_PAUSE:
                     pause = 0.5
                 log.warning("%s ended, and starts again in %g s. See %s", process.name, pause, process.log)

@@ -7,11 +7,11 @@ import numpy as np
 from likewise.arrays import Floats
 from likewise.explanation.explainer import Explainer
 from likewise.messages import Decision
-from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.network.support import support
 from likewise.stages.jobs import Classified
 from likewise.stages.stage import ModelStage
+from likewise.syntax.parse import as_nodes
 
 SCORES = 5
 
@@ -19,15 +19,14 @@ SCORES = 5
 class ExplainerStage(ModelStage[Classified, Decision]):
     name = "explainer"
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        super().__init__(catalogue)
-        self.explainers = {model.ref: Explainer(model) for model in catalogue.models.values()}
+    def load(self, model: Model) -> Explainer:
+        return Explainer(model)
 
-    def process_with(self, model: Model, jobs: Sequence[Classified]) -> list[Decision]:
-        rows = self.explainers[model.ref].relevance(list(jobs))
-        return [self._decision(model, job, relevance) for job, relevance in zip(jobs, rows, strict=True)]
+    def process_with(self, model: Model, explainer: Explainer, jobs: Sequence[Classified]) -> list[Decision]:
+        rows = explainer.relevance(list(jobs))
+        return [self._decision(model, explainer, *pair) for pair in zip(jobs, rows, strict=True)]
 
-    def _decision(self, model: Model, job: Classified, relevance: Floats) -> Decision:
+    def _decision(self, model: Model, explainer: Explainer, job: Classified, relevance: Floats) -> Decision:
         best = np.argsort(-job.probabilities, kind="stable")[:SCORES]
         scores = {model.labels[i]: round(float(job.probabilities[i]), 6) for i in best}
         label = model.labels[best[0]]
@@ -36,6 +35,7 @@ class ExplainerStage(ModelStage[Classified, Decision]):
         return Decision(
             id=job.id,
             text=job.request.text,
+            truncated=job.truncated,
             argument=job.request.argument,
             meta=job.request.meta,
             model=model.ref,
@@ -44,6 +44,7 @@ class ExplainerStage(ModelStage[Classified, Decision]):
             support=round(founded, 6),
             abstained=abstained,
             scores=scores,
-            explanation=self.explainers[model.ref].explain(job, relevance, abstained),
+            explanation=explainer.explain(job, relevance, abstained),
+            tree=as_nodes(job.parse.words) if job.request.trees else None,
             source=job.source,
         )

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from onnxruntime import InferenceSession
 
 from likewise.arrays import softmax
-from likewise.model.catalogue import Catalogue
 from likewise.model.folder import NETWORK, Model
 from likewise.network.runtime import open_session
 from likewise.stages.jobs import Classified, Compared
@@ -15,12 +15,13 @@ from likewise.stages.stage import ModelStage
 class InferenceStage(ModelStage[Compared, Classified]):
     name = "inference"
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        super().__init__(catalogue)
-        self._sessions = {model.ref: open_session(model.read(NETWORK)) for model in catalogue.models.values()}
+    def load(self, model: Model) -> InferenceSession:
+        return open_session(model.read(NETWORK))
 
-    def process_with(self, model: Model, jobs: Sequence[Compared]) -> list[Classified]:
-        (logits,) = self._sessions[model.ref].run(None, {"c": np.stack([job.c for job in jobs])})
+    def process_with(
+        self, model: Model, session: InferenceSession, jobs: Sequence[Compared]
+    ) -> list[Classified]:
+        (logits,) = session.run(None, {"c": np.stack([job.c for job in jobs])})
         mask = [model.allowed(job.request.argument) for job in jobs]
         rows = softmax(np.where(mask, logits, -np.inf))
         return [Classified(**vars(job), probabilities=row) for job, row in zip(jobs, rows, strict=True)]

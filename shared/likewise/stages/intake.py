@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypeAlias, TypeGuard
+from dataclasses import dataclass
+from typing import Any, Literal, Self, TypeAlias, TypeGuard
 
 import pydantic_core
 from pydantic import ValidationError
 
 from likewise.errors import Refusal, describe
 from likewise.messages import MAX_ID_CHARACTERS, MAX_REQUEST_BYTES, Request
+from likewise.settings import Settings
+from likewise.stages.jobs import Received
 
 BATCH = 256  # requests that one process takes at once
 
@@ -16,25 +19,72 @@ InputFormat: TypeAlias = Literal["auto", "text", "json"]
 RequestLike: TypeAlias = str | Mapping[str, Any] | Request
 
 
-def read_request(payload: bytes | None, input_format: InputFormat = "auto") -> Request:
-    if payload is not None and len(payload) > MAX_REQUEST_BYTES:
+@dataclass(frozen=True)
+class Intake:
+    """Likewise's own requests, and the records of a topic that has another form."""
+
+    input_format: InputFormat = "auto"
+    input_topic: str | None = None
+    text_fields: tuple[str, ...] = ("text",)
+    id_field: str = "id"
+    truncate: bool = False
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        fields = tuple(filter(None, map(str.strip, settings.text_fields.split(",")))) or ("text",)
+        truncate = settings.long_text == "truncate"
+        return cls(settings.input_format, settings.input_topic, fields, settings.id_field, truncate)
+
+    def request_of(self, job: Received) -> Request:
+        # Of a larger record, only a part may be wanted.
+        if not (self.truncate or self.input_topic or self.text_fields != ("text",)):
+            _check_size(len(job.payload or b""))
+        fields = _fields(job.payload, self.input_format)
+        if self._is_foreign(job, fields):
+            fields = {"text": self._text(fields), "id": _at(fields, self.id_field)}
+        elif not self.truncate:
+            _check_size(len(job.payload or b""))
+        try:
+            return Request.model_validate(fields)
+        except ValidationError as error:
+            raise Refusal("invalid_request", f"The request is not valid. {describe(error)[:500]}.") from None
+
+    def id_of(self, job: Received) -> str | None:
+        """Also of a request that is invalid otherwise, so that its sender recognises the rejection."""
+        try:
+            fields = _fields(job.payload, self.input_format)
+        except Refusal:
+            return None
+        id = _at(fields, self.id_field) if self._is_foreign(job, fields) else fields.get("id")
+        return str(id) if type(id) in (str, int) and len(str(id)) <= MAX_ID_CHARACTERS else None
+
+    def _is_foreign(self, job: Received, fields: dict[str, Any]) -> bool:
+        """In somebody else's record, `model` or `style` may mean anything, so only text and id are read."""
+        if job.source and job.source.topic == self.input_topic:
+            return True
+        return self.text_fields != ("text",) and "text" not in fields
+
+    def _text(self, fields: dict[str, Any]) -> Any:
+        parts = [part for path in self.text_fields if (part := _at(fields, path)) is not None]
+        if not parts and fields.keys() == {"text"}:  # the record was plain text
+            return fields["text"]
+        if not parts or not all(isinstance(part, str) for part in parts):
+            raise Refusal("invalid_request", f"The record needs text in {' or '.join(self.text_fields)}.")
+        return "\n".join(filter(str.strip, parts))
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_REQUEST_BYTES:
         raise Refusal(
-            "request_too_large",
-            f"The request has {len(payload):,} bytes; the limit is {MAX_REQUEST_BYTES:,}.",
+            "request_too_large", f"The request has {size:,} bytes; the limit is {MAX_REQUEST_BYTES:,}."
         )
-    try:
-        return Request.model_validate(_fields(payload, input_format))
-    except ValidationError as error:
-        raise Refusal("invalid_request", f"The request is not valid. {describe(error)[:500]}.") from None
 
 
-def salvage_id(payload: bytes | None, input_format: InputFormat = "auto") -> str | None:
-    """The id of a request that may be invalid otherwise, so that its sender recognises the rejection."""
-    try:
-        id = _fields(payload, input_format).get("id")
-    except Refusal:
-        return None
-    return str(id) if type(id) in (str, int) and len(str(id)) <= MAX_ID_CHARACTERS else None
+def _at(fields: Any, path: str) -> Any:
+    """The field of that name, or the one that a path such as "ticket.subject" leads to."""
+    for step in [path] if path in fields else path.split("."):
+        fields = fields.get(step) if isinstance(fields, dict) else None
+    return fields
 
 
 def is_single(texts: object) -> TypeGuard[RequestLike | bytes]:

@@ -23,6 +23,7 @@ class Received:
 @dataclass(frozen=True)
 class Parsed(Received):
     request: Request
+    truncated: bool  # the request holds only the beginning of the text that was sent
     model: ModelRef
     parse: Parse
 

@@ -23,16 +23,20 @@ class KernelStage(ModelStage[Parsed, Compared]):
     name = "kernel"
 
     def __init__(self, catalogue: Catalogue, source: KernelSource = compile_landmarks) -> None:
+        self._source = source
         super().__init__(catalogue)
-        self._encoders = {model.ref: _encoder(model) for model in catalogue.models.values()}
-        self._kernels = {model.ref: source(model) for model in catalogue.models.values()}
 
-    def process_with(self, model: Model, jobs: Sequence[Parsed]) -> list[Compared]:
-        kernels = model.config.kernels
-        instances = encode([job.parse for job in jobs], vectors_needed(kernels), self._encoders[model.ref])
+    def load(self, model: Model) -> tuple[Encoder | None, LandmarkKernel]:
+        return _encoder(model), self._source(model)
+
+    def process_with(
+        self, model: Model, loaded: tuple[Encoder | None, LandmarkKernel], jobs: Sequence[Parsed]
+    ) -> list[Compared]:
+        kernels, (encoder, kernel) = model.config.kernels, loaded
+        instances = encode([job.parse for job in jobs], vectors_needed(kernels), encoder)
         return [
             Compared(**vars(job), c=c, vectors=compact_vectors(instance, matching_kernel(kernels)))
-            for job, instance, c in zip(jobs, instances, self._kernels[model.ref](instances), strict=True)
+            for job, instance, c in zip(jobs, instances, kernel(instances), strict=True)
         ]
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from likewise.downloads.language import PARSER
 from likewise.errors import LikewiseError, Refusal
-from likewise.messages import Rejection, Request
+from likewise.messages import ModelRef, Rejection, Request
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.model.labels import pair
-from likewise.stages.intake import InputFormat, read_request, salvage_id
+from likewise.stages.intake import Intake
 from likewise.stages.jobs import Parsed, Received
 from likewise.stages.stage import Stage
 from likewise.syntax.parser import load_parser
@@ -19,30 +19,37 @@ from likewise.syntax.parser import load_parser
 class ParserStage(Stage[Received, Parsed]):
     name = "parser"
 
-    def __init__(self, catalogue: Catalogue, input_format: InputFormat = "auto") -> None:
+    def __init__(self, catalogue: Catalogue, intake: Intake | None = None) -> None:
         super().__init__(catalogue)
-        for model in catalogue.models.values():
-            if model.manifest.parser != PARSER:
-                raise LikewiseError(f"{model.folder} needs the parser {model.manifest.parser}. Retrain it.")
-        self._parser, self._input_format = load_parser(), input_format
+        self._parser, self._intake = load_parser(), intake or Intake()
+
+    def load(self, model: Model) -> None:
+        if model.manifest.parser != PARSER:
+            raise LikewiseError(f"{model.folder} needs the parser {model.manifest.parser}. Retrain it.")
+
+    def identified(self, job: Received) -> Received:
+        return replace(job, id=self._intake.id_of(job) or job.id)
 
     def process(self, jobs: Sequence[Received]) -> list[Parsed | Rejection]:
-        jobs = [replace(job, id=salvage_id(job.payload, self._input_format) or job.id) for job in jobs]
+        self.catalogue.refresh()  # a request sent after a promotion must get the new version
+        jobs = [self.identified(job) for job in jobs]
         outcomes: dict[int, Parsed | Rejection] = {}
-        valid: dict[int, tuple[Request, Model]] = {}
+        valid: dict[int, tuple[Request, ModelRef, bool]] = {}
         for i, job in enumerate(jobs):
             try:
-                request = read_request(job.payload, self._input_format)
-                model = self.catalogue.named(request.model)
-                valid[i] = _fitted(request, model), model
+                request = self._intake.request_of(job)
+                model, _ = self.loaded(self.catalogue.named(request.model))
+                text = self._parser.beginning(request.text) if self._intake.truncate else request.text
+                fitted = _fitted(request.model_copy(update={"text": text}), model)
+                valid[i] = fitted, model.ref, text != request.text
             except Refusal as refusal:
                 outcomes[i] = job.reject(self.name, refusal)
-        parses = self._parser.parse([(request.text, request.argument) for request, _ in valid.values()])
-        for (i, (request, model)), parse in zip(valid.items(), parses, strict=True):
+        parses = self._parser.parse([(request.text, request.argument) for request, *_ in valid.values()])
+        for (i, (request, ref, cut)), parse in zip(valid.items(), parses, strict=True):
             if isinstance(parse, Refusal):
                 outcomes[i] = jobs[i].reject(self.name, parse)
             else:
-                outcomes[i] = Parsed(**vars(jobs[i]), request=request, model=model.ref, parse=parse)
+                outcomes[i] = Parsed(**vars(jobs[i]), request=request, truncated=cut, model=ref, parse=parse)
         return [outcomes[i] for i in range(len(jobs))]
 
 

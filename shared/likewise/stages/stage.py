@@ -1,11 +1,13 @@
 """What the stages share: a bad request is rejected alone, and its batch mates go on."""
 
 import logging
+import time
 import traceback
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import ClassVar, Generic, TypeVar
+from contextlib import suppress
+from typing import Any, ClassVar, Generic, TypeVar
 
 from likewise.errors import LikewiseError, Refusal
 from likewise.messages import ModelRef, Rejection, StageName
@@ -14,6 +16,8 @@ from likewise.model.folder import Model
 from likewise.stages.jobs import Parsed, Received
 
 log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 10
 
 In = TypeVar("In", bound=Received)
 ParsedIn = TypeVar("ParsedIn", bound=Parsed)
@@ -25,6 +29,42 @@ class Stage(ABC, Generic[In, Out]):
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
+        self._loaded: dict[ModelRef, Any] = {}
+        self._failed: dict[ModelRef, float] = {}
+        for ref in catalogue.current:  # now, so that a damaged model is refused at once
+            self._loaded[ref] = self.load(catalogue.open(ref))
+
+    @abstractmethod
+    def load(self, model: Model) -> Any:
+        """What this stage needs of a model."""
+
+    def loaded(self, ref: ModelRef) -> tuple[Model, Any]:
+        """One version that cannot be loaded must not stop the others' requests."""
+        if time.monotonic() > self._failed.get(ref, 0):
+            try:
+                model = self.catalogue.open(ref)
+                if ref not in self._loaded:
+                    self._loaded[ref] = self.load(model)
+                    log.info("Loaded %s %s", ref.name, ref.id)
+                return model, self._loaded[ref]
+            except LikewiseError as error:
+                log.error("%s", error)
+                self._failed[ref] = time.monotonic() + RETRY_SECONDS
+        raise Refusal("model_unavailable", f"The {self.name} stage cannot load {ref.name!r}. See its log.")
+
+    def tidy(self) -> None:
+        """Between batches: load what has been promoted, and unload what is idle."""
+        self.catalogue.refresh()
+        for ref in set(self.catalogue.current) - set(self._loaded):
+            with suppress(Refusal):
+                self.loaded(ref)
+        for ref in self.catalogue.close_idle():
+            self._loaded.pop(ref, None)
+            log.info("Unloaded %s %s", ref.name, ref.id)
+
+    def identified(self, job: In) -> In:
+        """With the id that its request gives, for a job that is rejected without being processed."""
+        return job
 
     def __call__(self, batch: Sequence[In | Rejection]) -> list[Out | Rejection]:
         """One outcome for each job, in order. An earlier stage's rejection passes through."""
@@ -61,9 +101,9 @@ class ModelStage(Stage[ParsedIn, Out]):
             positions[job.model].append(i)
         outcomes: dict[int, Out] = {}
         for ref, own in positions.items():
-            done = self.process_with(self.catalogue.exactly(ref), [jobs[i] for i in own])
+            done = self.process_with(*self.loaded(ref), [jobs[i] for i in own])
             outcomes.update(zip(own, done, strict=True))
         return [outcomes[i] for i in range(len(jobs))]
 
     @abstractmethod
-    def process_with(self, model: Model, jobs: Sequence[ParsedIn]) -> Sequence[Out]: ...
+    def process_with(self, model: Model, loaded: Any, jobs: Sequence[ParsedIn]) -> Sequence[Out]: ...

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from likewise.errors import LikewiseError
 from likewise.messages import Decision, Rejection, Result, Style, source_id
 from likewise.settings import read_settings
 from likewise.stages.intake import RequestLike, as_many, is_single, to_payload
+from likewise.streaming.connection import check_access, connection, denial
 from likewise.streaming.topics import Topics
 
 log = logging.getLogger(__name__)
@@ -31,17 +32,17 @@ class Client:
         """Both arguments default to their LIKEWISE_* settings."""
         settings = read_settings(kafka_bootstrap=bootstrap, topic_prefix=topic_prefix)
         self._bootstrap, self._topics = settings.kafka_bootstrap, Topics.of(settings)
-        self._options = {"bootstrap_servers": self._bootstrap, "request_timeout_ms": REQUEST_TIMEOUT_MS}
+        self._settings = settings
+        self._options = {**connection(settings), "request_timeout_ms": REQUEST_TIMEOUT_MS}
         self._producer: AIOKafkaProducer | None = None
 
     async def __aenter__(self) -> Self:
+        await check_access(self._settings)
         # Not idempotent: that producer would wait for ever for a broker that is gone.
         producer = AIOKafkaProducer(**self._options, acks="all")
         try:
             with self._kafka_errors():
                 await producer.start()
-                for topic in (self._topics.sentences, self._topics.explanations, self._topics.rejected):
-                    await producer.partitions_for(topic)
         except BaseException:
             await producer.stop()
             raise
@@ -115,7 +116,9 @@ class Client:
                 yield result
 
     @asynccontextmanager
-    async def _reader(self, from_beginning: bool) -> AsyncIterator[AIOKafkaConsumer]:
+    async def _reader(
+        self, from_beginning: bool, topics: Sequence[str] = ()
+    ) -> AsyncIterator[AIOKafkaConsumer]:
         """A consumer outside any group, with its positions fixed before anything is sent."""
         producer, reader = self._connected(), AIOKafkaConsumer(**self._options, auto_offset_reset="earliest")
         try:
@@ -123,7 +126,7 @@ class Client:
                 await reader.start()
                 partitions = [
                     TopicPartition(topic, partition)
-                    for topic in (self._topics.explanations, self._topics.rejected)
+                    for topic in topics or (self._topics.explanations, self._topics.rejected)
                     for partition in await producer.partitions_for(topic)
                 ]
                 reader.assign(partitions)
@@ -135,17 +138,19 @@ class Client:
     async def _results(self, reader: AIOKafkaConsumer) -> AsyncGenerator[Result, None]:
         seen: OrderedDict[object, None] = OrderedDict()
         async for record in self._records(reader):
-            kind = Rejection if record.topic == self._topics.rejected else Decision
-            try:
-                result = kind.model_validate_json(record.value or b"")
-            except ValidationError:
-                log.warning("%s is not a result", source_id(record.topic, record.partition, record.offset))
-                continue
-            if result.source is None or result.source not in seen:
+            if (result := self._result(record)) and (result.source is None or result.source not in seen):
                 seen[result.source] = None
                 if len(seen) > REMEMBERED_SOURCES:
                     seen.popitem(last=False)
                 yield result
+
+    def _result(self, record: ConsumerRecord) -> Result | None:
+        kind = Rejection if record.topic == self._topics.rejected else Decision
+        try:
+            return kind.model_validate_json(record.value or b"")
+        except ValidationError:
+            log.warning("%s is not a result", source_id(record.topic, record.partition, record.offset))
+            return None
 
     async def _records(self, reader: AIOKafkaConsumer) -> AsyncIterator[ConsumerRecord]:
         """aiokafka outwaits a broker that is away, so a silence is checked and reported."""
@@ -180,11 +185,11 @@ class Client:
             yield
         except UnknownTopicOrPartitionError:
             raise LikewiseError(
-                f"Kafka at {self._bootstrap} has no topic {self._topics.sentences}. "
-                "Start the services, which create it, or correct LIKEWISE_TOPIC_PREFIX."
+                f"Kafka at {self._bootstrap} lacks Likewise's topics, such as {self._topics.sentences}. "
+                "Start the services, which create them, or correct LIKEWISE_TOPIC_PREFIX."
             ) from None
         except KafkaError as error:
-            raise LikewiseError(
+            raise denial(error) or LikewiseError(
                 f"Cannot use Kafka at {self._bootstrap} ({type(error).__name__}). "
                 "Start one with `likewise up`, or name yours with --bootstrap or LIKEWISE_KAFKA_BOOTSTRAP."
             ) from None

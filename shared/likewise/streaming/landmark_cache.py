@@ -2,6 +2,11 @@
 
 import hashlib
 import logging
+import ssl
+import threading
+import time
+import weakref
+from typing import Any, cast
 
 import redis
 import safetensors.numpy
@@ -13,50 +18,122 @@ from likewise.kernels.landmarks import LandmarkKernel
 from likewise.model.folder import Model
 from likewise.settings import Settings
 from likewise.stages.kernel import compile_landmarks
+from likewise.streaming import metrics
 
 log = logging.getLogger(__name__)
 
+PREFIX = "likewise:landmarks:"
 LAYOUT = 1  # of the compiled arrays; raise it when they change
-KEEP_SECONDS = 7 * 24 * 3600  # from the last use, so that retired models go
+KEEP_SECONDS = 24 * 3600  # from the last use, so that retired models go
+IN_USE_SECONDS = 120  # an entry renewed so lately is not evicted
+RENEW_SECONDS = 10
+VERIFY_EVERY = 30  # renewals; the others check only an entry's length
 
 
 class LandmarkCache:
     def __init__(self, settings: Settings) -> None:
-        url = settings.redis_url.get_secret_value()
-        try:
-            self._redis = redis.Redis.from_url(
-                url, socket_timeout=5, socket_connect_timeout=2, retry=Retry(NoBackoff(), 0)
-            )
-        except ValueError:
-            raise LikewiseError("LIKEWISE_REDIS_URL must look like redis://host:6379.") from None
+        self._redis, self._limit = _connect(settings), settings.redis_cache_mb * 10**6
+        self._in_use = weakref.WeakValueDictionary[str, LandmarkKernel]()
+        self._sizes: dict[str, int] = {}
+        self._lock = threading.Lock()
+        # In a thread of its own, so that a hung Redis holds up no decision.
+        threading.Thread(target=self._keep_filled, daemon=True).start()
 
     def __call__(self, model: Model) -> LandmarkKernel:
-        key = f"likewise:landmarks:{LAYOUT}:{model.ref.id}"
-        if content := self._get(key):
+        key = f"{PREFIX}{LAYOUT}:{model.ref.id}"
+        try:
+            content = self._get(key)
+        except redis.RedisError as error:
+            _failed(error)
+            content = None
+        if content:
             log.info("Took the compiled landmarks of %s from Redis", model.ref.name)
-            return LandmarkKernel(model.config.kernels, safetensors.numpy.load(content))
-        kernel = compile_landmarks(model)
-        log.info("Compiled the landmarks of %s from its folder", model.ref.name)
-        self._set(key, safetensors.numpy.save(kernel.arrays))
+            kernel = LandmarkKernel(model.config.kernels, safetensors.numpy.load(content))
+        else:
+            log.info("Compiling the landmarks of %s from its folder", model.ref.name)
+            kernel = compile_landmarks(model)
+        with self._lock:
+            self._in_use[key], self._sizes[key] = kernel, len(content) + 32 if content else 0
         return kernel
 
+    def renew(self, verify: bool = False) -> None:
+        """Put off the expiry of the entries in use, and write those that are missing or damaged."""
+        with self._lock:
+            kernels = dict(self._in_use)
+        for key, kernel in kernels.items():
+            if self._sizes[key] > self._limit:
+                continue
+            length = self._redis.strlen(key) if self._redis.type(key) == b"string" else 0
+            if length and length == self._sizes[key] and (not verify or self._get(key)):
+                self._redis.expire(key, KEEP_SECONDS)
+                continue
+            content = safetensors.numpy.save(kernel.arrays)
+            self._sizes[key] = len(content) + 32
+            if self._make_room(key):
+                self._redis.set(key, _checksum(key, content) + content, ex=KEEP_SECONDS)
+
+    def _keep_filled(self) -> None:
+        time.sleep(1)
+        for turn in range(1, 2**63):
+            try:
+                self.renew(verify=turn % VERIFY_EVERY == 0)
+            except redis.RedisError as error:
+                _failed(error)
+            time.sleep(RENEW_SECONDS)
+
     def _get(self, key: str) -> bytes | None:
-        try:
-            entry = self._redis.getex(key, ex=KEEP_SECONDS)
-        except redis.RedisError as error:
-            log.warning("Cannot read from Redis: %s", error)
-            return None
-        if not isinstance(entry, bytes):
-            return None
+        entry = cast(bytes, self._redis.get(key) or b"")
         checksum, content = entry[:32], entry[32:]
         # The compiled kernel does not check its indices, so it must never see damaged arrays.
-        return content if checksum == _checksum(key, content) else None
+        sound = checksum == _checksum(key, content)
+        metrics.CACHE.labels("hit" if sound else "miss").inc()
+        return content if sound else None
 
-    def _set(self, key: str, content: bytes) -> None:
-        try:
-            self._redis.set(key, _checksum(key, content) + content, ex=KEEP_SECONDS)
-        except redis.RedisError as error:
-            log.warning("Cannot write to Redis: %s", error)
+    def _make_room(self, key: str) -> bool:
+        """Evict entries that are not in use, the least recently used first."""
+        others: list[Any] = [
+            other for other in self._redis.scan_iter(f"{PREFIX}*", 1_000, "string") if other != key.encode()
+        ]
+        entries: list[Any] = sorted((self._redis.ttl(one), self._redis.strlen(one), one) for one in others)
+        excess = self._sizes[key] + sum(size for _, size, _ in entries) - self._limit
+        for ttl, size, other in entries:
+            if excess > 0 and ttl < KEEP_SECONDS - IN_USE_SECONDS:
+                self._redis.unlink(other)
+                excess -= size
+        return bool(excess <= 0)
+
+
+def _connect(settings: Settings) -> redis.Redis:
+    url, options = settings.redis_url.get_secret_value(), dict[str, Any]()
+    if settings.redis_password:
+        options["password"] = settings.redis_password.get_secret_value()
+    if settings.redis_ca_file:
+        if not (url.startswith("rediss://") and settings.redis_ca_file.is_file()):
+            raise LikewiseError(
+                "LIKEWISE_REDIS_CA_FILE must be a file, and LIKEWISE_REDIS_URL begin with rediss://."
+            )
+        options["ssl_ca_certs"] = str(settings.redis_ca_file)
+    try:
+        client = redis.Redis.from_url(
+            url, socket_timeout=3, socket_connect_timeout=2, retry=Retry(NoBackoff(), 0), **options
+        )
+        client.ping()
+    except (ValueError, TypeError):
+        raise LikewiseError("LIKEWISE_REDIS_URL must look like redis://host:6379.") from None
+    except redis.RedisError as error:
+        if isinstance(error, redis.AuthenticationError) or isinstance(
+            error.__context__, ssl.SSLCertVerificationError
+        ):
+            raise LikewiseError(
+                f"Redis cannot be used: {error} Check the LIKEWISE_REDIS_* settings."
+            ) from None
+        _failed(error)
+    return client
+
+
+def _failed(error: redis.RedisError) -> None:
+    log.warning("Going on without Redis: %s", error)
+    metrics.CACHE.labels("error").inc()
 
 
 def _checksum(key: str, content: bytes) -> bytes:

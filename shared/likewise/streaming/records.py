@@ -1,18 +1,18 @@
 """A stage as a function from Kafka records to Kafka records."""
 
+import functools
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from faust.types import Message
 
-from likewise.errors import Refusal
-from likewise.messages import MAX_REQUEST_BYTES, Decision, Rejection, Source
-from likewise.stages.intake import salvage_id
+from likewise.errors import LikewiseError, Refusal
+from likewise.messages import MAX_REQUEST_BYTES, Decision, Rejection, Source, StageName
 from likewise.stages.jobs import Classified, Compared, Parsed, Received
 from likewise.stages.stage import Stage
 from likewise.streaming import wire
-from likewise.streaming.topics import Topics
 
 MAX_RECORD_BYTES = 1_000_000  # under the broker's default limit of 1 MiB, with room for framing
 READS = {"kernel": Parsed, "inference": Compared, "explainer": Classified}
@@ -20,28 +20,60 @@ READS = {"kernel": Parsed, "inference": Compared, "explainer": Classified}
 Headers = list[tuple[str, bytes | None]]
 
 
-class Outgoing(NamedTuple):
-    topic: str
-    value: bytes
+@dataclass(frozen=True)
+class Answer:
+    """The one record that answers a record."""
+
+    stage: StageName
+    job: Received | Rejection
+    outcome: Parsed | Decision | Rejection
     key: bytes | None
     headers: Headers
 
+    @functools.cached_property
+    def value(self) -> bytes:
+        return (
+            wire.pack(self.outcome)
+            if isinstance(self.outcome, Parsed)
+            else self.outcome.model_dump_json().encode()
+        )
 
-def answer(stage: Stage[Any, Any], topics: Topics, records: Sequence[Message]) -> list[Outgoing]:
-    """Exactly one record for each record: the stage's result, or a rejection."""
+    @property
+    def size(self) -> int:
+        return len(self.value) + _size(self.key, self.headers)
+
+    def smaller(self) -> "Answer":
+        """For a record that Kafka will not take: a rejection; then without its payload; then without more."""
+        if not isinstance(self.outcome, Rejection):
+            assert isinstance(self.job, Received)
+            refusal = Refusal(
+                "result_too_large", f"The result has {self.size:,} bytes, too many for its topic."
+            )
+            return replace(self, outcome=self.job.reject(self.stage, refusal))
+        if self.outcome.payload:
+            return replace(
+                self, outcome=self.outcome.model_copy(update={"payload": "", "payload_truncated": True})
+            )
+        if self.key or self.headers:
+            return replace(self, key=None, headers=[])
+        raise LikewiseError("The topic of rejections does not take even a bare one. Raise max.message.bytes.")
+
+
+def answer(
+    stage: Stage[Any, Any], records: Sequence[Message], refusal: Refusal | None = None
+) -> list[Answer]:
+    """For each record, the stage's result or a rejection. With a `refusal`, the stage does not see them."""
     jobs = [_read(stage, record) for record in records]
+    if refusal:
+        jobs = [
+            stage.identified(job).reject(stage.name, refusal) if isinstance(job, Received) else job
+            for job in jobs
+        ]
     answers = []
     for record, job, outcome in zip(records, jobs, stage(jobs), strict=True):
         key, headers = (record.key, _headers(record)) if _envelope_fits(record) else (None, [])
-        value = _write(outcome)
-        if (size := len(value) + _size(key, headers)) > MAX_RECORD_BYTES and isinstance(job, Received):
-            refusal = Refusal(
-                "result_too_large", f"The result has {size:,} bytes, too many for a Kafka record."
-            )
-            outcome = job.reject(stage.name, refusal)
-            value = _write(outcome)
-        topic = topics.rejected if isinstance(outcome, Rejection) else topics.around(stage.name)[1]
-        answers.append(Outgoing(topic, value, key, headers))
+        one = Answer(stage.name, job, outcome, key, headers)
+        answers.append(one if one.size <= MAX_RECORD_BYTES else one.smaller())
     return answers
 
 
@@ -52,7 +84,7 @@ def _read(stage: Stage[Any, Any], record: Message) -> Received | Rejection:
     job = Received(source.id, record.value, source)
     try:
         if not _envelope_fits(record):
-            job = Received(salvage_id(record.value) or job.id, record.value, source)
+            job = stage.identified(job)
             raise Refusal(
                 "request_too_large",
                 f"The record's key and headers exceed {MAX_REQUEST_BYTES:,} bytes, and were not passed on.",
@@ -60,10 +92,6 @@ def _read(stage: Stage[Any, Any], record: Message) -> Received | Rejection:
         return wire.unpack(record.value, READS[stage.name]) if stage.name in READS else job
     except Refusal as refusal:
         return job.reject(stage.name, refusal)
-
-
-def _write(outcome: Parsed | Decision | Rejection) -> bytes:
-    return wire.pack(outcome) if isinstance(outcome, Parsed) else outcome.model_dump_json().encode()
 
 
 def _time(record: Message) -> datetime | None:

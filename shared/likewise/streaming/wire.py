@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from likewise.errors import LikewiseError, Refusal
-from likewise.messages import ModelRef, Request, Source
+from likewise.messages import MAX_REQUEST_BYTES, ModelRef, Request, Source
 from likewise.stages.jobs import Parsed
 from likewise.syntax.parse import Parse, Word
 
@@ -23,9 +23,10 @@ def pack(job: Parsed) -> bytes:
         {
             "version": VERSION,
             "id": job.id,
-            "payload": job.payload,
+            "payload": job.payload and job.payload[: MAX_REQUEST_BYTES + 1],  # all that a rejection needs
             "source": job.source and job.source.model_dump(mode="json"),
             "request": job.request.model_dump_json(),  # MessagePack could not hold every number in `meta`
+            "truncated": job.truncated,
             "model": job.model.model_dump(),
             "words": job.parse.words,
             **{name: _pack_array(array, ARRAYS[name]) for name, array in vars(job).items() if name in ARRAYS},
@@ -52,6 +53,7 @@ def unpack(value: bytes | None, kind: type[Job]) -> Job:
             payload=message["payload"],
             source=message["source"] and Source(**message["source"]),
             request=request,
+            truncated=bool(message["truncated"]),
             model=ModelRef(**message["model"]),
             parse=Parse(request.text, tuple(Word(*word) for word in message["words"]), request.argument),
             **arrays,

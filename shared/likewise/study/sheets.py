@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from likewise.data.formats import open_table
+from likewise.data.grid import Layout
 from likewise.data.writing import write_table
 from likewise.errors import LikewiseError
 from likewise.messages import Style
@@ -64,7 +65,7 @@ def read_ratings(path: Path, items: dict[str, tuple[str, bool]]) -> dict[str, in
 
 def _rows(path: Path, columns: tuple[str, ...]) -> Iterator[tuple[str, str, dict[str, str]]]:
     wanted = ("item", *columns)
-    table = open_table(path, wanted)
+    table = open_table(path, Layout(wanted))
     found = {column.lower(): column for column in table.columns}
     if not all(name in found for name in wanted):
         raise LikewiseError(f"{path} needs a header row with {', '.join(wanted)}.")

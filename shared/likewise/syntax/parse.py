@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from likewise.messages import Argument, Span
+from likewise.messages import Argument, Node, Span
 
 ROOT = -1
 
@@ -15,6 +15,13 @@ class Word(NamedTuple):
     head: int  # the governor's position among the words, or ROOT
     start: int
     end: int
+
+
+def as_nodes(words: tuple[Word, ...]) -> list[Node]:
+    return [
+        Node(span=(w.start, w.end), tag=w.tag, relation=w.relation, head=None if w.head == ROOT else w.head)
+        for w in words
+    ]
 
 
 @dataclass(frozen=True)

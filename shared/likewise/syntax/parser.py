@@ -46,20 +46,24 @@ class Parser:
             results[i] = _checked(Parse(text, _words(doc, tokens), argument))
         return [results[i] for i in range(len(inputs))]
 
+    def beginning(self, text: str) -> str:
+        """As much of the text as the limits allow, in whole tokens."""
+        if len(text) <= min(MAX_CHARACTERS, MAX_TOKENS):
+            return text
+        tokens = self._tokens(text[: MAX_CHARACTERS + 1])
+        if len(text) <= MAX_CHARACTERS and len(tokens) <= MAX_TOKENS:
+            return text
+        # Tokens can fall differently at the new end, so the result is checked again.
+        return self.beginning(
+            text[: tokens[: MAX_TOKENS + 1][-1].start if len(tokens) > 1 else MAX_CHARACTERS]
+        )
+
     def _tokenise(self, text: str) -> list[_Token]:
         if len(text) > MAX_CHARACTERS:
             raise Refusal(
                 "text_too_long", f"The text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}."
             )
-        text = INVISIBLE.sub(" ", text)
-        # spaCy's tokenizer is quadratic in a run without white space, so very long runs are divided.
-        cuts = [0, *(match.end() for match in LONG_RUN.finditer(text)), len(text)]
-        tokens = [
-            _Token(token.text, token.norm_, token.is_punct, start + token.idx)
-            for start, end in itertools.pairwise(cuts)
-            for token in self._nlp.make_doc(text[start:end])
-            if not token.is_space  # the parser would take a line break for a word
-        ]
+        tokens = self._tokens(text)
         if not tokens:
             raise Refusal("empty_text", "The text is empty.")
         if all(token.is_punct for token in tokens):
@@ -69,6 +73,17 @@ class Parser:
                 "too_many_tokens", f"The text has {len(tokens):,} tokens; the limit is {MAX_TOKENS:,}."
             )
         return tokens
+
+    def _tokens(self, text: str) -> list[_Token]:
+        text = INVISIBLE.sub(" ", text)
+        # spaCy's tokenizer is quadratic in a run without white space, so very long runs are divided.
+        cuts = [0, *(match.end() for match in LONG_RUN.finditer(text)), len(text)]
+        return [
+            _Token(token.text, token.norm_, token.is_punct, start + token.idx)
+            for start, end in itertools.pairwise(cuts)
+            for token in self._nlp.make_doc(text[start:end])
+            if not token.is_space  # the parser would take a line break for a word
+        ]
 
     def _doc(self, tokens: list[_Token]) -> Doc:
         spaces = [*(a.start + len(a.text) < b.start for a, b in itertools.pairwise(tokens)), False]

@@ -35,7 +35,6 @@ class Corpus:
             raise LikewiseError("These kernels are for semantic roles, but the examples have no `argument`.")
         if config.fine_tuning and examples[0].argument:
             raise LikewiseError("Fine-tuning is not for semantic roles. Use the preset `accurate`.")
-        Cache().forget([example.text for example in examples if not example.quotable])
         corpus = cls._parsed(examples, config, progress)
         return corpus if config.fine_tuning else corpus.encoded(config, progress)
 

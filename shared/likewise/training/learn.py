@@ -1,5 +1,6 @@
 """From a corpus to landmarks and a trained network."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -51,10 +52,14 @@ class Learned:
         return [self.labels[i] for i in np.where(mask, logits, -np.inf).argmax(axis=1)]
 
 
+def require_two(labels: Collection[str]) -> None:
+    if len(labels) < 2:
+        raise LikewiseError(f"Training needs examples of at least two labels, but has only {list(labels)}.")
+
+
 def learn(corpus: Corpus, config: Config, seed: int, progress: Progress) -> Learned:
     labels, frames = sorted(set(corpus.labels)), corpus.frames()
-    if len(labels) < 2:
-        raise LikewiseError(f"Training needs examples of at least two labels, but has only {labels}.")
+    require_two(labels)
     classes: Ints = np.searchsorted(np.array(labels, object), np.array(corpus.labels, object))
     rng = np.random.default_rng(seed)
     train, dev = split_dev(corpus, config.dev_share, rng)

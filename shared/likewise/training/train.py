@@ -10,6 +10,7 @@ import numpy as np
 
 from likewise.data.checks import check, describe_counts
 from likewise.data.labelled import Data, read_labelled
+from likewise.data.masking import mask as masked
 from likewise.data.reading import Reading
 from likewise.downloads.language import PARSER
 from likewise.errors import LikewiseError
@@ -18,9 +19,10 @@ from likewise.model.folder import ENCODER, NETWORK, PARTS, TOKENIZER, Landmark, 
 from likewise.model.labels import class_of
 from likewise.model.manifest import FILE, EncoderIdentity, Manifest, TrainingRecord
 from likewise.progress import Progress
+from likewise.training.cache import Cache
 from likewise.training.corpus import Corpus
 from likewise.training.export import to_onnx
-from likewise.training.learn import Learned, learn
+from likewise.training.learn import Learned, learn, require_two
 from likewise.training.sampling import split_folds
 from likewise.vectors.encoder import load_encoder
 
@@ -87,6 +89,8 @@ def prepare(
     progress.say(describe_counts(examples, SHOWN_LABELS))
     for finding in check(labelled, reading):
         log.warning("%s", finding.describe(SHOWN_DETAILS))
+    Cache().forget([*labelled.private.keys, *(example.text for example in examples if not example.quotable)])
+    require_two({class_of(example, settings) for example in examples})
     return Corpus.analyse(examples, settings, progress), settings
 
 
@@ -146,9 +150,18 @@ def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int
         networks |= {ENCODER: encoder.network, TOKENIZER: encoder.tokenizer}
     weights = learned.kda.weights().to_arrays() | {"references": learned.references}
     records = [
-        Landmark(label=label, fine_label=example.fine_label, id=example.id, **vars(instance.parse))
+        Landmark(
+            label=label,
+            fine_label=example.fine_label,
+            id=_public_id(example.id, learned.config),
+            **vars(instance.parse),
+        )
         for example, instance, label in zip(
             landmarks.examples, landmarks.instances, landmarks.labels, strict=True
         )
     ]
     write_model(out, manifest, networks, weights, records, landmarks.instances)
+
+
+def _public_id(id: str | None, config: Config) -> str | None:
+    return masked(id) if id and config.mask and "@" in id else id

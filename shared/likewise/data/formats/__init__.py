@@ -1,9 +1,10 @@
 """A reader for each format, and the choice among them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from pathlib import Path
 
 from likewise.data.formats import delimited, huric, json_records, lines, rasa, xlsx
+from likewise.data.grid import Layout
 from likewise.data.table import Table
 from likewise.data.text import TextFile
 from likewise.errors import LikewiseError
@@ -24,8 +25,8 @@ def ending(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def open_table(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Table:
-    """The format follows from the file's name, else from its content. `expected` helps to find the header."""
+def open_table(path: Path, layout: Layout) -> Table:
+    """The format follows from the file's name, else from its content."""
     if not path.exists():
         raise LikewiseError(f"There is no file {path}.")
     if path.is_dir() or ending(path) == ".hrc":
@@ -33,7 +34,7 @@ def open_table(path: Path, expected: Collection[str] = (), sheet: str | None = N
     if ending(path) in OTHER_SPREADSHEETS:
         raise LikewiseError(f"{path} is in a format that Likewise does not read. Save it as .xlsx or .csv.")
     if ending(path) in (".xlsx", ".xlsm") or xlsx.is_workbook(path):
-        return xlsx.read(path, expected, sheet)
+        return xlsx.read(path, layout)
     file = TextFile(path)
     if reader := BY_ENDING.get(ending(path)):
         return reader(file)
@@ -43,4 +44,4 @@ def open_table(path: Path, expected: Collection[str] = (), sheet: str | None = N
             return json_records.read(file)
         if reader := lines.reader_of(file):
             return reader(file)
-    return delimited.read(file, expected)
+    return delimited.read(file, layout)

@@ -3,9 +3,10 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from likewise.data import grid, names
+from likewise.data.grid import Layout
 from likewise.data.table import Table
 from likewise.data.text import TextFile
 from likewise.errors import LikewiseError
@@ -17,19 +18,20 @@ DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # a first line that Exc
 csv.field_size_limit(2**24)
 
 
-def read(file: TextFile, expected: Collection[str]) -> Table:
-    separator = _separator(file, expected)
+def read(file: TextFile, layout: Layout) -> Table:
+    separator = _separator(file, layout)
     quoted = separator not in ("\t", NONE) or _quotes_are_sound(file, separator)
-
-    def too_wide(place: str) -> None:
-        raise LikewiseError(
-            f"{place}: there are more cells than columns. Put quotes around a text that holds {separator!r}."
-        )
-
-    return grid.grid_table(str(file.path), "line", lambda: _rows(file, separator, quoted), expected, too_wide)
+    advice = f"Put quotes around a text that holds {separator!r}."
+    return grid.grid_table(str(file.path), "line", lambda: _rows(file, separator, quoted), layout, advice)
 
 
-def _separator(file: TextFile, expected: Collection[str]) -> str:
+def has_header(file: TextFile) -> bool:
+    """Whether it begins with names between tabs, as a spreadsheet's "Unicode text" does."""
+    first = next((line for _, line in file.numbered()), "")
+    return grid.named_header([first.split("\t")], Layout()) == 0
+
+
+def _separator(file: TextFile, layout: Layout) -> str:
     """The one that gives a header, or else most rows of one width."""
     first = next((line for _, line in file.numbered()), "")
     if declared := DECLARED.fullmatch(first):
@@ -38,15 +40,13 @@ def _separator(file: TextFile, expected: Collection[str]) -> str:
     def merit(separator: str) -> tuple[bool, float]:
         rows = [cells for _, cells in grid.sample(_rows(file, separator, quoted=True, strict=False))]
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        return grid.named_header(rows, expected) is not None, max(widths.values(), default=0) / (
-            len(rows) or 1
-        )
+        return grid.named_header(rows, layout) is not None, max(widths.values(), default=0) / (len(rows) or 1)
 
     merits = {separator: merit(separator) for separator in SEPARATORS}
     best = max(merits, key=merits.__getitem__)
-    has_header, regularity = merits[best]
-    lone_name = best not in first and (names.plain(first) in names.TEXT or first.strip('" ') in expected)
-    return best if has_header or (regularity >= 0.5 and not lone_name) else NONE
+    headed, regularity = merits[best]
+    lone_name = best not in first and (names.is_known(first) or first.strip('" ') in layout.expected)
+    return best if headed or (regularity >= 0.5 and not lone_name) else NONE
 
 
 def _rows(

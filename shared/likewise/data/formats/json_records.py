@@ -71,7 +71,10 @@ def _records(value: Any, name: str) -> list[Any]:
     ):
         return [value]
     parts = {key: part for key, part in value.items() if isinstance(part, list | dict) and part}
-    if any(map(names.names_text, parts)) and len({len(part) for part in parts.values()}) == 1 < len(parts):
+    named = any(map(names.names_text, parts)) and any(
+        names.names_label(k) or names.names_id(k) for k in parts
+    )
+    if named and len({len(part) for part in parts.values()}) == 1:
         columns = (part.values() if isinstance(part, dict) else part for part in parts.values())  # pandas
         return [dict(zip(parts, cells, strict=True)) for cells in zip(*columns, strict=True)]
     lists = {key: part for key, part in parts.items() if isinstance(part, list)}

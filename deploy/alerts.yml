@@ -1,0 +1,67 @@
+# docs/operations.md says what to do on each.
+groups:
+  - name: likewise
+    rules:
+      - alert: LikewiseStageDown
+        expr: >-
+          (absent(likewise_ready{stage="parser"}) or absent(likewise_ready{stage="kernel"})
+          or absent(likewise_ready{stage="inference"}) or absent(likewise_ready{stage="explainer"}))
+          or max by (stage) (likewise_ready) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "No {{ $labels.stage }} worker is ready."}
+
+      - alert: LikewiseRecordsExpired
+        expr: max by (stage) (likewise_last_expiry_timestamp_seconds) > time() - 3600
+        labels: {severity: critical}
+        annotations: {summary: "Kafka deleted records before the {{ $labels.stage }} read them."}
+
+      - alert: LikewiseFallingBehind
+        expr: >-
+          sum by (stage) (likewise_lag_records) > 100
+          and sum by (stage) (likewise_lag_records) > 300 * sum by (stage) (rate(likewise_records_total[5m]))
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "More than five minutes of work wait for the {{ $labels.stage }}."}
+
+      - alert: LikewiseRestarting
+        expr: changes(process_start_time_seconds{job="likewise"}[15m]) > 2
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} keeps restarting."}
+
+      - alert: LikewiseFailingRequests
+        expr: >-
+          sum by (code) (increase(likewise_rejections_total{code=~"crashed|internal_error|model_unavailable|result_too_large"}[15m])) > 0
+          or sum by (code) (likewise_rejections_total{code=~"crashed|internal_error|model_unavailable|result_too_large"}
+          unless likewise_rejections_total offset 15m)
+        labels: {severity: warning}
+        annotations: {summary: "Requests are rejected as {{ $labels.code }}, which is not their senders' fault."}
+
+      - alert: LikewiseManyRejections
+        expr: sum(rate(likewise_rejections_total[15m])) > 0.05 * sum(rate(likewise_records_total{stage="parser"}[15m]))
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Over 5% of the requests are rejected."}
+
+      - alert: LikewiseManyAbstentions
+        expr: sum by (model) (rate(likewise_abstentions_total[1h])) > 0.2 * sum by (model) (rate(likewise_decisions_total[1h]))
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.model }} abstains on over 20% of the texts."}
+
+      - record: model:likewise_nearest_similarity:mean1h
+        expr: >-
+          sum by (model) (rate(likewise_nearest_similarity_sum[1h]))
+          / (sum by (model) (rate(likewise_nearest_similarity_count[1h])) > 0)
+
+      - alert: LikewiseDrift
+        expr: model:likewise_nearest_similarity:mean1h < 0.85 * avg_over_time(model:likewise_nearest_similarity:mean1h[7d])
+        for: 2h
+        labels: {severity: warning}
+        annotations: {summary: "The texts are less like the landmarks of {{ $labels.model }} than usual."}
+
+      - alert: LikewiseRedisFailing
+        expr: sum(rate(likewise_cache_lookups_total{result="error"}[5m])) > 0
+        for: 15m
+        labels: {severity: info}
+        annotations: {summary: "Redis cannot be used. Decisions go on."}

@@ -1,0 +1,1 @@
+"""The gateway: HTTP, the audit trail and the console."""

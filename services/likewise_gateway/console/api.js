@@ -1,0 +1,33 @@
+// The gateway's routes, relative to the page, so that a proxy may serve it under a prefix.
+
+export function address(path, query = {}) {
+  const url = new URL(path, location.origin + location.pathname);
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== "" && value != null) url.searchParams.set(name, value);
+  }
+  return url;
+}
+
+async function call(url, options) {
+  const response = await fetch(url, options).catch(() => {
+    throw new Error("The gateway does not answer. Is it running?");
+  });
+  const body = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Error(body.detail ?? `The gateway answered ${response.status}.`);
+  return body;
+}
+
+export const get = (path, query) => call(address(path, query));
+export const post = (path, body) => call(address(path), { method: "POST", body: JSON.stringify(body) });
+export const sourceOf = ({ source }) => `${source.topic}:${source.partition}:${source.offset}`;
+export const linkTo = (result) => `#/decision?${new URLSearchParams({ id: sourceOf(result) })}`;
+
+export const catalogue = {
+  models: [],
+  async load() {
+    this.models = await get("v1/models").catch(() => this.models);
+  },
+  labels(name) {
+    return [...new Set(this.models.filter((model) => !name || model.name === name).flatMap((model) => model.labels))];
+  },
+};

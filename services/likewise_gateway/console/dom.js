@@ -1,0 +1,45 @@
+// Elements are only ever built here, from nodes and strings, so users' text stays text.
+
+export function h(tag, attributes = {}, ...children) {
+  const svg = ["svg", "path", "text"].includes(tag);
+  const element = svg ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+export const button = (name, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, name);
+export const field = (name, control) => h("label", {}, name, control);
+export const status = (className = "soft") => h("p", { role: "status", class: className });
+export const percent = (share) => `${share < 1 && share > 0.99 ? 99 : Math.round(100 * share)}%`;
+export const when = (time) => new Date(time).toLocaleString([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hour12: false });
+
+export function select(attributes, options, chosen) {
+  const option = ([value, name = value]) => h("option", { value, selected: value === chosen }, name);
+  return h("select", attributes, options.map(option));
+}
+
+let lists = 0;
+
+/** A text field that suggests `values`. */
+export function suggesting(attributes, values) {
+  const id = `list${lists++}`;
+  return [h("input", { list: id, autocomplete: "off", ...attributes }), h("datalist", { id }, values.map((value) => h("option", { value })))];
+}
+
+/** Say `waiting` in `place` while `work` runs, and then its result or its failure. */
+export async function reporting(place, waiting, work) {
+  fill(place, waiting);
+  try {
+    fill(place, await work());
+  } catch (error) {
+    fill(place, h("span", { class: "error" }, error.message));
+  }
+}

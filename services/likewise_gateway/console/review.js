@@ -1,0 +1,87 @@
+// The queue of abstentions, to be corrected by keyboard.
+
+import { address, catalogue, get, post, sourceOf } from "./api.js";
+import { button, field, fill, h, percent, reporting, status, suggesting } from "./dom.js";
+import { reasons } from "./result.js";
+
+export function review(main, _, signal) {
+  const [place, said, count] = [h("div"), status(), h("span", { class: "soft push" })];
+  const queue = [];
+  let next = null;
+  let position = 0;
+  let keys = {};
+  let saving = false;
+
+  async function go(step) {
+    if (position + step >= queue.length && (next || !queue.length)) {
+      const page = await get("v1/decisions", { abstained: true, corrected: false, before: next });
+      queue.push(...page.results);
+      next = page.next;
+    }
+    position = Math.max(0, Math.min(queue.length, position + step));
+    if (!signal.aborted) show(queue[position]);
+  }
+
+  const move = (step) => reporting(said, "", () => go(step));
+
+  function show(result) {
+    keys = { j: () => move(1), k: () => move(-1) };
+    const left = queue.filter((one) => !one.saved).length;
+    fill(count, queue.length > 0 && `${left}${next ? "+" : ""} left`);
+    if (!result) {
+      const words = left ? "That was the last one. Press K to go back." : "Nothing to review. Texts that a model is not sure of appear here.";
+      return fill(place, h("div", { class: "card note" }, words));
+    }
+    const secret = h("input", { type: "checkbox", checked: result.private });
+    const [other, list] = suggesting({ required: true, maxlength: 200 }, catalogue.labels(result.model.name));
+    const save = (label) => saving || reporting(said, "Saving…", async () => {
+      saving = true; // a second key press must not label the next text unseen
+      try {
+        await post("v1/feedback", { id: sourceOf(result), label, private: secret.checked });
+        Object.assign(result, { saved: label, private: secret.checked });
+        await go(1);
+        return `Saved as ${label}. Press K to go back.`;
+      } finally {
+        saving = false;
+      }
+    });
+    const choices = Object.entries(result.scores).map(([label, score], i) => {
+      keys[i + 1] = () => save(label);
+      const name = [h("kbd", {}, i + 1), " ", h("bdi", {}, label), h("small", {}, ` ${percent(score)}`)];
+      return button(name, keys[i + 1], { "aria-pressed": String(label === result.saved) });
+    });
+    Object.assign(keys, { o: () => other.focus(), p: () => secret.click() });
+    const onsubmit = (event) => {
+      event.preventDefault();
+      save(other.value.trim());
+    };
+    fill(place, h("section", { class: "card" },
+      reasons(result),
+      h("h2", {}, "The right label"),
+      h("div", { class: "row first" }, choices),
+      h("form", { class: "row", onsubmit },
+        field(h("span", {}, h("kbd", {}, "O"), " Another label"), [other, list]),
+        h("button", {}, "Save"),
+        h("label", { class: "check" }, secret, h("kbd", {}, "P"), "Never quote this text"),
+        button([h("kbd", {}, "K"), " Back"], keys.k, { class: "push" }),
+        button([h("kbd", {}, "J"), " Skip"], keys.j))));
+    main.focus({ preventScroll: true });
+  }
+
+  addEventListener("keydown", (event) => {
+    const typing = event.target.matches("input[list]");
+    if (typing && event.key === "Escape") main.focus();
+    const action = keys[event.key.toLowerCase()];
+    if (!action || typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  }, { signal });
+
+  const file = (model) => h("a", { href: address("v1/feedback/export", { model }) }, model ?? "download");
+  const files = catalogue.models.length ? catalogue.models.map(({ name }, i) => [i ? " · " : "", file(name)]) : file();
+  fill(main,
+    h("div", { class: "row first" }, h("h1", {}, "Review"), count),
+    place, said,
+    h("p", { class: "soft" }, "Corrections, as a file for ", h("code", {}, "likewise train"), ": ", files));
+  reporting(said, "Loading…", () => go(0));
+}

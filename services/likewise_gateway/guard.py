@@ -1,0 +1,99 @@
+"""Who may talk to the gateway, and how much they may say."""
+
+import base64
+import hmac
+import ipaddress
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_BODY_BYTES = 512_000
+OPEN = ("/live", "/ready")
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self._app, self._token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        if refusal := self._refusal(scope, Headers(scope=scope)):
+            return await refusal(scope, receive, send_guarded)
+        body, more = bytearray(), True
+        while more:  # counted as it comes, since a chunked body states no length
+            if (message := await receive())["type"] == "http.disconnect":
+                return None
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+            if len(body) > MAX_BODY_BYTES:
+                return await _refuse(413, f"A body may have {MAX_BODY_BYTES:,} bytes.")(
+                    scope, receive, send_guarded
+                )
+        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        MutableHeaders(scope=scope)["content-type"] = "application/json"  # whatever `curl -d` calls it
+        return await self._app(scope, receive_again, send_guarded)
+
+    def _refusal(self, scope: Scope, headers: Headers) -> JSONResponse | None:
+        if scope["path"] in OPEN and scope["method"] == "GET":
+            return None
+        # Another site can point a name of its own at 127.0.0.1, and would then be of the same origin.
+        if not self._token and not is_loopback(_host(headers.get("host", ""))):
+            return _refuse(403, "Without an access token, the gateway answers only as localhost.")
+        if _from_another_site(headers) and not (scope["path"] == "/" and scope["method"] == "GET"):
+            return _refuse(403, "Other sites' pages may not use the gateway.")
+        if self._token and not hmac.compare_digest(_presented(headers), self._token.encode()):
+            # Basic, so that a browser asks for the token, as the password.
+            challenge = {"WWW-Authenticate": 'Basic realm="Likewise: any name, and the token as password"'}
+            return _refuse(401, "Send the access token: Authorization: Bearer TOKEN.", challenge)
+        return None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _host(authority: str) -> str:
+    try:
+        return urlsplit(f"//{authority}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _from_another_site(headers: Headers) -> bool:
+    if site := headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    return "origin" in headers and headers["origin"].partition("://")[2] != headers.get("host")
+
+
+def _presented(headers: Headers) -> bytes:
+    scheme, _, credentials = headers.get("authorization", "").partition(" ")
+    try:
+        if scheme.lower() == "basic":
+            return base64.b64decode(credentials).partition(b":")[2]
+    except ValueError:
+        return b""
+    return credentials.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
+
+
+def _refuse(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"detail": detail}, status, headers)

@@ -1,0 +1,104 @@
+"""What a result can be found by, and a search as SQL."""
+
+import contextlib
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from likewise.messages import Rejection, Result
+
+
+class Filter(BaseModel, extra="forbid"):
+    """All that is given must hold."""
+
+    id: str | None = Field(None, description="The request's id, or its source as topic:partition:offset")
+    key: str | None = Field(None, description="The record's Kafka key")
+    meta: list[str] = Field([], max_length=10, description="A value in `meta`: 4711, or ticket=4711")
+    text: str | None = Field(None, max_length=500, description="Words that the text holds")
+    label: str | None = None
+    model: str | None = Field(None, description="A model's name or id")
+    landmark: str | None = Field(None, description="A cited landmark's number, or its row's id")
+    abstained: bool | None = None
+    rejected: bool | None = None
+    corrected: bool | None = Field(None, description="Whether feedback has given the right label")
+    since: datetime | None = Field(None, description="In UTC, unless it has an offset")
+    until: datetime | None = Field(None, description="Exclusive")
+    min_confidence: float | None = Field(None, ge=0, le=1)
+    max_confidence: float | None = Field(None, ge=0, le=1)
+
+    def match(self) -> str:
+        """The full-text query. Users' words are quoted, so none is an operator."""
+        exact = ("id", "key", "label", "model", "landmark", "abstained", "rejected")
+        tags = [_tag(name, value) for name in exact if (value := getattr(self, name)) is not None]
+        tags += [_tag("meta", value) for value in self.meta]
+        words = re.findall(r"[^\W_]+", self.text or "") or (
+            [_tag("nothing", "")] if (self.text or "").strip() else []
+        )
+        return " AND ".join([*(f"tags:{tag}" for tag in tags), *(f'text:"{word}"' for word in words)])
+
+    def period(self) -> tuple[float, float]:
+        def seconds(time: datetime | None, default: float) -> float:
+            return time.replace(tzinfo=time.tzinfo or UTC).timestamp() if time else default
+
+        return seconds(self.since, float("-inf")), seconds(self.until, float("inf"))
+
+    def conditions(self) -> dict[str, Any]:
+        """SQL on the table `results`, each with its one parameter."""
+        (since, until), corrected = (
+            self.period(),
+            "SELECT 1 FROM feedback WHERE source = r.source AND label NOT NULL",
+        )
+        conditions = {
+            "+r.time >= ?": since if self.since else None,  # the + keeps SQLite on the order of arrival
+            "+r.time < ?": until if self.until else None,
+            "r.confidence >= ?": self.min_confidence,
+            "r.confidence <= ?": self.max_confidence,
+            f"EXISTS ({corrected}) = ?": self.corrected,
+        }
+        return {sql: value for sql, value in conditions.items() if value is not None}
+
+
+def searchable(result: Result, key: bytes | None) -> tuple[str, str]:
+    """Its text, and its tags."""
+    values: list[tuple[str, object]] = [("id", result.id), ("rejected", isinstance(result, Rejection))]
+    values += [("id", result.source.id)] if result.source else []
+    values += [("key", key_text(key))] if key is not None else []
+    if isinstance(result, Rejection):
+        text, meta = result.payload or "", None
+        with contextlib.suppress(ValueError, AttributeError, RecursionError):
+            meta = list(_leaves(json.loads(text).get("meta"), ""))
+    else:
+        text, meta, why = result.text, list(_leaves(result.meta, "")), result.explanation
+        values += [("label", result.label), ("abstained", result.abstained)]
+        values += [("model", result.model.name), ("model", result.model.id)]
+        for cited in (*why.supporting, *why.opposing, *why.nearest):
+            values += [("landmark", name) for name in (cited.landmark, cited.id) if name is not None]
+    values += [("meta", form) for path, value in meta or () for form in (value, f"{path}={value}")]
+    return text, " ".join(_tag(*pair) for pair in values)
+
+
+def key_text(key: bytes) -> str:
+    return key.decode(errors="backslashreplace")
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, part in value.items():
+            yield from _leaves(part, f"{path}.{name}" if path else name)
+    elif isinstance(value, list):
+        for part in value:
+            yield from _leaves(part, path)
+    elif value is not None:
+        yield path, value if isinstance(value, str) else json.dumps(value)
+
+
+def _tag(name: str, value: object) -> str:
+    """One word for the index, ending in a digit so that it is not stemmed. It is part of the format."""
+    return (
+        f"t{hashlib.blake2b(f'{name} {value}'.encode(errors='surrogatepass'), digest_size=10).hexdigest()}0"
+    )

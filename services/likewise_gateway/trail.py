@@ -1,0 +1,159 @@
+"""The audit trail: each result and each piece of feedback, once, in SQLite."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock
+
+from likewise.errors import LikewiseError
+from likewise.messages import Decision, Feedback, Result, Source
+from likewise_gateway.search import Filter, key_text, searchable
+
+FORMAT = 1
+PURGED_AT_ONCE = 2_000
+
+
+class Arrival(NamedTuple):
+    message: Result | Feedback
+    json: str  # as it came, with any fields of a later release
+    key: bytes | None
+    time: float  # the record's
+
+
+class Trail:
+    def __init__(self, path: Path, days: float | None = None) -> None:
+        self._path, self._kept_seconds = path, (days or float("inf")) * 86_400
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(0o600)
+            with FileLock(f"{path}.lock"), self._database() as database:
+                if (found := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+                    raise LikewiseError(f"The audit trail {path} has the format {found}. Upgrade Likewise.")
+                if not found:
+                    database.execute("PRAGMA journal_mode = WAL")
+                    database.executescript(
+                        f"BEGIN; {Path(__file__).with_name('schema.sql').read_text()} COMMIT;"
+                    )
+        except (OSError, sqlite3.Error) as error:
+            raise LikewiseError(
+                f"Cannot open the audit trail {path}: {error}. See LIKEWISE_AUDIT_DB."
+            ) from None
+        # SQLite would fold its log into the file whenever the last connection closes.
+        self._idle = sqlite3.connect(path, check_same_thread=False)
+        self._idle.execute("SELECT 1 FROM positions").fetchall()
+
+    def write(self, arrivals: Sequence[Arrival], positions: Mapping[tuple[str, int], int]) -> None:
+        """In one transaction, so that an offset is never ahead of its rows."""
+        with self._database() as database:
+            for message, body, key, stamp in arrivals:
+                assert message.source
+                source = _source(message.source)
+                if isinstance(message, Feedback):
+                    row = message.id, source, message.given_at.timestamp(), message.label, body
+                    database.execute("INSERT OR IGNORE INTO feedback VALUES (?, ?, ?, ?, ?)", row)
+                    continue
+                when, confidence = (
+                    (message.decided_at.timestamp(), message.confidence)
+                    if isinstance(message, Decision)
+                    else (stamp, None)
+                )
+                added = database.execute(
+                    "INSERT OR IGNORE INTO results VALUES (NULL, ?, ?, ?)", (source, when, confidence)
+                )
+                if added.rowcount:
+                    database.execute(
+                        "INSERT INTO bodies VALUES (?, ?, ?, ?, ?)",
+                        (added.lastrowid, *searchable(message, key), key, body),
+                    )
+            database.executemany(
+                "REPLACE INTO positions VALUES (?, ?, ?)", ((*tp, n) for tp, n in positions.items())
+            )
+
+    def positions(self) -> dict[tuple[str, int], int]:
+        with self._database() as database:
+            return {(topic, part): next for topic, part, next in database.execute("SELECT * FROM positions")}
+
+    def purge(self) -> bool:
+        """Delete some of what is older than the retention, and return whether there may be more."""
+        limit = time.time() - self._kept_seconds
+        with self._database() as database:
+            database.execute("DELETE FROM feedback WHERE time < ?", [limit])
+            old = "DELETE FROM results WHERE seq IN (SELECT seq FROM results WHERE time < ? LIMIT ?)"
+            return database.execute(old, (limit, PURGED_AT_ONCE)).rowcount == PURGED_AT_ONCE
+
+    def last(self) -> int:
+        with self._database() as database:
+            return int(database.execute("SELECT max(seq) FROM results").fetchone()[0] or 0)
+
+    def search(
+        self, wanted: Filter, limit: int, after: int = 0, before: int = 2**63 - 1, oldest_first: bool = False
+    ) -> list[dict[str, Any]]:
+        """Results as they were published, with their `seq`, `time`, `key` and `feedback` added."""
+        with self._database() as database:
+            if wanted.since or wanted.until:
+                span = "SELECT min(seq), max(seq) FROM results WHERE time >= ? AND time < ?"
+                first, last = database.execute(span, wanted.period()).fetchone()
+                after, before = max(after, (first or 0) - 1), min(before, (last or 0) + 1)
+            tables, seq, conditions = "results r", "r.seq", wanted.conditions()
+            if match := wanted.match():
+                tables, seq = "words CROSS JOIN results r ON r.seq = words.rowid", "words.rowid"
+                conditions["words MATCH ?"] = match
+            conditions |= {f"{seq} > ?": after, f"{seq} < ?": before}
+            rows = database.execute(
+                f"SELECT r.seq, source, time, key, json FROM {tables} CROSS JOIN bodies b ON b.seq = r.seq "
+                f"WHERE {' AND '.join(conditions)} ORDER BY {seq} {'' if oldest_first else 'DESC'} LIMIT ?",
+                [*conditions.values(), limit],
+            ).fetchall()
+            given = "SELECT json FROM feedback WHERE source = ? ORDER BY time"
+            return [
+                json.loads(body)
+                | {
+                    "seq": number,
+                    "time": datetime.fromtimestamp(when, UTC).isoformat().replace("+00:00", "Z"),
+                    "key": None if key is None else key_text(key),
+                    "feedback": [json.loads(one) for (one,) in database.execute(given, [source])],
+                }
+                for number, source, when, key, body in rows
+            ]
+
+    def published(self, sources: Iterable[str], after: int) -> dict[str, str]:
+        """The JSON of those results that are there, among the ones that arrived `after`."""
+        query = "SELECT json FROM results JOIN bodies USING (seq) WHERE source BETWEEN ? AND ? AND +seq > ?"
+        with self._database() as database:
+            rows = ((s, database.execute(query, (f"{s}@", f"{s}@~", after)).fetchone()) for s in sources)
+            return {source: row[0] for source, row in rows if row}
+
+    def has_feedback(self, id: str) -> bool:
+        with self._database() as database:
+            return bool(database.execute("SELECT 1 FROM feedback WHERE id = ?", [id]).fetchone())
+
+    def everything(self, wanted: Filter) -> Iterator[dict[str, Any]]:
+        """Oldest first, page by page, up to the last that is there now."""
+        after, before = 0, self.last() + 1
+        while page := self.search(wanted, 500, after, before, oldest_first=True):
+            yield from page
+            after = page[-1]["seq"]
+
+    def feedback(self) -> list[Feedback]:
+        """Oldest first."""
+        with self._database() as database:
+            rows = database.execute("SELECT json FROM feedback ORDER BY time")
+            return [Feedback.model_validate_json(body) for (body,) in rows]
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self._path, timeout=30)) as database, database:
+            database.executescript(
+                "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL"
+            )
+            yield database
+
+
+def _source(source: Source) -> str:
+    return f"{source.id}@{source.timestamp.isoformat() if source.timestamp else ''}"

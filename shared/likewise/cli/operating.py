@@ -1,0 +1,113 @@
+"""`likewise status` and `likewise rejected`."""
+
+import base64
+import json
+import logging
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Annotated, Any, get_args
+
+import typer
+
+from likewise.cli.options import Bootstrap, Json
+from likewise.errors import LikewiseError
+
+if TYPE_CHECKING:
+    from likewise.messages import Rejection
+
+log = logging.getLogger(__name__)
+
+
+def status(as_json: Json = False, bootstrap: Bootstrap = None) -> None:
+    """Show each stage's workers, and how many records wait for it."""
+    import asyncio
+
+    from aiokafka.errors import KafkaError
+
+    from likewise.messages import StageName
+    from likewise.settings import read_settings
+    from likewise.streaming.connection import check_access, denial
+    from likewise.streaming.offsets import open_offsets
+    from likewise.streaming.topics import Topics, group_of
+
+    settings = read_settings(kafka_bootstrap=bootstrap)
+
+    async def ask() -> dict[str, dict[str, Any]]:
+        await check_access(settings)
+        stages = {}
+        async with open_offsets(settings) as offsets:
+            for stage in get_args(StageName):
+                group = group_of(stage, settings)
+                spans = (await offsets.spans(group, Topics.of(settings).read_by(stage))).values()
+                stages[stage] = {
+                    "workers": await offsets.workers(group),
+                    "partitions": len(spans),
+                    "lag": sum(span.lag for span in spans),
+                    "expired": sum(span.expired for span in spans),
+                }
+        return stages
+
+    try:
+        stages = asyncio.run(ask())
+    except KafkaError as error:
+        raise denial(error) or LikewiseError(
+            f"Kafka answers {error}. Have the services been started?"
+        ) from None
+    if as_json:
+        print(json.dumps(stages))
+        return
+    print(f"{'stage':<10}" + "".join(f"{name:>12}" for name in stages["parser"]))
+    for stage, figures in stages.items():
+        print(f"{stage:<10}" + "".join(f"{number:>12,}" for number in figures.values()))
+
+
+def rejected(
+    codes: Annotated[list[str] | None, typer.Option("--code", help="Only rejections with this code.")] = None,
+    ids: Annotated[list[str] | None, typer.Option("--id", help="Only those with this id or source.")] = None,
+    hours: Annotated[float | None, typer.Option(min=0, help="Only those of the last so many hours.")] = None,
+    resend: Annotated[bool, typer.Option("--resend", help="Publish their requests again.")] = False,
+    as_json: Json = False,
+    bootstrap: Bootstrap = None,
+) -> None:
+    """List the rejections in the topic, and send chosen ones again."""
+    import asyncio
+
+    from likewise.cli.render import show
+    from likewise.streaming.rejections import Rejections
+    from likewise.terminal import printable
+
+    if resend and not (codes or ids or hours):
+        raise LikewiseError("Choose what to send again, with --code, --id or --hours.")
+    since = (datetime.now(UTC) - timedelta(hours=min(hours, 1e5))).timestamp() if hours is not None else 0
+
+    async def work() -> None:
+        found = sent = 0
+        async with Rejections(bootstrap) as client:
+            async for one, record in client.stored():
+                source = one.source.id if one.source else ""
+                if (codes and one.code not in codes) or (ids and not {one.id, source} & {*ids}):
+                    continue
+                if record.timestamp / 1000 < since:
+                    continue
+                found += 1
+                if as_json:
+                    show(one, as_json)
+                else:
+                    time = f"{datetime.fromtimestamp(record.timestamp / 1000, UTC):%Y-%m-%dT%H:%M:%SZ}"
+                    print(printable(f"{time}  {source}  {one.id}  {one.code}: {one.message}"))
+                if resend and (payload := _original(one)) is not None:
+                    await client.send_again(payload, record)
+                    sent += 1
+        log.info("Rejections: %d%s", found, f". Sent again: {sent}" if resend else "")
+
+    asyncio.run(work())
+
+
+def _original(rejection: "Rejection") -> bytes | None:
+    if rejection.payload is None or rejection.payload_truncated or rejection.code == "invalid_message":
+        log.warning("%s is not sent again: its rejection does not hold a whole request.", rejection.id)
+        return None
+    return (
+        base64.b64decode(rejection.payload)
+        if rejection.payload_encoding == "base64"
+        else rejection.payload.encode()
+    )

@@ -1,0 +1,163 @@
+"""The model store: a folder with every version of every model, and an index of which ones answer."""
+
+import itertools
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+from filelock import FileLock
+from pydantic import BaseModel, Field
+
+from likewise.errors import LikewiseError
+from likewise.files import atomic_file, atomic_folder
+from likewise.model import manifest
+from likewise.model.folder import PARTS, Model
+
+FORMAT = 1
+INDEX = "store.json"
+
+Id = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]  # the only thing that becomes part of a path
+
+
+class Version(BaseModel):
+    added: datetime
+    retired: datetime | None = None
+
+
+class Versions(BaseModel):
+    versions: dict[Id, Version] = {}  # the oldest first
+    promoted: list[Id] = []  # the last one answers, and a rollback returns to the one before
+
+    @property
+    def current(self) -> str:
+        return self.promoted[-1]
+
+
+class Index(BaseModel):
+    format: int = FORMAT
+    models: dict[str, Versions] = {}
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / INDEX).is_file()
+
+    def read(self) -> Index:
+        path = self.folder / INDEX
+        try:
+            fields = json.loads(path.read_bytes())
+            if fields["format"] > FORMAT:
+                raise LikewiseError(f"{path} has the format {fields['format']}. Upgrade Likewise.")
+            index = Index.model_validate(fields)
+            if not all(one.current in one.versions for one in index.models.values()):
+                raise ValueError("a promoted version is missing")
+        except FileNotFoundError:
+            raise LikewiseError(
+                f"{self.folder} is not a model store. `likewise models add` makes one."
+            ) from None
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise LikewiseError(f"{path} cannot be read: {str(error)[:300]}") from None
+        return index
+
+    def path(self, id: str) -> Path:
+        return self.folder / "versions" / id
+
+    def add(self, model: Model, name: str, promote: bool = False) -> bool:
+        """Return whether it now answers, as a name's first version does."""
+        if not Store.exists(self.folder) and any(self.folder.glob("[!.]*")):
+            raise LikewiseError(f"{self.folder} is neither a model store nor empty. Choose another --store.")
+        with self._changing(create=True) as index:
+            try:
+                Model(self.path(model.ref.id)).verify()
+            except LikewiseError:  # it is new, or adding it again mends it
+                with atomic_folder(self.path(model.ref.id)) as draft:
+                    shutil.copyfile(model.folder / manifest.FILE, draft / manifest.FILE)
+                    for part in model.manifest.checksums.keys() & PARTS:
+                        (draft / part).write_bytes(model.read(part))
+            entry = index.models.setdefault(name, Versions())
+            entry.versions.setdefault(model.ref.id, Version(added=datetime.now(UTC)))
+            if promote or not entry.promoted:
+                _promote(entry, model.ref.id)
+        return entry.current == model.ref.id
+
+    def promote(self, name: str, version: str | None = None) -> str:
+        """`version` is an id or its beginning; without one, the version added last."""
+        with self._changing() as index:
+            entry = _entry(index, name)
+            found = (
+                [id for id in entry.versions if id.startswith(version)] if version else [*entry.versions][-1:]
+            )
+            if len(found) != 1:
+                raise LikewiseError(f"Name one of the versions of {name!r}: {', '.join(entry.versions)}.")
+            Model(self.path(found[0])).verify()
+            _promote(entry, found[0])
+        return entry.current
+
+    def rollback(self, name: str) -> str:
+        with self._changing() as index:
+            entry = _entry(index, name)
+            if len(entry.promoted) < 2:
+                raise LikewiseError(f"No version of {name!r} in the store was promoted before this one.")
+            entry.versions[entry.promoted.pop()].retired = datetime.now(UTC)
+            Model(self.path(entry.current)).verify()
+        return entry.current
+
+    def prune(self, unused_for: timedelta) -> list[tuple[str, str]]:
+        """Remove, and return, the versions that have not answered for so long."""
+        with self._changing() as index:
+            limit = datetime.now(UTC) - unused_for
+            old = [
+                (name, id)
+                for name, entry in index.models.items()
+                for id, version in entry.versions.items()
+                if id != entry.current and (version.retired or version.added) <= limit
+            ]
+            for name, id in old:
+                entry = index.models[name]
+                del entry.versions[id]
+                entry.promoted = [kept for kept, _ in itertools.groupby(p for p in entry.promoted if p != id)]
+        return old
+
+    @contextmanager
+    def _changing(self, create: bool = False) -> Iterator[Index]:
+        """Services take no lock. A version's folder appears before the index names it, and goes after."""
+        if not create:
+            self.read()
+        with FileLock(self.folder / ".lock"):
+            if not Store.exists(self.folder):
+                self._write(Index())
+            index = self.read()
+            before = _ids(index)
+            yield index
+            self._write(index)
+            for id in before - _ids(index):
+                shutil.rmtree(self.path(id), ignore_errors=True)
+
+    def _write(self, index: Index) -> None:
+        with atomic_file(self.folder / INDEX) as draft:
+            draft.write_text(index.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def _ids(index: Index) -> set[str]:
+    return {id for entry in index.models.values() for id in entry.versions}
+
+
+def _entry(index: Index, name: str) -> Versions:
+    if name not in index.models:
+        raise LikewiseError(f"The store has no model {name!r}. It has: {', '.join(index.models)}.")
+    return index.models[name]
+
+
+def _promote(entry: Versions, id: str) -> None:
+    if entry.promoted[-1:] != [id]:
+        if entry.promoted:
+            entry.versions[entry.current].retired = datetime.now(UTC)
+        entry.promoted.append(id)

@@ -1,0 +1,64 @@
+"""A worker's regular look at Kafka: is it there, what is the lag, has anything expired unread?"""
+
+import asyncio
+import logging
+import time
+
+from aiokafka.errors import KafkaError
+
+from likewise.errors import LikewiseError
+from likewise.messages import StageName
+from likewise.settings import Settings
+from likewise.streaming import metrics
+from likewise.streaming.connection import Unreachable, check_access, denial
+from likewise.streaming.consumer import Consumer
+from likewise.streaming.offsets import Offsets, open_offsets
+from likewise.streaming.topics import Topics, group_of
+
+log = logging.getLogger(__name__)
+
+PAUSE_SECONDS = 2
+SILENCE_SECONDS = 8
+
+
+class Monitor:
+    def __init__(self, stage: StageName, settings: Settings, consumer: Consumer) -> None:
+        self._stage, self._settings, self._consumer = stage, settings, consumer
+        self._heard = float("-inf")
+        metrics.EXPIRED.labels(stage)
+
+    @property
+    def in_touch(self) -> bool:
+        return time.monotonic() - self._heard < SILENCE_SECONDS
+
+    async def run(self) -> None:
+        """It outwaits a broker that is away, and raises if the broker refuses."""
+        while True:
+            await self._look_until_it_fails()
+            await asyncio.sleep(PAUSE_SECONDS)
+
+    async def _look_until_it_fails(self) -> None:
+        try:
+            await check_access(self._settings)  # credentials can be revoked
+            async with open_offsets(self._settings) as offsets:
+                while True:
+                    await asyncio.wait_for(self._look(offsets), SILENCE_SECONDS)
+                    await asyncio.sleep(PAUSE_SECONDS)
+        except (KafkaError, OSError, Unreachable) as error:
+            if denied := denial(error):
+                raise denied from None
+            log.warning(
+                "Kafka does not answer: %s", error if isinstance(error, LikewiseError) else repr(error)
+            )
+
+    async def _look(self, offsets: Offsets) -> None:
+        stage, settings = self._stage, self._settings
+        gaps = {tp: len(ledger.gaps) for tp, ledger in self._consumer.ledgers.items()}
+        spans = await offsets.spans(group_of(stage, settings), Topics.of(settings).read_by(stage))
+        self._heard, own = time.monotonic(), self._consumer.assignment()
+        metrics.LAG.labels(stage).set(sum(span.lag for tp, span in spans.items() if tp in own))
+        for tp, count in gaps.items():
+            if expired := self._consumer.ledgers[tp].take_expired(count, spans[tp].start):
+                log.error("%d records of %s:%d expired before they were read", expired, *tp)
+                metrics.EXPIRED.labels(stage).inc(expired)
+                metrics.LAST_EXPIRY.labels(stage).set_to_current_time()

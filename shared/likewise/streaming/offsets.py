@@ -1,0 +1,66 @@
+"""How far each stage is behind."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import NamedTuple
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import for_code
+
+from likewise.settings import Settings
+from likewise.streaming.connection import connection
+
+
+class Span(NamedTuple):
+    """A group's place in a partition."""
+
+    start: int
+    committed: int | None
+    end: int  # an open transaction's records do not count yet
+
+    @property
+    def lag(self) -> int:
+        return max(0, self.end - max(self.start, self.committed or 0))
+
+    @property
+    def expired(self) -> int:
+        return 0 if self.committed is None else max(0, self.start - self.committed)
+
+
+class Offsets:
+    def __init__(self, admin: AIOKafkaAdminClient, reader: AIOKafkaConsumer) -> None:
+        self._admin, self._reader = admin, reader
+
+    async def spans(self, group: str, topics: Sequence[str]) -> dict[TopicPartition, Span]:
+        partitions = []
+        for topic in await self._admin.describe_topics(list(topics)):
+            if topic["error_code"]:
+                raise for_code(topic["error_code"])(topic["topic"])
+            partitions += [TopicPartition(topic["topic"], one["partition"]) for one in topic["partitions"]]
+        commits = await self._admin.list_consumer_group_offsets(group)
+        starts, ends = (
+            await self._reader.beginning_offsets(partitions),
+            await self._reader.end_offsets(partitions),
+        )
+        committed = {tp: commit.offset for tp, commit in commits.items() if commit.offset >= 0}
+        return {tp: Span(starts[tp], committed.get(tp), ends[tp]) for tp in partitions}
+
+    async def workers(self, group: str) -> int:
+        (answer,) = await self._admin.describe_consumer_groups([group])
+        return len(answer.to_object()["groups"][0]["members"])
+
+
+@asynccontextmanager
+async def open_offsets(settings: Settings) -> AsyncIterator[Offsets]:
+    options = connection(settings) | {"request_timeout_ms": 10_000}
+    admin, reader = (
+        AIOKafkaAdminClient(**options),
+        AIOKafkaConsumer(**options, isolation_level="read_committed"),
+    )
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(admin.close)
+        stack.push_async_callback(reader.stop)
+        await admin.start()
+        await reader.start()
+        yield Offsets(admin, reader)

@@ -1,0 +1,62 @@
+"""Delivering a batch's answers. Faust's own producer only logs a failed delivery."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
+
+from likewise.messages import Rejection
+from likewise.settings import Settings
+from likewise.streaming.connection import connection
+from likewise.streaming.records import Answer
+from likewise.streaming.topics import Topics
+
+TOO_LARGE = (MessageSizeTooLargeError, RecordListTooLargeError)
+
+
+class Sender:
+    def __init__(self, settings: Settings) -> None:
+        self._options, self._topics = connection(settings), Topics.of(settings)
+
+    async def start(self) -> None:
+        # Idempotent, so that it retries passing faults for as long as it takes, in order.
+        self._producer = AIOKafkaProducer(**self._options, enable_idempotence=True)
+        await self._producer.start()
+
+    async def deliver(self, answers: Sequence[Answer]) -> list[Answer]:
+        """Return what was sent, once Kafka has confirmed it all."""
+        deliveries = [await self._send(answer) for answer in answers]
+        try:
+            await asyncio.gather(*deliveries)
+        except TOO_LARGE:  # a topic takes less than usual, and Kafka does not say which record it minds
+            await self._start_anew()
+            done = [sent.done() and not sent.cancelled() and not sent.exception() for sent in deliveries]
+            return [
+                one if ok else await self._deliver_alone(one) for one, ok in zip(answers, done, strict=True)
+            ]
+        return list(answers)
+
+    async def _deliver_alone(self, answer: Answer) -> Answer:
+        while True:
+            try:
+                await (await self._send(answer))
+            except TOO_LARGE:
+                await self._start_anew()
+                answer = answer.smaller()
+            else:
+                return answer
+
+    async def _start_anew(self) -> None:
+        """A refused record leaves a hole in the producer's sequence numbers, which fails all after it."""
+        await self._producer.stop()
+        await self.start()
+
+    async def _send(self, answer: Answer) -> "asyncio.Future[Any]":
+        rejected = isinstance(answer.outcome, Rejection)
+        topic = self._topics.rejected if rejected else self._topics.written_by(answer.stage)
+        delivery: asyncio.Future[Any] = await self._producer.send(
+            topic, answer.value, answer.key, headers=answer.headers
+        )
+        return delivery

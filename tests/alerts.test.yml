@@ -1,0 +1,29 @@
+rule_files: [../deploy/alerts.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'likewise_ready{stage="parser"}', values: 1x30}
+      - {series: 'likewise_ready{stage="kernel"}', values: 1x10 0x20}
+      - {series: 'likewise_ready{stage="inference"}', values: 1x30}
+      - {series: 'likewise_ready{stage="explainer"}', values: 1x20 stale}
+      - {series: 'likewise_last_expiry_timestamp_seconds{stage="parser"}', values: _x9 600x200}
+      - {series: 'likewise_rejections_total{stage="kernel", code="crashed"}', values: _x19 1x60}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: LikewiseStageDown}
+      - eval_time: 25m
+        alertname: LikewiseStageDown
+        exp_alerts:
+          - {exp_labels: {stage: kernel, severity: critical}, exp_annotations: {summary: No kernel worker is ready.}}
+          - {exp_labels: {stage: explainer, severity: critical}, exp_annotations: {summary: No explainer worker is ready.}}
+      - eval_time: 15m
+        alertname: LikewiseRecordsExpired
+        exp_alerts:
+          - exp_labels: {stage: parser, severity: critical}
+            exp_annotations: {summary: Kafka deleted records before the parser read them.}
+      - {eval_time: 90m, alertname: LikewiseRecordsExpired}
+      - eval_time: 25m
+        alertname: LikewiseFailingRequests
+        exp_alerts:
+          - exp_labels: {code: crashed, severity: warning}
+            exp_annotations: {summary: "Requests are rejected as crashed, which is not their senders' fault."}
+      - {eval_time: 60m, alertname: LikewiseFailingRequests}

@@ -1,0 +1,21 @@
+"""The parser service, with a stage that raises or dies on certain texts."""
+
+import os
+import signal
+
+from likewise.stages.parser import ParserStage
+from likewise.streaming.service import serve
+
+
+class Faulty(ParserStage):
+    def process(self, jobs):
+        if any(b"fatal" in job.payload for job in jobs):
+            os.kill(os.getpid(), signal.SIGKILL)
+        for job in jobs:
+            if b"raise" in job.payload:
+                raise ValueError(job.payload)
+        return super().process(jobs)
+
+
+if __name__ == "__main__":
+    serve("parser", lambda catalogue, _: Faulty(catalogue))

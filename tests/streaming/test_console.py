@@ -1,0 +1,129 @@
+"""The console in headless Chromium, on the real stack."""
+
+import json
+import re
+import shutil
+
+import confluent_kafka
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import likewise
+from likewise.model.folder import Model
+from tests.streaming.stack import get
+from tests.support import missing, questions
+
+pytestmark = pytest.mark.broker
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not program:
+        missing("Chromium is not on PATH")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(stack, browser):
+    stack.wait_until_ready()
+    page, base, faults = (
+        browser.new_page(base_url=f"http://127.0.0.1:{stack.port}"),
+        f"http://127.0.0.1:{stack.port}/",
+        [],
+    )
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda request: request.url.startswith(base) or faults.append(request.url))
+    yield page
+    assert not faults
+    assert not page.locator("main img").count()
+    page.close()
+
+
+def ask(page, text, model=None):
+    page.goto(f"/#/ask?model={model}" if model else "/")
+    page.get_by_label("Text").fill(text)
+    page.keyboard.press("Enter")
+
+
+def publish(stack, **request):
+    producer = confluent_kafka.Producer({"bootstrap.servers": stack.bootstrap})
+    producer.produce("likewise.sentences", json.dumps(request))
+    assert not producer.flush(60)
+
+
+def test_a_typed_sentence_comes_back_explained(page):
+    ask(page, "😀 How far is it from Denver to Aspen?")
+    expect(page.locator(".why")).to_contain_text("is NUM since it is similar to")
+    assert "far" in page.locator(".text mark").all_inner_texts()
+    assert page.locator(".citation mark").count()
+    assert page.locator(".bar .for").first.bounding_box()["width"] > 1
+    page.get_by_role("button", name="multiplicative").press("Enter")
+    expect(page.locator(".why")).to_contain_text("also similar to")
+    page.get_by_label("Why not this label?").fill("HUM")
+    page.keyboard.press("Enter")
+    expect(page.locator(".why")).to_contain_text("is not HUM")
+    page.get_by_text("Dependency trees").press("Enter")
+    expect(page.locator(".tree").nth(1)).to_be_visible()
+    page.set_viewport_size({"width": 340, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+
+
+def test_a_role_is_marked_and_explained(page):
+    ask(page, text := "bring the towel to the bathroom", "commands")
+    expect(page.get_by_text("Mark the predicate and the argument first.")).to_be_visible()
+    for name, words in (("predicate", "bring "), ("argument", "to the bathroom")):
+        span = [text.index(words), text.index(words) + len(words)]
+        page.get_by_label("Text").evaluate("(area, span) => area.setSelectionRange(...span)", span)
+        page.get_by_role("button", name=f"Mark the {name}").click()
+    page.get_by_role("button", name="Explain").click()
+    expect(page.locator(".why")).to_contain_text('"to the bathroom" is GOAL of BRINGING in "BRING the towel')
+
+
+def test_a_published_sentence_shows_in_the_feed_and_is_found_after_a_restart(stack, page):
+    page.goto("/#/live")
+    page.get_by_role("button", name="Pause").click()
+    publish(stack, text="Where is Ouagadougou?", meta={"ticket": 815})
+    page.get_by_role("button", name="Resume").click()
+    expect(page.get_by_role("link", name="Ouagadougou")).to_have_count(1)
+    stack.child("likewise_gateway").kill()
+    expect(page.get_by_text("Disconnected. Trying again")).to_be_visible()
+    publish(stack, text="Who founded Antananarivo?")
+    expect(page.get_by_role("link", name="Antananarivo")).to_have_count(1)
+    page.get_by_label("Label").fill("LOC")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Antananarivo")).to_have_count(0)
+
+    page.get_by_role("link", name="Search", exact=True).click()
+    page.get_by_label("Meta value").fill("ticket=815")
+    page.keyboard.press("Enter")
+    expect(page.locator(".list li")).to_have_count(1)
+    page.get_by_role("link", name="Ouagadougou").click()
+    expect(page.locator(".why")).to_contain_text('"Where is Ouagadougou?" is LOC')
+
+
+def test_a_correction_by_keyboard_reaches_a_retrained_model_and_markup_stays_text(
+    stack, store, page, tmp_path
+):
+    text, label = f"zxqv blorp {MARKUP} wug", f"NEW{MARKUP}"
+    publish(stack, id="odd", text=text)
+    page.goto("/#/live")
+    expect(page.get_by_role("link", name=re.compile("blorp.*not sure"))).to_be_visible()
+    page.goto("/#/review")
+    expect(page.locator(".text")).to_have_text(text)
+    page.keyboard.press("o")
+    page.keyboard.type(label)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text(f"Saved as {label}")).to_be_visible()
+
+    (tmp_path / "corrections.jsonl").write_text(get(stack.port, "/v1/feedback/export?model=questions")[1])
+    (tmp_path / "first.json").write_text(json.dumps(questions(80)))
+    files = [tmp_path / "first.json", tmp_path / "corrections.jsonl"]
+    store.add(Model(likewise.train(files, tmp_path / "m", abstain=0, progress=False)), "retrained")
+    ask(page, text, "retrained")
+    expect(page.locator(".first .badge")).to_have_text(label)
+    expect(page.locator(".citation").first).to_contain_text(text)
+    expect(page.get_by_role("link", name="odd")).to_be_visible()

@@ -1,0 +1,79 @@
+"""What a release stored must open in every later one. Never change a file under fixtures/: add to them."""
+
+import json
+import subprocess
+
+import jsonschema
+import pytest
+
+import likewise
+from likewise import Decision, LikewiseError, Rejection, Request
+from likewise.downloads import conda
+from likewise.messages import Feedback
+from likewise.model.catalogue import Catalogue
+from likewise.model.store import Store
+from likewise.schemas import documents
+from likewise.stages.explainer import ExplainerStage
+from likewise.stages.inference import InferenceStage
+from likewise.stages.jobs import Classified, Compared, Parsed
+from likewise.stages.kernel import KernelStage
+from likewise.streaming import wire
+from likewise_gateway.search import Filter
+from likewise_gateway.trail import Trail
+from tests.support import ROOT, assert_same_decision, missing
+
+FORMAT_1 = ROOT / "tests/fixtures/format-1"
+DECISION = Decision.model_validate_json((FORMAT_1 / "decision.json").read_bytes())
+
+
+def within(old, new):
+    """Whether all of `old` is in `new`, which may have more fields."""
+    if isinstance(old, dict):
+        return all(key in new and within(value, new[key]) for key, value in old.items())
+    return len(old) == len(new) and all(map(within, old, new)) if isinstance(old, list) else old == new
+
+
+@pytest.mark.parametrize("kind", [Request, Decision, Rejection, Feedback])
+def test_public_messages_are_read_whole_and_fit_the_schemas(kind):
+    name = f"{kind.__name__.lower()}.json"
+    stored = json.loads((FORMAT_1 / name).read_bytes())
+    assert within(stored, kind.model_validate(stored).model_dump(mode="json"))
+    jsonschema.validate(stored, documents()[name])
+
+
+def test_the_stored_model_decides_as_it_did():
+    classifier = likewise.load(Store(FORMAT_1 / "store").path(DECISION.model.id))
+    assert_same_decision(classifier.explain((FORMAT_1 / "request.json").read_bytes()), DECISION)
+
+
+@pytest.mark.parametrize(("kind", "remaining"), [(Parsed, 3), (Compared, 2), (Classified, 1)])
+def test_private_messages_are_answered_from_the_store(kind, remaining):
+    jobs = [wire.unpack((FORMAT_1 / f"{kind.__name__.lower()}.msgpack").read_bytes(), kind)]
+    for stage in (KernelStage, InferenceStage, ExplainerStage)[-remaining:]:
+        jobs = stage(Catalogue([], [Store(FORMAT_1 / "store")]))(jobs)
+    assert_same_decision(jobs[0], DECISION)
+    assert (jobs[0].source, jobs[0].meta) == (DECISION.source, DECISION.meta)
+
+
+def test_the_audit_trail_opens_and_is_searched(tmp_path):
+    (tmp_path / "audit").write_bytes((FORMAT_1 / "audit.sqlite3").read_bytes())
+    trail = Trail(tmp_path / "audit")
+    (found,) = trail.search(
+        Filter(id="t-17", key="k", meta=["ticket=4711"], text="parcel", corrected=True), 9
+    )
+    assert (Decision.model_validate(found), len(trail.feedback()), trail.last()) == (DECISION, 1, 2)
+    assert trail.positions() == {("likewise.explanations", 0): 1}
+
+
+def test_the_published_schemas_are_current():
+    published = {file.name: json.loads(file.read_bytes()) for file in (ROOT / "docs/schemas").iterdir()}
+    assert published == documents(), "run `make schemas`"
+
+
+def test_promtool_accepts_the_configuration_and_the_alerts_fire():
+    try:
+        promtool = conda.program("promtool", "prometheus")
+    except LikewiseError as error:
+        missing(f"promtool cannot be had: {error}")
+    subprocess.run([promtool, "check", "config", ROOT / "deploy/prometheus.yml"], check=True)
+    subprocess.run([promtool, "test", "rules", ROOT / "tests/alerts.test.yml"], check=True)
