@@ -115,13 +115,15 @@ def clinc150(models: Trainer) -> None:
             decisions(folder, [example.text for example in clinc(part)])
             for part in ("oos_val", "oos_test", "test")
         )
-        threshold = np.quantile([decision.support for decision in validation], OUT_OF_SCOPE_RECALL)
         right = np.array([d.label == example.label for d, example in zip(inside, clinc("test"), strict=True)])
-        answered = np.array([decision.support > threshold for decision in inside])
-        runs.append(
-            ((right & answered).mean(), np.mean([d.support <= threshold for d in outside]), right.mean())
+        val, out, own = (np.array([d.support for d in part]) for part in (validation, outside, inside))
+        threshold, on_test_curve = (
+            np.quantile(val, OUT_OF_SCOPE_RECALL),
+            np.quantile(out, OUT_OF_SCOPE_RECALL),
         )
-    header("Task", "In-scope accuracy", "Out-of-scope recall", "In-scope accuracy, never abstaining")
+        shares = (right & (own > threshold), out <= threshold, right & (own > on_test_curve), right)
+        runs.append([share.mean() for share in shares])
+    header("Task", "In-scope accuracy", "Out-of-scope recall", "At 70% on the test curve", "Never abstaining")
     row("CLINC150", *map(percentages, zip(*runs, strict=True)))
 
 

@@ -1,14 +1,14 @@
 """What a release stored must open in every later one. Never change a file under fixtures/: add to them."""
 
 import json
+import shutil
 import subprocess
 
 import jsonschema
 import pytest
 
 import likewise
-from likewise import Decision, LikewiseError, Rejection, Request
-from likewise.downloads import conda
+from likewise import Decision, Rejection, Request
 from likewise.messages import Feedback
 from likewise.model.catalogue import Catalogue
 from likewise.model.store import Store
@@ -71,9 +71,7 @@ def test_the_published_schemas_are_current():
 
 
 def test_promtool_accepts_the_configuration_and_the_alerts_fire():
-    try:
-        promtool = conda.program("promtool", "prometheus")
-    except LikewiseError as error:
-        missing(f"promtool cannot be had: {error}")
+    if not (promtool := shutil.which("promtool")):
+        missing("promtool is not on PATH")
     subprocess.run([promtool, "check", "config", ROOT / "deploy/prometheus.yml"], check=True)
     subprocess.run([promtool, "test", "rules", ROOT / "tests/alerts.test.yml"], check=True)

@@ -43,8 +43,25 @@ def test_the_papers_map_leads_to_code():
 
 
 def test_every_setting_and_rejection_code_is_described():
-    assert not [name for name in Settings.model_fields if f"`{name.upper()}`" not in page("deployment.md")]
+    assert not [name for name in Settings.model_fields if f"`{name.upper()}`" not in page("settings.md")]
     source = "".join(file.read_text(encoding="utf-8") for file in SOURCE.rglob("*.py"))
     codes = set(re.findall(r'Refusal\(\s*"(\w+)"', source))
     assert len(codes) > 10
     assert not [code for code in codes if f"`{code}`" not in page("messages.md")]
+
+
+def test_every_alert_and_metric_is_described():
+    alerts = re.findall(r"alert: Likewise(\w+)", (ROOT / "deploy/alerts.yml").read_text())
+    metrics = re.findall(r'"likewise_(\w+)"', (SOURCE / "streaming/metrics.py").read_text())
+    assert min(len(alerts), len(metrics)) > 5
+    assert not [name for name in alerts + metrics if f"`{name}" not in page("operations.md")]
+
+
+def test_links_lead_somewhere():
+    for file in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", file.read_text(encoding="utf-8")):
+            target = file.parent / path if path else file
+            assert target.exists(), (file, path)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (file, anchor)

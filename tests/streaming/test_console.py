@@ -73,14 +73,14 @@ def test_a_typed_sentence_comes_back_explained(page):
 
 
 def test_a_role_is_marked_and_explained(page):
-    ask(page, text := "bring the towel to the bathroom", "commands")
+    ask(page, text := "bring the mug to the sink", "commands")
     expect(page.get_by_text("Mark the predicate and the argument first.")).to_be_visible()
-    for name, words in (("predicate", "bring "), ("argument", "to the bathroom")):
+    for name, words in (("predicate", "bring "), ("argument", "to the sink")):
         span = [text.index(words), text.index(words) + len(words)]
         page.get_by_label("Text").evaluate("(area, span) => area.setSelectionRange(...span)", span)
         page.get_by_role("button", name=f"Mark the {name}").click()
     page.get_by_role("button", name="Explain").click()
-    expect(page.locator(".why")).to_contain_text('"to the bathroom" is GOAL of BRINGING in "BRING the towel')
+    expect(page.locator(".why")).to_contain_text('"to the sink" is GOAL of BRINGING in "BRING the mug')
 
 
 def test_a_published_sentence_shows_in_the_feed_and_is_found_after_a_restart(stack, page):

@@ -36,7 +36,8 @@ const citations = ({ explanation: why }) => [...why.supporting, ...why.opposing,
 
 /** The decision and its reasons. A word of the text has one colour, which its partners share. */
 export function reasons(result) {
-  const cited = citations(result);
+  // Where the point is that a text differs from an example, their few matching words would mislead.
+  const cited = citations(result).map((one) => (one.similarity < one.usual_similarity ? { ...one, matches: [] } : one));
   const spans = [...new Map(cited.flatMap((one) => one.matches.map(({ span }) => [span[0], span]))).values()];
   const colour = (span) => spans.findIndex((other) => other[0] === span[0]);
   const others = Object.entries(result.scores).slice(1, 4).filter(([, score]) => score >= 0.01);
