@@ -9,7 +9,7 @@ demo: install  ## start the local stack, stream a few sentences through it, and 
 	$(BIN)/python examples/demo.py
 
 test: dev  ## the whole test suite
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
 lint: dev
 	$(BIN)/ruff check .

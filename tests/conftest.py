@@ -8,8 +8,17 @@ import likewise
 from tests.support import commands, missing, questions
 
 os.environ["LIKEWISE_TRAINING_CACHE_MB"] = "0"  # the cache's own tests give it a folder
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # two test processes share the cores
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The broker's tests share one stack and mostly wait, so they run in one process, beside the others."""
+    for item in items:
+        if item.get_closest_marker("broker") and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("stack"))
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
-"""Public names that are imported on first use, so that nobody pays for a part they do not need."""
+"""Imports that are put off or avoided, so that nobody pays for a part they do not need."""
 
 import importlib
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -14,3 +15,14 @@ def exports(package: str, modules: dict[str, str]) -> Callable[[str], Any]:
         return getattr(importlib.import_module(f"{package}.{modules[name]}"), name)
 
     return get
+
+
+def spare_spacy_torch() -> None:
+    """spaCy imports torch wherever that is installed, at a cost of seconds and 200 MB, though our pipeline
+    has no use for it. Only for Likewise's own processes: a user's program may want spaCy with torch."""
+    if "torch" not in sys.modules:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("thinc.compat")
+        finally:
+            del sys.modules["torch"]

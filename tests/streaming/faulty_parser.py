@@ -3,6 +3,7 @@
 import os
 import signal
 
+from likewise.lazy import spare_spacy_torch
 from likewise.stages.parser import ParserStage
 from likewise.streaming.service import serve
 
@@ -18,4 +19,5 @@ class Faulty(ParserStage):
 
 
 if __name__ == "__main__":
+    spare_spacy_torch()
     serve("parser", lambda catalogue, _: Faulty(catalogue))

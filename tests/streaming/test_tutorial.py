@@ -10,7 +10,7 @@ import pytest
 from tests.streaming.stack import Stack
 from tests.support import ROOT
 
-pytestmark = pytest.mark.broker
+pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("own stacks")]
 
 
 def test_the_tutorials_commands_do_what_it_says(broker, tmp_path):

@@ -10,7 +10,7 @@ from likewise.data.labelled import read_examples
 from tests.streaming.stack import PORTS, Stack, wait_for
 from tests.support import assert_same_decision, run
 
-pytestmark = pytest.mark.broker
+pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("own stacks")]
 
 
 def alive(process):

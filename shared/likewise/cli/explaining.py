@@ -9,6 +9,7 @@ import typer
 from likewise.cli.options import About, Input, Json, ModelFolder, StyleOption, Texts
 from likewise.cli.reading import FOR_TEXTS, with_reading
 from likewise.errors import LikewiseError
+from likewise.lazy import spare_spacy_torch
 
 if TYPE_CHECKING:
     from likewise.data.reading import Reading
@@ -50,6 +51,7 @@ def explain(
     from likewise.stages.intake import to_payload
     from likewise.stages.pipeline import Pipeline
 
+    spare_spacy_torch()
     named = {name: value for name, value in (("ranking", ranking), ("wording", wording)) if value}
     loaded = Model(model or STARTER, read_explanation(config) | named)
     if about and not any(label == about or label.endswith(f".{about}") for label in loaded.labels):

@@ -4,15 +4,15 @@ import functools
 import itertools
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
-
-import spacy
-from spacy.tokens import Doc
+from typing import TYPE_CHECKING, NamedTuple
 
 from likewise.downloads.language import parser_folder
 from likewise.errors import Refusal
 from likewise.messages import MAX_CHARACTERS, MAX_TOKENS, Argument
 from likewise.syntax.parse import ROOT, Parse, Word
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
 
 BATCH_TOKENS = 8_000  # bounds spaCy's memory, whatever the texts' lengths
 INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
@@ -28,6 +28,8 @@ class _Token(NamedTuple):
 
 class Parser:
     def __init__(self) -> None:
+        import spacy  # only now, since it takes a second
+
         self._nlp = spacy.load(parser_folder(), exclude=["ner", "senter"])
 
     def parse(self, inputs: Sequence[tuple[str, Argument | None]]) -> list[Parse | Refusal]:
@@ -85,7 +87,9 @@ class Parser:
             if not token.is_space  # the parser would take a line break for a word
         ]
 
-    def _doc(self, tokens: list[_Token]) -> Doc:
+    def _doc(self, tokens: list[_Token]) -> "Doc":
+        from spacy.tokens import Doc
+
         spaces = [*(a.start + len(a.text) < b.start for a, b in itertools.pairwise(tokens)), False]
         doc = Doc(self._nlp.vocab, [token.text for token in tokens], spaces)
         for copy, token in zip(doc, tokens, strict=True):
@@ -98,7 +102,7 @@ def load_parser() -> Parser:
     return Parser()
 
 
-def _words(doc: Doc, originals: list[_Token]) -> tuple[Word, ...]:
+def _words(doc: "Doc", originals: list[_Token]) -> tuple[Word, ...]:
     """The words of a parsed text. A word that hangs on punctuation moves up to the nearest word."""
     kept = [token for token in doc if not (token.is_punct and token.dep_ == "punct")]
     position = {token.i: i for i, token in enumerate(kept)}

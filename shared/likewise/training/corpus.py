@@ -17,6 +17,7 @@ from likewise.model.config import Config
 from likewise.model.labels import class_of
 from likewise.progress import Progress
 from likewise.syntax.parse import Parse, Word
+from likewise.syntax.parser import load_parser
 from likewise.training.cache import Cache
 from likewise.vectors.encoder import Encoder, encode, load_encoder
 from likewise.vectors.instance import Instance
@@ -110,8 +111,6 @@ def _parses(examples: Sequence[Example], cache: Cache) -> list[Parse | Refusal]:
     kept = cache.get(PARSER, examples)
     new, parses = [example for example, words in zip(examples, kept, strict=True) if not words], []
     if new:
-        from likewise.syntax.parser import load_parser  # spaCy takes a second to import
-
         parses = load_parser().parse([(example.text, example.argument) for example in new])
         pairs = zip(new, parses, strict=True)
         cache.put(PARSER, ((e, msgpack.packb(p.words)) for e, p in pairs if isinstance(p, Parse)))
