@@ -7,6 +7,7 @@ groups:
           (absent(likewise_ready{stage="parser"}) or absent(likewise_ready{stage="kernel"})
           or absent(likewise_ready{stage="inference"}) or absent(likewise_ready{stage="explainer"}))
           or max by (stage) (likewise_ready) == 0
+          or (max by (stage) (max_over_time(likewise_ready{stage="gateway"}[1d])) unless max by (stage) (likewise_ready))
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "No {{ $labels.stage }} worker is ready."}
@@ -23,6 +24,12 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "More than five minutes of work wait for the {{ $labels.stage }}."}
+
+      - alert: LikewiseStuck
+        expr: sum by (stage) (likewise_lag_records) > 0 unless sum by (stage) (increase(likewise_records_total[5m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Records wait for the {{ $labels.stage }}, and it answers none."}
 
       - alert: LikewiseRestarting
         expr: changes(process_start_time_seconds{job="likewise"}[15m]) > 2

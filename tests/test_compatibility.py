@@ -62,7 +62,7 @@ def test_the_audit_trail_opens_and_is_searched(tmp_path):
         Filter(id="t-17", key="k", meta=["ticket=4711"], text="parcel", corrected=True), 9
     )
     assert (Decision.model_validate(found), len(trail.feedback()), trail.last()) == (DECISION, 1, 2)
-    assert trail.positions() == {("likewise.explanations", 0): 1}
+    assert trail.positions() == {("likewise.explanations", 0): (0, 1)}
 
 
 def test_the_published_schemas_are_current():

@@ -13,10 +13,10 @@ from likewise.syntax.parser import load_parser
 INTAKE = Intake(input_topic="theirs", text_fields=("subject", "mail.body"), id_field="number")
 
 
-def read(record, topic="theirs"):
+def read(record, topic="theirs", foreign=False):
     payload = record if isinstance(record, bytes) else json.dumps(record).encode()
     return INTAKE.request_of(
-        Received("", payload, Source(topic=topic, partition=0, offset=0, timestamp=None))
+        Received("", payload, Source(topic=topic, partition=0, offset=0, timestamp=None), foreign=foreign)
     )
 
 
@@ -29,7 +29,8 @@ def test_only_the_named_fields_of_a_foreign_record_count():
         "photo": "x" * 100_000,
     }
     assert read(record).model_dump(exclude_none=True) == {"text": "Hi\nHelp", "id": "7"}
-    assert read(record, "ours") == read(record)  # as when it is sent again
+    assert read(record | {"text": "sent from my phone"}, "ours", foreign=True) == read(record)  # sent again
+    assert read(record | {"number": {"$oid": "a"}}).id is None
     assert (read({"subject": None, "mail": {"body": "Help"}}).text, read(b"plain").text) == ("Help", "plain")
     assert read({"text": "Why?", "model": "m"}, "ours").model == "m"
     with pytest.raises(Refusal, match=r"subject or mail\.body"):

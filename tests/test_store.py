@@ -62,8 +62,11 @@ def test_a_damaged_version_or_index_stops_no_other_request(store, paper_model):
     (store.path(damaged.ref.id) / NETWORK).write_bytes(b"damaged")
     bad, good = inference(kernel(parser([request("other"), request()])))
     assert (bad.code, good.model.name) == ("model_unavailable", "m")
+    assert InferenceStage(Catalogue([], [store]))(kernel(parser([request()])))[0].model.name == "m"
     (store.folder / "store.json").write_text("{")
     assert parser([request()])[0].model.name == "m"
+    with pytest.raises(OSError, match="cannot be read"):  # so that the request waits, and is not rejected
+        kernel.catalogue.open(ModelRef(name="m", id="0" * 16))
 
 
 def test_the_commands(store, paper_model, tmp_path):

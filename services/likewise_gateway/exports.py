@@ -17,27 +17,32 @@ RESULT_COLUMNS = (
     *("time", "id", "source", "key", "model", "model_id", "text", "label", "confidence", "abstained"),
     *("explanation", "corrected_label", "rejection", "meta"),
 )
-CORRECTION_COLUMNS = ("id", "text", "label", "private")
 
 
-def download(
-    name: str, format: Format, columns: Sequence[str], records: Iterable[Mapping[str, Any]]
-) -> StreamingResponse:
-    lines: Iterator[str]
-    if format == "csv":
-        lines = itertools.chain(
-            "\ufeff", csv_lines(columns, ([one.get(c) for c in columns] for one in records))
-        )
-    else:
-        lines = (json.dumps(one, ensure_ascii=False) + "\n" for one in records)
-    return StreamingResponse(
-        iter(lambda: "".join(itertools.islice(lines, 200)), ""),
-        media_type="text/csv" if format == "csv" else "application/x-ndjson",
-        headers={"Content-Disposition": f'attachment; filename="{name}.{format}"'},
-    )
+def results(found: Iterable[Mapping[str, Any]], format: Format) -> StreamingResponse:
+    if format == "jsonl":
+        return _download("decisions.jsonl", _json_lines(found))
+    rows = (list(map(_flat(result).get, RESULT_COLUMNS)) for result in found)
+    return _download("decisions.csv", itertools.chain("\ufeff", csv_lines(RESULT_COLUMNS, rows)))
 
 
-def flat(result: Mapping[str, Any]) -> dict[str, Any]:
+def corrections(feedback: Sequence[Feedback], model: str | None) -> StreamingResponse:
+    """For each text, the last label given. Not as CSV, whose guard against formulas would change texts."""
+    private = {text_key(one.text) for one in feedback if one.private}
+    latest = {}
+    for one in feedback:
+        if one.label and model in (None, one.model.name, one.model.id):
+            frame = f"{one.argument.frame}." if one.argument else ""  # training pairs frame and role itself
+            latest[text_key(one.text), one.argument] = {
+                "id": one.decision_id,
+                "text": one.text,
+                "label": one.label.removeprefix(frame),
+                "private": text_key(one.text) in private,
+            } | ({"argument": one.argument.model_dump()} if one.argument else {})
+    return _download("corrections.jsonl", _json_lines(latest.values()))
+
+
+def _flat(result: Mapping[str, Any]) -> dict[str, Any]:
     source, model = result["source"], result.get("model", {})
     return {
         **result,
@@ -51,17 +56,13 @@ def flat(result: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def corrections(feedback: Sequence[Feedback], model: str | None) -> list[dict[str, Any]]:
-    """What `likewise train` takes: for each text, the last label given. Once private, it stays so."""
-    private = {text_key(one.text) for one in feedback if one.private}
-    latest = {}
-    for one in feedback:
-        if one.label and model in (None, one.model.name):
-            frame = f"{one.argument.frame}." if one.argument else ""  # training pairs frame and role itself
-            latest[text_key(one.text), one.argument] = {
-                "id": one.decision_id,
-                "text": one.text,
-                "label": one.label.removeprefix(frame),
-                "private": text_key(one.text) in private,
-            } | ({"argument": one.argument.model_dump()} if one.argument else {})
-    return list(latest.values())
+def _json_lines(records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    return (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def _download(name: str, lines: Iterator[str]) -> StreamingResponse:
+    return StreamingResponse(
+        iter(lambda: "".join(itertools.islice(lines, 200)), ""),
+        media_type="text/csv" if name.endswith(".csv") else "application/x-ndjson",
+        headers={"Content-Disposition": f'attachment; filename="{name}"'},
+    )

@@ -19,7 +19,7 @@ from likewise.settings import Settings
 from likewise.streaming import metrics
 from likewise.streaming.connection import connection, denial, wait_for_kafka
 from likewise.streaming.topics import Topics, create_topics
-from likewise_gateway.trail import Arrival, Trail
+from likewise_gateway.trail import Arrival, Position, Trail
 
 log = logging.getLogger("likewise.gateway")
 
@@ -39,7 +39,8 @@ class Link:
             topics.feedback: Feedback,
         }
         self._heard, self._behind = float("-inf"), 0
-        self._news = asyncio.Event()
+        self.news = asyncio.Event()  # set, and replaced, when the trail grows
+        self._stored: dict[tuple[str, int], Position] = {}
         self.closing = False
 
     @property
@@ -60,7 +61,7 @@ class Link:
     async def until(self, look: Callable[[], T]) -> T:
         """The first true answer of `look`, which is asked again whenever the trail grows."""
         while True:
-            news = self._news  # taken before the look, so that nothing slips in between
+            news = self.news  # taken before the look, so that nothing slips in between
             if found := await asyncio.to_thread(look):
                 return found
             await news.wait()
@@ -86,18 +87,14 @@ class Link:
             await self._producer.start()
             await reader.start()
             reader.assign(partitions := await self._partitions())
-            positions = await self._resume(reader, partitions)
+            await self._resume(reader, partitions)
             while await self._partitions() == partitions:
                 ends = await asyncio.wait_for(reader.end_offsets(partitions), SILENCE_SECONDS)
-                self._heard, self._behind = (
-                    time.monotonic(),
-                    sum(max(0, ends[tp] - positions[tp]) for tp in ends),
-                )
+                self._behind = sum([max(0, end - await reader.position(tp)) for tp, end in ends.items()])
+                self._heard = time.monotonic()
                 metrics.LAG.labels("gateway").set(self._behind)
-                while await asyncio.to_thread(self._trail.purge) and time.monotonic() < self._heard + 1:
-                    pass
                 while time.monotonic() < self._heard + LOOK_SECONDS:
-                    await self._store(await reader.getmany(timeout_ms=500, max_records=1_000), positions)
+                    await self._store(reader, await reader.getmany(timeout_ms=500, max_records=1_000))
         finally:
             self._heard = float("-inf")
             with suppress(TimeoutError):
@@ -108,34 +105,34 @@ class Link:
             TopicPartition(t, p) for t in self._kinds for p in sorted(await self._producer.partitions_for(t))
         ]
 
-    async def _resume(
-        self, reader: AIOKafkaConsumer, partitions: list[TopicPartition]
-    ) -> dict[TopicPartition, int]:
-        stored, starts = self._trail.positions(), await reader.beginning_offsets(partitions)
-        ends, positions = await reader.end_offsets(partitions), {}
+    async def _resume(self, reader: AIOKafkaConsumer, partitions: list[TopicPartition]) -> None:
+        """At the last record stored, to see whether it is still the same."""
+        self._stored, starts = self._trail.positions(), await reader.beginning_offsets(partitions)
+        ends = await reader.end_offsets(partitions)
         for tp in partitions:
-            known = stored.get(tp, starts[tp])
-            _note_expired(tp, starts[tp] - known)
-            positions[tp] = (
-                known if starts[tp] <= known <= ends[tp] else starts[tp]
-            )  # beyond: it was recreated
-            reader.seek(tp, positions[tp])
-        return positions
+            last = self._stored[tp].offset if tp in self._stored else starts[tp] - 1
+            _note_expired(tp, starts[tp] - last - 1)
+            reader.seek(tp, last if starts[tp] <= last < ends[tp] else starts[tp])
 
     async def _store(
-        self, batches: dict[TopicPartition, list[ConsumerRecord]], positions: dict[TopicPartition, int]
+        self, reader: AIOKafkaConsumer, batches: dict[TopicPartition, list[ConsumerRecord]]
     ) -> None:
+        for tp, (first, *_) in list(batches.items()):
+            stored = self._stored.pop(tp, None)
+            if stored and first.offset == stored.offset and first.timestamp != stored.timestamp:
+                log.warning("%s:%d was recreated, and is read from its beginning", *tp)
+                del batches[tp]
+                await reader.seek_to_beginning(tp)
         records = sorted(
             (record for batch in batches.values() for record in batch), key=lambda r: r.timestamp
         )
         if not records:
             return
-        reached = {tp: batch[-1].offset + 1 for tp, batch in batches.items() if batch}
+        reached = {tp: Position(batch[-1].offset, batch[-1].timestamp) for tp, batch in batches.items()}
         arrivals = [arrival for record in records if (arrival := self._arrival(record))]
         await asyncio.to_thread(self._trail.write, arrivals, reached)
-        positions.update(reached)
         metrics.RECORDS.labels("gateway").inc(len(records))
-        news, self._news = self._news, asyncio.Event()
+        news, self.news = self.news, asyncio.Event()
         news.set()
 
     def _arrival(self, record: ConsumerRecord) -> Arrival | None:

@@ -33,6 +33,12 @@ CREATE TABLE feedback (
 CREATE INDEX feedback_by_source ON feedback (source);
 
 -- Kafka's offsets, committed with the rows that they cover.
-CREATE TABLE positions (topic TEXT, part INTEGER, next INTEGER NOT NULL, PRIMARY KEY (topic, part));
+CREATE TABLE positions (
+    topic TEXT,
+    part INTEGER,
+    last INTEGER NOT NULL,
+    stamp INTEGER NOT NULL,  -- of that record, by which a recreated topic is told
+    PRIMARY KEY (topic, part)
+);
 
 PRAGMA user_version = 1;

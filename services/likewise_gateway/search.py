@@ -7,16 +7,20 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
+from unicodedata import normalize
 
 from pydantic import BaseModel, Field
 
 from likewise.messages import Rejection, Result
 
+LONGEST_PATH = 200  # in `meta`; it is repeated for each value beneath it
+
 
 class Filter(BaseModel, extra="forbid"):
     """All that is given must hold."""
 
-    id: str | None = Field(None, description="The request's id, or its source as topic:partition:offset")
+    id: str | None = None
+    source: str | None = Field(None, description="As topic:partition:offset")
     key: str | None = Field(None, description="The record's Kafka key")
     meta: list[str] = Field([], max_length=10, description="A value in `meta`: 4711, or ticket=4711")
     text: str | None = Field(None, max_length=500, description="Words that the text holds")
@@ -33,10 +37,10 @@ class Filter(BaseModel, extra="forbid"):
 
     def match(self) -> str:
         """The full-text query. Users' words are quoted, so none is an operator."""
-        exact = ("id", "key", "label", "model", "landmark", "abstained", "rejected")
+        exact = ("id", "source", "key", "label", "model", "landmark", "abstained", "rejected")
         tags = [_tag(name, value) for name in exact if (value := getattr(self, name)) is not None]
         tags += [_tag("meta", value) for value in self.meta]
-        words = re.findall(r"[^\W_]+", self.text or "") or (
+        words = re.findall(r"[^\W_]+", normalize("NFC", self.text or "")) or (
             [_tag("nothing", "")] if (self.text or "").strip() else []
         )
         return " AND ".join([*(f"tags:{tag}" for tag in tags), *(f'text:"{word}"' for word in words)])
@@ -49,10 +53,8 @@ class Filter(BaseModel, extra="forbid"):
 
     def conditions(self) -> dict[str, Any]:
         """SQL on the table `results`, each with its one parameter."""
-        (since, until), corrected = (
-            self.period(),
-            "SELECT 1 FROM feedback WHERE source = r.source AND label NOT NULL",
-        )
+        since, until = self.period()
+        corrected = "SELECT 1 FROM feedback WHERE source = r.source AND label NOT NULL"
         conditions = {
             "+r.time >= ?": since if self.since else None,  # the + keeps SQLite on the order of arrival
             "+r.time < ?": until if self.until else None,
@@ -66,7 +68,7 @@ class Filter(BaseModel, extra="forbid"):
 def searchable(result: Result, key: bytes | None) -> tuple[str, str]:
     """Its text, and its tags."""
     values: list[tuple[str, object]] = [("id", result.id), ("rejected", isinstance(result, Rejection))]
-    values += [("id", result.source.id)] if result.source else []
+    values += [("source", result.source.id)] if result.source else []
     values += [("key", key_text(key))] if key is not None else []
     if isinstance(result, Rejection):
         text, meta = result.payload or "", None
@@ -79,7 +81,7 @@ def searchable(result: Result, key: bytes | None) -> tuple[str, str]:
         for cited in (*why.supporting, *why.opposing, *why.nearest):
             values += [("landmark", name) for name in (cited.landmark, cited.id) if name is not None]
     values += [("meta", form) for path, value in meta or () for form in (value, f"{path}={value}")]
-    return text, " ".join(_tag(*pair) for pair in values)
+    return normalize("NFC", text), " ".join(_tag(*pair) for pair in dict.fromkeys(values))
 
 
 def key_text(key: bytes) -> str:
@@ -89,7 +91,7 @@ def key_text(key: bytes) -> str:
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for name, part in value.items():
-            yield from _leaves(part, f"{path}.{name}" if path else name)
+            yield from _leaves(part, (f"{path}.{name}" if path else name)[:LONGEST_PATH])
     elif isinstance(value, list):
         for part in value:
             yield from _leaves(part, path)

@@ -15,9 +15,9 @@ from likewise.health import health_server
 from likewise.model.catalogue import Catalogue
 from likewise.settings import Settings, read_secret
 from likewise.streaming import metrics
-from likewise_gateway.api import create_app
 from likewise_gateway.guard import Guard, is_loopback
 from likewise_gateway.link import Link
+from likewise_gateway.routes import create_app
 from likewise_gateway.trail import Trail
 
 log = logging.getLogger("likewise.gateway")
@@ -60,15 +60,26 @@ async def serve(settings: Settings, make_token: bool) -> None:
             await stack.enter_async_context(
                 health_server(settings.health_host, settings.health_port, lambda: link.ready)
             )
-        serving, following = asyncio.create_task(server.serve([listener])), asyncio.create_task(link.run())
+        serving = asyncio.create_task(server.serve([listener]))
+        others = [asyncio.create_task(work) for work in (link.run(), _keep_retention(trail))]
         log.info("Listening on %s:%d", host, port)
         try:
-            done, _ = await asyncio.wait([serving, following], return_when=asyncio.FIRST_COMPLETED)
+            done, _ = await asyncio.wait([serving, *others], return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
         finally:
             server.should_exit = link.closing = True
             await asyncio.wait([serving], timeout=5)  # callers who wait may still get their results
-            following.cancel()
+            for task in others:
+                task.cancel()
+
+
+async def _keep_retention(trail: Trail) -> None:
+    """In small steps, since each holds up the writing."""
+    while True:
+        for step in (trail.purge, trail.forget_words):
+            while await asyncio.to_thread(step):
+                await asyncio.sleep(0.1)
+        await asyncio.sleep(trail.purge_seconds)
 
 
 def _token(settings: Settings, make: bool) -> str | None:

@@ -17,6 +17,14 @@ from likewise_gateway.search import Filter, key_text, searchable
 
 FORMAT = 1
 PURGED_AT_ONCE = 2_000
+MERGED_PAGES = 500
+
+
+class Position(NamedTuple):
+    """The last record stored of a partition."""
+
+    offset: int
+    timestamp: int
 
 
 class Arrival(NamedTuple):
@@ -29,6 +37,8 @@ class Arrival(NamedTuple):
 class Trail:
     def __init__(self, path: Path, days: float | None = None) -> None:
         self._path, self._kept_seconds = path, (days or float("inf")) * 86_400
+        self.purge_seconds = min(3_600, max(1, self._kept_seconds / 10))
+        self._has_dead_words, self._merge_pages = False, -MERGED_PAGES
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(0o600)
@@ -48,7 +58,7 @@ class Trail:
         self._idle = sqlite3.connect(path, check_same_thread=False)
         self._idle.execute("SELECT 1 FROM positions").fetchall()
 
-    def write(self, arrivals: Sequence[Arrival], positions: Mapping[tuple[str, int], int]) -> None:
+    def write(self, arrivals: Sequence[Arrival], positions: Mapping[tuple[str, int], Position]) -> None:
         """In one transaction, so that an offset is never ahead of its rows."""
         with self._database() as database:
             for message, body, key, stamp in arrivals:
@@ -71,21 +81,32 @@ class Trail:
                         "INSERT INTO bodies VALUES (?, ?, ?, ?, ?)",
                         (added.lastrowid, *searchable(message, key), key, body),
                     )
-            database.executemany(
-                "REPLACE INTO positions VALUES (?, ?, ?)", ((*tp, n) for tp, n in positions.items())
-            )
+            rows = ((*partition, *position) for partition, position in positions.items())
+            database.executemany("REPLACE INTO positions VALUES (?, ?, ?, ?)", rows)
 
-    def positions(self) -> dict[tuple[str, int], int]:
+    def positions(self) -> dict[tuple[str, int], Position]:
         with self._database() as database:
-            return {(topic, part): next for topic, part, next in database.execute("SELECT * FROM positions")}
+            return {row[:2]: Position(*row[2:]) for row in database.execute("SELECT * FROM positions")}
 
     def purge(self) -> bool:
-        """Delete some of what is older than the retention, and return whether there may be more."""
+        """Delete some of what is older than the retention, and return whether there was any."""
         limit = time.time() - self._kept_seconds
         with self._database() as database:
             database.execute("DELETE FROM feedback WHERE time < ?", [limit])
             old = "DELETE FROM results WHERE seq IN (SELECT seq FROM results WHERE time < ? LIMIT ?)"
-            return database.execute(old, (limit, PURGED_AT_ONCE)).rowcount == PURGED_AT_ONCE
+            deleted = database.execute(old, (limit, PURGED_AT_ONCE)).rowcount > 0
+        self._has_dead_words |= deleted
+        return deleted
+
+    def forget_words(self) -> bool:
+        """The index keeps deleted words until it is merged. Merge some, and return whether more is to do."""
+        if self._has_dead_words:
+            with self._database() as database:
+                # A negative number begins a merge of everything, and a positive one goes on with it.
+                database.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", [self._merge_pages])
+                self._has_dead_words = database.total_changes > 1
+            self._merge_pages = MERGED_PAGES if self._has_dead_words else -MERGED_PAGES
+        return self._has_dead_words
 
     def last(self) -> int:
         with self._database() as database:

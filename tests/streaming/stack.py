@@ -7,10 +7,11 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
 
 import psutil
 from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from likewise.model.folder import STARTER
@@ -96,6 +97,14 @@ def service(module, env, *arguments, **options):
             yield process
         finally:
             process.kill()
+
+
+@asynccontextmanager
+async def administering(stack):
+    admin = AIOKafkaAdminClient(bootstrap_servers=stack.bootstrap)
+    await admin.start()
+    yield admin
+    await admin.close()
 
 
 def get(port, path, body=None, headers=None):

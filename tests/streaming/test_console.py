@@ -114,7 +114,7 @@ def test_a_correction_by_keyboard_reaches_a_retrained_model_and_markup_stays_tex
     expect(page.get_by_role("link", name=re.compile("blorp.*not sure"))).to_be_visible()
     page.goto("/#/review")
     expect(page.locator(".text")).to_have_text(text)
-    page.keyboard.press("o")
+    page.keyboard.press("l")
     page.keyboard.type(label)
     page.keyboard.press("Enter")
     expect(page.get_by_text(f"Saved as {label}")).to_be_visible()

@@ -28,13 +28,14 @@ async def test_a_commit_never_passes_an_unanswered_record(stack, tmp_path):
 
     async def committed_after(*events):
         for event in events:
-            app.consumer.ack(event.message)
+            app.consumer.ledgers[event.message.tp].answered(event.message.offset)
         await app.consumer.commit()
         return await stack.committed("holes", "holes.sentences", 0)
 
     await app.start()
     try:
         events = [await asyncio.wait_for(received.get(), 60) for _ in range(5)]
+        events[2].ack()  # as Faust does with a record that it skips
         assert await committed_after(*events[:2], *events[3:]) == 2
         assert await committed_after(events[2]) == 5
     finally:

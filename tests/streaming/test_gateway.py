@@ -15,8 +15,8 @@ from aiokafka import AIOKafkaProducer
 
 from likewise.settings import Settings
 from likewise.streaming.topics import create_topics
-from tests.streaming.stack import PORTS, get, service, wait_for
-from tests.support import questions
+from tests.streaming.stack import PORTS, administering, get, service, wait_for
+from tests.support import ROOT, questions
 
 pytestmark = pytest.mark.broker
 TOKEN = "a-token-that-is-long-enough"
@@ -67,6 +67,10 @@ def test_requests_are_answered_found_streamed_and_exported(stack):
     assert (where["label"], where["tree"], empty["code"]) == ("LOC", None, "empty_text")
     assert [node["relation"] for node in who["explanation"]["supporting"][0]["tree"]].count("root") >= 1
     assert call(port, "/v1/decisions/g/1").items() >= (where | {"key": "customer 7"}).items()
+
+    source = "{topic}:{partition}:{offset}".format(**where["source"])
+    call(port, "/v1/explain", {"id": source, "text": "Whose source is my id?"})
+    assert call(port, f"/v1/decisions/{source}")["id"] == "g/1"
 
     cited = where["explanation"]["supporting"][0]["landmark"]
     for query in (
@@ -168,3 +172,20 @@ async def test_a_timeout_and_overload_are_said(stack, tmp_path):
         answers = sorted(await asyncio.gather(*calls))
     assert [status for status, _ in answers] == [429, 504, 504]
     assert len(json.loads(answers[-1][1])["sources"]) == 900
+
+
+async def test_a_recreated_topic_is_read_from_its_beginning(stack, tmp_path):
+    settings = Settings(kafka_bootstrap=stack.bootstrap, topic_prefix="anew", partitions=1)
+    rejection = json.loads((ROOT / "tests/fixtures/format-1/rejection.json").read_bytes())
+    for offsets in (range(3), range(3, 9)):
+        await create_topics(settings)
+        async with AIOKafkaProducer(bootstrap_servers=stack.bootstrap) as producer:
+            for offset in offsets:
+                rejection["source"]["offset"] = offset
+                await producer.send_and_wait("anew.rejected", json.dumps(rejection).encode())
+        with gateway(stack, tmp_path, topic_prefix="anew") as (port, _):
+            wait_for(lambda count=offsets.stop: len(ids(port)) == count)
+        async with administering(stack) as admin:
+            await admin.delete_topics(["anew.rejected"])
+            while "anew.rejected" in await admin.list_topics():
+                await asyncio.sleep(0.1)

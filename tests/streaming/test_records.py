@@ -3,28 +3,19 @@
 import asyncio
 import json
 import subprocess
-from contextlib import asynccontextmanager
 
 import confluent_kafka
 import msgpack
 import pytest
 from aiokafka import AIOKafkaProducer, TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic, RecordsToDelete
+from aiokafka.admin import NewTopic, RecordsToDelete
 
 from likewise.downloads import conda, servers
-from tests.streaming.stack import PORTS, eventually, metric, service, wait_for
+from tests.streaming.stack import PORTS, administering, eventually, metric, service, wait_for
 from tests.support import ROOT, run
 
 pytestmark = pytest.mark.broker
 CODECS = ["gzip", "snappy", "lz4", "zstd"]
-
-
-@asynccontextmanager
-async def administering(stack):
-    admin = AIOKafkaAdminClient(bootstrap_servers=stack.bootstrap)
-    await admin.start()
-    yield admin
-    await admin.close()
 
 
 async def create(stack, **topics):
@@ -76,9 +67,11 @@ async def test_a_record_that_raises_or_kills_is_rejected_alone(stack, tmp_path):
     assert "my secret" not in str(lines)
 
 
-async def test_a_result_too_large_for_its_topic_and_records_that_expired(stack):
+async def test_topics_that_refuse_a_result_and_records_that_expired(stack):
     small = {"max.message.bytes": "3000"}
-    await create(stack, small_sentences={}, small_parsed=small, small_rejected=small)
+    await create(
+        stack, small_sentences={}, small_parsed=small | {"cleanup.policy": "compact"}, small_rejected=small
+    )
     port, env = next(PORTS), stack.environment(topic_prefix="small", batch_size=4)
     texts = ["Why?"] * 9 + ["word " * 200, "Who?", "word " * 900] + ["How?"] * 9
     await publish(stack, "small.sentences", texts)

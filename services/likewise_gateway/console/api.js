@@ -20,7 +20,9 @@ async function call(url, options) {
 export const get = (path, query) => call(address(path, query));
 export const post = (path, body) => call(address(path), { method: "POST", body: JSON.stringify(body) });
 export const sourceOf = ({ source }) => `${source.topic}:${source.partition}:${source.offset}`;
-export const linkTo = (result) => `#/decision?${new URLSearchParams({ id: sourceOf(result) })}`;
+// JavaScript puts an object's numeric keys in their own order.
+export const ranked = ({ scores }) => Object.entries(scores).sort((a, b) => b[1] - a[1]);
+export const linkTo = (result) => `#/decision?${new URLSearchParams({ source: sourceOf(result) })}`;
 
 export const catalogue = {
   models: [],

@@ -41,7 +41,7 @@ export function live(main, query, signal) {
 
   function follow() {
     stream?.close();
-    if (signal.aborted || pause.textContent === "Resume") return fill(said, "Paused. Nothing is missed meanwhile.");
+    if (signal.aborted || pause.textContent === "Resume") return fill(said, `Paused. The feed keeps the last ${KEPT} decisions, and Search has them all.`);
     const own = (stream = new EventSource(address("v1/stream", { ...filter(valuesOf(form)), after })));
     own.onopen = () => fill(said, !list.children.length && "Nothing yet. Decisions appear here as they are made.");
     own.onerror = () => {
@@ -59,6 +59,7 @@ export function live(main, query, signal) {
 
   async function start() {
     const own = ++run;
+    history.replaceState(null, "", `#/live?${new URLSearchParams(valuesOf(form))}`);
     stream?.close();
     stream = null;
     const page = await get("v1/decisions", { ...filter(valuesOf(form)), limit: 20 }).catch(() => null);
@@ -125,11 +126,11 @@ export function search(main, query) {
   load();
 }
 
-export function decision(main, { id }) {
+export function decision(main, { source, id }) {
   const [place, said] = [h("div"), status("note")];
   fill(main, h("h1", {}, "Decision"), said, place);
   reporting(said, "Looking it up…", async () => {
-    const [result] = (await get("v1/decisions", { id: id || "?", limit: 1 })).results;
+    const [result] = (await get("v1/decisions", { source, id: source ? null : id || "?", limit: 1 })).results;
     if (!result) throw new Error("The audit trail has no such decision. It may be older than the retention.");
     const facts = {
       Time: new Date(result.time).toLocaleString([], { dateStyle: "full", timeStyle: "long" }),

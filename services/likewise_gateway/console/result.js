@@ -1,6 +1,6 @@
 // How a decision or a rejection is shown, and how a person answers it.
 
-import { catalogue, linkTo, post, sourceOf } from "./api.js";
+import { catalogue, linkTo, post, ranked, sourceOf } from "./api.js";
 import { button, field, fill, h, percent, reporting, status, suggesting, when } from "./dom.js";
 import { tree } from "./tree.js";
 
@@ -29,10 +29,15 @@ export function lit(text, marks) {
 export function line(result) {
   const text = h("bdi", { class: "clip" }, result.text ?? (result.payload || result.message));
   const outcome = h("span", {}, badge(result), !result.code && h("small", {}, ` ${percent(result.confidence)}`));
-  return h("li", {}, h("a", { href: linkTo(result) }, h("small", {}, when(result.time)), text, outcome));
+  return h("li", {}, h("a", { href: linkTo(result) }, h("small", { class: "stamp" }, when(result.time), h("br"), result.id === sourceOf(result) ? result.model?.name : result.id), text, outcome));
 }
 
 const citations = ({ explanation: why }) => [...why.supporting, ...why.opposing, ...why.nearest];
+
+function role({ text, argument: { frame, predicate, span } }) {
+  const quoted = (part) => h("q", {}, [...text].slice(...part).join(""));
+  return ["The argument ", quoted(span), " of the predicate ", quoted(predicate), `, in the frame ${frame}`];
+}
 
 /** The decision and its reasons. A word of the text has one colour, which its partners share. */
 export function reasons(result) {
@@ -40,7 +45,7 @@ export function reasons(result) {
   const cited = citations(result).map((one) => (one.similarity < one.usual_similarity ? { ...one, matches: [] } : one));
   const spans = [...new Map(cited.flatMap((one) => one.matches.map(({ span }) => [span[0], span]))).values()];
   const colour = (span) => spans.findIndex((other) => other[0] === span[0]);
-  const others = Object.entries(result.scores).slice(1, 4).filter(([, score]) => score >= 0.01);
+  const others = ranked(result).slice(1, 4).filter(([, score]) => score >= 0.01);
   const greatest = Math.max(...cited.map((one) => Math.abs(one.relevance)), 1e-9);
   const subject = result.explanation.ranking === "paper" ? result.label : result.explanation.about;
 
@@ -67,6 +72,7 @@ export function reasons(result) {
       h("b", {}, percent(result.confidence)),
       h("small", {}, others.map(([label, score]) => `${label} ${percent(score)}`).join(" · "))),
     h("p", { class: "text" }, lit(result.text, spans.map((span, i) => [span, i]))),
+    result.argument && h("p", { class: "soft" }, role(result)),
     result.truncated && h("p", { class: "soft" }, "The text was too long, and is judged by this beginning."),
     h("p", { class: "why" }, result.explanation.text),
     cited.length > 0 && h("h2", {}, result.abstained ? "Nearest examples" : "Cited examples"),
@@ -75,9 +81,11 @@ export function reasons(result) {
 }
 
 /** The same question again, which is a new request. */
-function askAgain({ text, argument, model, explanation }, changes) {
+function askAgain(result, changes) {
+  const { text, argument, model, explanation } = result;
+  const meta = { asked_again: result.meta?.asked_again ?? sourceOf(result) };
   const about = explanation.accepted ? null : explanation.about;
-  return post("v1/explain", { text, argument, model: model.name, style: explanation.style, about, ...changes });
+  return post("v1/explain", { text, argument, model: model.name, style: explanation.style, about, meta, ...changes });
 }
 
 function trees(result) {
@@ -94,17 +102,18 @@ function trees(result) {
   return h("details", { ontoggle }, h("summary", {}, "Dependency trees"), place);
 }
 
-function feedback(result) {
+/** A label corrects the decision itself, but a rating is of the explanation that is `shown()`. */
+function feedback(result, shown) {
   const said = status();
   const [label, list] = suggesting({ required: true, maxlength: 200 }, catalogue.labels(result.model.name));
   const secret = h("input", { type: "checkbox" });
-  const give = (verdict, thanks) =>
-    reporting(said, "Saving…", () => post("v1/feedback", { id: sourceOf(result), ...verdict }).then(() => thanks));
+  const give = (of, verdict, thanks) =>
+    reporting(said, "Saving…", () => post("v1/feedback", { id: sourceOf(of), ...verdict }).then(() => thanks));
   const onsubmit = (event) => {
     event.preventDefault();
-    give({ label: label.value, private: secret.checked }, `Saved: the right label is ${label.value}.`);
+    give(result, { label: label.value, private: secret.checked }, `Saved: the right label is ${label.value}.`);
   };
-  const rate = ([rating, name]) => button(name, () => give({ rating }, `Saved: ${name.toLowerCase()}.`));
+  const rate = ([rating, name]) => button(name, () => give(shown(), { rating }, `Saved: ${name.toLowerCase()}.`));
   return h("details", {},
     h("summary", {}, "Correct or rate"),
     h("form", { class: "row", onsubmit },
@@ -151,5 +160,5 @@ export function card(original) {
       h("div", { class: "row first", role: "group", "aria-label": "Explanatory model" }, styles),
       h("div", { class: "push" }, field("Why not this label?", [label, list])),
       h("button", {}, "Ask why")),
-    said, drawing, feedback(original));
+    said, drawing, feedback(original, () => shown));
 }

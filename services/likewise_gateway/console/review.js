@@ -1,28 +1,33 @@
 // The queue of abstentions, to be corrected by keyboard.
 
-import { address, catalogue, get, post, sourceOf } from "./api.js";
+import { address, catalogue, get, post, ranked, sourceOf } from "./api.js";
 import { button, field, fill, h, percent, reporting, status, suggesting } from "./dom.js";
 import { reasons } from "./result.js";
 
 export function review(main, _, signal) {
   const [place, said, count] = [h("div"), status(), h("span", { class: "soft push" })];
   const queue = [];
-  let next = null;
+  let next; // null once the last page is in
   let position = 0;
   let keys = {};
-  let saving = false;
+  let busy = false;
 
   async function go(step) {
-    if (position + step >= queue.length && (next || !queue.length)) {
+    while (position + step >= queue.length && next !== null) {
       const page = await get("v1/decisions", { abstained: true, corrected: false, before: next });
-      queue.push(...page.results);
+      queue.push(...page.results.filter((result) => !result.meta?.asked_again));
       next = page.next;
     }
     position = Math.max(0, Math.min(queue.length, position + step));
     if (!signal.aborted) show(queue[position]);
   }
 
-  const move = (step) => reporting(said, "", () => go(step));
+  /** One thing at a time: a second key press must not label the next text unseen. */
+  const act = (waiting, work) => busy || reporting(said, waiting, () => {
+    busy = true;
+    return work().finally(() => (busy = false));
+  });
+  const move = (step) => act("", () => go(step));
 
   function show(result) {
     keys = { j: () => move(1), k: () => move(-1) };
@@ -32,25 +37,26 @@ export function review(main, _, signal) {
       const words = left ? "That was the last one. Press K to go back." : "Nothing to review. Texts that a model is not sure of appear here.";
       return fill(place, h("div", { class: "card note" }, words));
     }
-    const secret = h("input", { type: "checkbox", checked: result.private });
+    const give = (verdict) => post("v1/feedback", { id: sourceOf(result), ...verdict });
+    const onchange = () => {
+      secret.disabled = result.private = true; // it cannot be taken back
+      reporting(said, "Saving…", () => give({ private: true }).then(() => "This text will never be quoted."));
+    };
+    result.private ||= result.feedback.some((one) => one.private);
+    const secret = h("input", { type: "checkbox", checked: result.private, disabled: result.private, onchange });
     const [other, list] = suggesting({ required: true, maxlength: 200 }, catalogue.labels(result.model.name));
-    const save = (label) => saving || reporting(said, "Saving…", async () => {
-      saving = true; // a second key press must not label the next text unseen
-      try {
-        await post("v1/feedback", { id: sourceOf(result), label, private: secret.checked });
-        Object.assign(result, { saved: label, private: secret.checked });
-        await go(1);
-        return `Saved as ${label}. Press K to go back.`;
-      } finally {
-        saving = false;
-      }
+    const save = (label) => act("Saving…", async () => {
+      await give({ label, private: result.private });
+      result.saved = label;
+      await go(1);
+      return `Saved as ${label}. Press K to go back.`;
     });
-    const choices = Object.entries(result.scores).map(([label, score], i) => {
+    const choices = ranked(result).map(([label, score], i) => {
       keys[i + 1] = () => save(label);
       const name = [h("kbd", {}, i + 1), " ", h("bdi", {}, label), h("small", {}, ` ${percent(score)}`)];
       return button(name, keys[i + 1], { "aria-pressed": String(label === result.saved) });
     });
-    Object.assign(keys, { o: () => other.focus(), p: () => secret.click() });
+    Object.assign(keys, { l: () => other.focus(), p: () => secret.click() });
     const onsubmit = (event) => {
       event.preventDefault();
       save(other.value.trim());
@@ -60,11 +66,12 @@ export function review(main, _, signal) {
       h("h2", {}, "The right label"),
       h("div", { class: "row first" }, choices),
       h("form", { class: "row", onsubmit },
-        field(h("span", {}, h("kbd", {}, "O"), " Another label"), [other, list]),
+        field(h("span", {}, h("kbd", {}, "L"), " Another label"), [other, list]),
         h("button", {}, "Save"),
         h("label", { class: "check" }, secret, h("kbd", {}, "P"), "Never quote this text"),
-        button([h("kbd", {}, "K"), " Back"], keys.k, { class: "push" }),
-        button([h("kbd", {}, "J"), " Skip"], keys.j))));
+        h("div", { class: "row first push" },
+          button([h("kbd", {}, "K"), " Back"], keys.k),
+          button([h("kbd", {}, "J"), " Skip"], keys.j)))));
     main.focus({ preventScroll: true });
   }
 
@@ -83,5 +90,5 @@ export function review(main, _, signal) {
     h("div", { class: "row first" }, h("h1", {}, "Review"), count),
     place, said,
     h("p", { class: "soft" }, "Corrections, as a file for ", h("code", {}, "likewise train"), ": ", files));
-  reporting(said, "Loading…", () => go(0));
+  act("Loading…", () => go(0));
 }

@@ -95,7 +95,7 @@ def rejected(
                     time = f"{datetime.fromtimestamp(record.timestamp / 1000, UTC):%Y-%m-%dT%H:%M:%SZ}"
                     print(printable(f"{time}  {source}  {one.id}  {one.code}: {one.message}"))
                 if resend and (payload := _original(one)) is not None:
-                    await client.send_again(payload, record)
+                    await client.send_again(payload, one, record)
                     sent += 1
         log.info("Rejections: %d%s", found, f". Sent again: {sent}" if resend else "")
 

@@ -18,6 +18,7 @@ NEAREST = 3
 class Explainer:
     def __init__(self, model: Model) -> None:
         self._model, self._config, self._matcher = model, model.explanation, Matcher(model)
+        _ = model.references  # read now, since a store may prune the folder
         self._ranking: Ranking = RANKINGS[self._config.ranking](model)
         self._wording = Wording(WORDINGS[self._config.wording] | self._config.templates, self._config.names)
 

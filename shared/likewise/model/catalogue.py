@@ -18,6 +18,8 @@ from likewise.settings import Settings
 
 log = logging.getLogger(__name__)
 
+LAG_SECONDS = 2  # a network file system may show the parser a new index before it shows the others
+
 
 class Catalogue:
     """Models in folders, which stay as they are, and in stores, which change while they are served."""
@@ -36,6 +38,7 @@ class Catalogue:
         self._used: dict[ModelRef, float] = {}
         self._current, self._folders = self._listing()
         self._trouble = ""
+        self._missed: ModelRef | None = None
         if not self._current:
             raise LikewiseError(f"{stores[0].folder} holds no model. Add one with `likewise models add`.")
         self._default = default or next(iter(self._current))
@@ -58,6 +61,9 @@ class Catalogue:
         """The version of each name that answers new requests."""
         return list(self._current.values())
 
+    def is_stored(self, ref: ModelRef) -> bool:
+        return ref in self._folders
+
     def refresh(self) -> None:
         """Read the stores again. If that fails, what was read last goes on being served."""
         try:
@@ -78,6 +84,12 @@ class Catalogue:
         """The very version that the parser chose for a request. Only a listed one is ever looked for."""
         if ref not in self._open:
             self.refresh()
+            if ref not in self._folders and self._stores and ref != self._missed:
+                self._missed = ref
+                time.sleep(LAG_SECONDS)
+                self.refresh()
+            if ref not in self._folders and self._trouble:
+                raise OSError(self._trouble)  # it may well be in the store, so the request must wait
             if ref not in self._folders:
                 raise Refusal(
                     "unknown_model",

@@ -77,13 +77,13 @@ class Model:
 
     def reference(self, argument: Argument | None) -> Floats:
         """[landmarks]: the usual kernel values, their means over the training examples (of that frame)."""
-        row: Floats = self._references[
+        row: Floats = self.references[
             sorted(self.manifest.frames or ()).index(argument.frame) if argument else 0
         ]
         return row
 
     @functools.cached_property
-    def _references(self) -> Floats:
+    def references(self) -> Floats:
         return safetensors.numpy.load(self.read(WEIGHTS))["references"]
 
     def class_of(self, example: Example) -> str:

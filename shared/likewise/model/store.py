@@ -83,7 +83,8 @@ class Store:
                     for part in model.manifest.checksums.keys() & PARTS:
                         (draft / part).write_bytes(model.read(part))
             entry = index.models.setdefault(name, Versions())
-            entry.versions.setdefault(model.ref.id, Version(added=datetime.now(UTC)))
+            entry.versions.pop(model.ref.id, None)
+            entry.versions[model.ref.id] = Version(added=datetime.now(UTC))
             if promote or not entry.promoted:
                 _promote(entry, model.ref.id)
         return entry.current == model.ref.id

@@ -39,9 +39,9 @@ class Intake:
         # Of a larger record, only a part may be wanted.
         if not (self.truncate or self.input_topic or self.text_fields != ("text",)):
             _check_size(len(job.payload or b""))
-        fields = _fields(job.payload, self.input_format)
+        fields = self._fields(job)
         if self._is_foreign(job, fields):
-            fields = {"text": self._text(fields), "id": _at(fields, self.id_field)}
+            fields = {"text": self._text(fields), "id": self.id_of(job)}
         elif not self.truncate:
             _check_size(len(job.payload or b""))
         try:
@@ -52,7 +52,7 @@ class Intake:
     def id_of(self, job: Received) -> str | None:
         """Also of a request that is invalid otherwise, so that its sender recognises the rejection."""
         try:
-            fields = _fields(job.payload, self.input_format)
+            fields = self._fields(job)
         except Refusal:
             return None
         id = _at(fields, self.id_field) if self._is_foreign(job, fields) else fields.get("id")
@@ -60,9 +60,14 @@ class Intake:
 
     def _is_foreign(self, job: Received, fields: dict[str, Any]) -> bool:
         """In somebody else's record, `model` or `style` may mean anything, so only text and id are read."""
-        if job.source and job.source.topic == self.input_topic:
-            return True
-        return self.text_fields != ("text",) and "text" not in fields
+        return self._from_input(job) or (self.text_fields != ("text",) and "text" not in fields)
+
+    def _from_input(self, job: Received) -> bool:
+        return job.foreign or (job.source is not None and job.source.topic == self.input_topic)
+
+    def _fields(self, job: Received) -> dict[str, Any]:
+        fixed = self._from_input(job) or not self.input_topic
+        return _fields(job.payload, self.input_format if fixed else "auto")
 
     def _text(self, fields: dict[str, Any]) -> Any:
         parts = [part for path in self.text_fields if (part := _at(fields, path)) is not None]

@@ -1,6 +1,6 @@
 """A request on its way through the stages. Each stage adds what the later ones need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from likewise.arrays import Floats, Ints
 from likewise.errors import Refusal
@@ -13,6 +13,9 @@ class Received:
     id: str
     payload: bytes | None  # as sent, for a rejection at any stage
     source: Source | None
+    foreign: bool = field(
+        default=False, kw_only=True
+    )  # it came from somebody else's topic, and is sent again
 
     def reject(self, stage: StageName, refusal: Refusal) -> Rejection:
         return Rejection.of(

@@ -31,8 +31,15 @@ class Stage(ABC, Generic[In, Out]):
         self.catalogue = catalogue
         self._loaded: dict[ModelRef, Any] = {}
         self._failed: dict[ModelRef, float] = {}
+        errors = []
         for ref in catalogue.current:  # now, so that a damaged model is refused at once
-            self._loaded[ref] = self.load(catalogue.open(ref))
+            try:
+                self._loaded[ref] = self.load(catalogue.open(ref))
+            except LikewiseError as error:
+                errors.append(error)
+                # A store's other models must go on, as they would have without a restart.
+                if not catalogue.is_stored(ref) or len(errors) == len(catalogue.current):
+                    raise
 
     @abstractmethod
     def load(self, model: Model) -> Any:

@@ -69,7 +69,7 @@ class Consumer(driver.Consumer):
         self._resumed = False
 
     def ack(self, message: Message) -> bool:
-        self.ledgers[message.tp].answered(message.offset)
+        """Faust also acknowledges what it skips in a rebalance, so only the worker writes in the ledgers."""
         message.acked = True
         return True
 
@@ -125,7 +125,7 @@ def _credentials(settings: Settings) -> CredentialsT | None:
     return faust.SSLCredentials(context) if context else None
 
 
-def faust_app(group: str, settings: Settings, scratch: Path) -> faust.App:
+def faust_app(group: str, settings: Settings, scratch: Path, start_from: str = "earliest") -> faust.App:
     """Raw bytes; no tables, web server, leader topic or topics of Faust's own."""
     read_header_names_leniently()
     app = faust.App(
@@ -139,7 +139,7 @@ def faust_app(group: str, settings: Settings, scratch: Path) -> faust.App:
         topic_allow_declare=False,
         topic_disable_leader=True,
         table_standby_replicas=0,
-        consumer_auto_offset_reset=settings.start_from,
+        consumer_auto_offset_reset=start_from,
         broker_commit_interval=0.5,
         # How long a killed worker's partitions stay unread.
         broker_session_timeout=settings.session_seconds,

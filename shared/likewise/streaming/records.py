@@ -13,6 +13,7 @@ from likewise.messages import MAX_REQUEST_BYTES, Decision, Rejection, Source, St
 from likewise.stages.jobs import Classified, Compared, Parsed, Received
 from likewise.stages.stage import Stage
 from likewise.streaming import wire
+from likewise.streaming.topics import FOREIGN
 
 MAX_RECORD_BYTES = 1_000_000  # under the broker's default limit of 1 MiB, with room for framing
 READS = {"kernel": Parsed, "inference": Compared, "explainer": Classified}
@@ -81,7 +82,7 @@ def _read(stage: Stage[Any, Any], record: Message) -> Received | Rejection:
     source = Source(
         topic=record.topic, partition=record.partition, offset=record.offset, timestamp=_time(record)
     )
-    job = Received(source.id, record.value, source)
+    job = Received(source.id, record.value, source, foreign=FOREIGN in _headers(record))
     try:
         if not _envelope_fits(record):
             job = stage.identified(job)

@@ -6,6 +6,7 @@ from aiokafka import ConsumerRecord
 
 from likewise.messages import Rejection
 from likewise.streaming.client import SILENCE_MS, Client
+from likewise.streaming.topics import FOREIGN
 
 
 class Rejections(Client):
@@ -22,9 +23,11 @@ class Rejections(Client):
                         seen.add(result.source)
                         yield result, record
 
-    async def send_again(self, payload: bytes, record: ConsumerRecord) -> None:
+    async def send_again(self, payload: bytes, rejection: Rejection, record: ConsumerRecord) -> None:
         with self._kafka_errors():
             headers = list(record.headers)
+            if rejection.source and rejection.source.topic != self._topics.sentences:
+                headers.append(FOREIGN)
             await self._connected().send_and_wait(
                 self._topics.sentences, payload, record.key, headers=headers
             )

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
+from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError, UnknownError
 
 from likewise.messages import Rejection
 from likewise.settings import Settings
@@ -14,6 +15,7 @@ from likewise.streaming.records import Answer
 from likewise.streaming.topics import Topics
 
 TOO_LARGE = (MessageSizeTooLargeError, RecordListTooLargeError)
+INVALID = UnknownError  # aiokafka has no name for what a compacted topic says of a record without a key
 
 
 class Sender:
@@ -30,7 +32,7 @@ class Sender:
         deliveries = [await self._send(answer) for answer in answers]
         try:
             await asyncio.gather(*deliveries)
-        except TOO_LARGE:  # a topic takes less than usual, and Kafka does not say which record it minds
+        except (*TOO_LARGE, INVALID):  # Kafka does not say which record it minds
             await self._start_anew()
             done = [sent.done() and not sent.cancelled() and not sent.exception() for sent in deliveries]
             return [
@@ -45,6 +47,11 @@ class Sender:
             except TOO_LARGE:
                 await self._start_anew()
                 answer = answer.smaller()
+            except INVALID:
+                if answer.key is not None or answer.job.source is None:
+                    raise
+                await self._start_anew()
+                answer = replace(answer, key=answer.job.source.id.encode())
             else:
                 return answer
 

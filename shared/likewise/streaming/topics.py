@@ -14,6 +14,8 @@ from likewise.messages import StageName
 from likewise.settings import NAME, Settings
 from likewise.streaming.connection import connection
 
+FOREIGN = ("likewise-input", b"foreign")  # the header on a record of the input topic that is sent again
+
 
 @dataclass(frozen=True)
 class Topics:

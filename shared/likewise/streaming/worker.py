@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, cast
 
 from faust import Event
+from faust.types import Message
 
-from likewise.errors import Refusal
+from likewise.errors import LikewiseError, Refusal
 from likewise.settings import Settings
 from likewise.stages.stage import Stage
 from likewise.streaming import metrics
@@ -23,6 +24,7 @@ from likewise.streaming.topics import Topics, create_topics, group_of
 log = logging.getLogger(__name__)
 
 STOP_SECONDS = 8
+STUCK_SECONDS = 30
 TIDY_SECONDS = 2
 BATCH_BYTES = 200_000  # so that a batch of very long texts does not look like a stall, or delay a stop
 MOST_TRIES = 3
@@ -33,19 +35,26 @@ class Worker:
 
     def __init__(self, stage: Stage[Any, Any], settings: Settings, scratch: Path) -> None:
         self._stage, self._settings, self._topics = stage, settings, Topics.of(settings)
-        self._app = faust_app(group_of(stage.name, settings), settings, scratch)
+        start_from = settings.start_from if stage.name == "parser" else "earliest"
+        self._app = faust_app(group_of(stage.name, settings), settings, scratch, start_from)
         source = self._app.topic(*self._topics.read_by(stage.name), allow_empty=True)  # tombstones too
         self._app.agent(source, name=stage.name)(self._agent)
         self._app.on_rebalance_complete.connect(self._on_joined)
         self._consumer = cast(Consumer, self._app.consumer)
         self._sender, self._monitor = Sender(settings), Monitor(stage.name, settings, self._consumer)
-        self._joined = False
+        self._joined, self._batches = False, 0
+        self._begun: float | None = None  # of the batch in hand
         self._failure: Exception | None = None
         self._busy = asyncio.Lock()
 
     @property
     def ready(self) -> bool:
-        return self._joined and not (self._app.rebalancing or self._failure) and self._monitor.in_touch
+        stuck = self._begun is not None and time.monotonic() - self._begun > STUCK_SECONDS
+        return self._in_group and not (stuck or self._failure)
+
+    @property
+    def _in_group(self) -> bool:
+        return self._joined and not self._app.rebalancing and self._monitor.in_touch
 
     async def _agent(self, stream: Any) -> None:
         async for events in stream.noack_take(self._settings.batch_size, within=0.005):
@@ -54,34 +63,40 @@ class Worker:
                     careful = any(self._consumer.ledgers[event.message.tp].careful > 0 for event in batch)
                     for part in ([event] for event in batch) if careful else [batch]:
                         async with self._busy:
-                            await self._handle(part, await self._count_try(part[0]) if careful else None)
+                            await self._handle(part, careful)
             except Exception as error:
                 # Faust would restart the agent and skip the batch. Instead nothing more is taken, and the
                 # process exits, so that its successor starts from the last commit.
                 self._failure = error
                 await asyncio.Future()
 
-    async def _handle(self, batch: Sequence[Event], refusal: Refusal | None) -> None:
-        start = time.monotonic()
+    async def _handle(self, batch: Sequence[Event], alone: bool) -> None:
+        self._begun = start = time.monotonic()
+        records, ledgers = [event.message for event in batch], self._consumer.ledgers
+        refusal = await self._count_try(records[0]) if alone else None
         # 1. Off the event loop, which must go on answering health checks.
-        answers = await asyncio.to_thread(answer, self._stage, [event.message for event in batch], refusal)
+        answers = await asyncio.to_thread(answer, self._stage, records, refusal)
+        if alone and not refusal:  # from here on, a death or a stall is not the record's doing
+            ledgers[records[0].tp].tries = None
+            await self._consumer.commit()
         # 2. Every delivery confirmed first, or a crash would lose the answers still in the buffer.
         answers = await self._sender.deliver(answers)
         # 3. Only now may the offsets be committed.
-        for event in batch:
-            self._consumer.ack(event.message)
+        for record in records:
+            ledgers[record.tp].answered(record.offset)
         # 4. At once, so that a record which kills the process is in the first batch after the last commit.
         await self._consumer.commit()
         jobs, outcomes = [one.job for one in answers], [one.outcome for one in answers]
         metrics.observe(self._stage.name, jobs, outcomes, time.monotonic() - start)
+        self._begun, self._batches = None, self._batches + 1
 
-    async def _count_try(self, event: Event) -> Refusal | None:
+    async def _count_try(self, record: Message) -> Refusal | None:
         """A partition's first batch is taken record by record, each noted in a commit beforehand."""
-        tries = self._consumer.ledgers[event.message.tp].begin(event.message.offset)
+        tries = self._consumer.ledgers[record.tp].begin(record.offset)
         await self._consumer.commit()
         if tries < MOST_TRIES:
             return None
-        log.error("Rejecting %s:%d:%d, on which the process died", *event.message.tp, event.message.offset)
+        log.error("Rejecting %s:%d:%d, on which the process died", *record.tp, record.offset)
         return Refusal(
             "crashed", f"The {self._stage.name} service died or hung on this request {tries} times."
         )
@@ -106,7 +121,7 @@ class Worker:
 
         async def drain() -> None:
             await self._busy.acquire()
-            if not isinstance(self._failure, MemoryError):  # any other failure is not the record's doing
+            if isinstance(self._failure, LikewiseError | OSError):  # the set-up's fault, not the record's
                 for ledger in self._consumer.ledgers.values():
                     ledger.tries = None
             await self._consumer.commit()
@@ -125,21 +140,28 @@ class Worker:
 
     async def _watch(self) -> None:
         """Faust can crash or stall and yet live on, silently."""
-        waiting_since: dict[object, float] = {}
+        waiting_since: dict[tuple[object, float], float] = {}
         while True:
             await asyncio.sleep(0.25)
             if self._failure:
                 raise self._failure
             if self._app.crashed:
                 raise RuntimeError("Faust crashed.") from self._app.crash_reason
-            now, waits = time.monotonic(), self._oldest_unanswered() if self.ready else ["Kafka"]
-            waiting_since = {wait: waiting_since.get(wait, now) for wait in waits}
-            if now - min(waiting_since.values(), default=now) > self._settings.stall_seconds:
-                raise RuntimeError(f"No progress for {self._settings.stall_seconds:g} s.")
+            now = time.monotonic()
+            waiting_since = {wait: waiting_since.get(wait, now) for wait in self._waits()}
+            for (_, limit), since in waiting_since.items():
+                if now - since > limit:
+                    raise RuntimeError(f"No progress for {limit:g} s.")
 
-    def _oldest_unanswered(self) -> list[object]:
+    def _waits(self) -> list[tuple[object, float]]:
+        """What the worker is waiting for, each with the seconds that it may take."""
+        limit = self._settings.stall_seconds
+        if not self._in_group:
+            return [("Kafka", limit)]
         ledgers = ((tp, self._consumer.ledgers[tp]) for tp in self._consumer.assignment())
-        return [(tp, min(ledger.unanswered)) for tp, ledger in ledgers if ledger.unanswered]
+        # One record may stand in line behind some batches of others. But then those must be getting done.
+        oldest = [((tp, min(ledger.unanswered)), 10 * limit) for tp, ledger in ledgers if ledger.unanswered]
+        return [*oldest, (self._batches, limit)] if oldest else []
 
     async def _on_joined(self, *_: Any, **__: Any) -> None:
         self._joined = True

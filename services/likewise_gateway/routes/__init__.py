@@ -1,0 +1,63 @@
+"""The HTTP application."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse, Response
+from fastapi.staticfiles import StaticFiles
+
+from likewise.model.catalogue import Catalogue
+from likewise_gateway.link import Link
+from likewise_gateway.routes import audit, explain, feedback
+from likewise_gateway.routes.common import problems
+from likewise_gateway.trail import Trail
+
+
+def create_app(trail: Trail, link: Link, catalogue: Catalogue | None) -> FastAPI:
+    # No /docs: that page loads its scripts from elsewhere.
+    app = FastAPI(title="Likewise", version=version("likewise"), docs_url=None, redoc_url=None)
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(_: object, error: RequestValidationError) -> Response:
+        # A body is one request or a list, and pydantic also says why it is not the other.
+        other = "Request" if isinstance(error.body, list) else "list[Request]"
+        findings = (
+            f"{'.'.join(str(step) for step in one['loc'] if 'Request' not in str(step))}: {one['msg']}"
+            for one in error.errors()[:6]
+            if other not in one["loc"]
+        )
+        return Response(
+            json.dumps({"detail": "; ".join(findings)[:1_000]}), 422, media_type="application/json"
+        )
+
+    @app.get("/live", response_class=PlainTextResponse, openapi_extra={"security": []})
+    async def live() -> str:
+        return "live\n"
+
+    @app.get("/ready", response_class=PlainTextResponse, openapi_extra={"security": []})
+    async def ready() -> Response:
+        return PlainTextResponse("ready\n") if link.ready else PlainTextResponse("not ready\n", 503)
+
+    @app.get("/v1/models", responses=problems(401))
+    async def models() -> list[dict[str, Any]]:
+        """The models that answer, the default first, with their labels and a role model's frames."""
+        if catalogue is None:
+            return []
+        catalogue.refresh()
+        catalogue.close_idle()
+        served = map(catalogue.open, sorted(catalogue.current, key=lambda ref: ref != catalogue.named(None)))
+        return [
+            {**one.ref.model_dump(), "labels": one.labels, "frames": one.manifest.frames} for one in served
+        ]
+
+    for part in (explain, audit, feedback):
+        app.include_router(part.routes(trail, link), prefix="/v1", responses=problems(401, 403, 422))
+    app.mount("/", StaticFiles(directory=Path(__file__).parent.parent / "console", html=True))
+    description = app.openapi()  # FastAPI keeps it, and knows nothing of the guard
+    description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    description["security"] = [{"token": []}, {}]
+    return app

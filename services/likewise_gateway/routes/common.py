@@ -1,0 +1,58 @@
+"""What the routes share."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from aiokafka.errors import KafkaError
+from fastapi import HTTPException
+from pydantic import BaseModel
+
+from likewise_gateway.link import Link
+from likewise_gateway.search import Filter
+from likewise_gateway.trail import Trail
+
+
+class Problem(BaseModel):
+    detail: str
+    sources: list[str] | None = None  # after a timeout
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Problem} for status in statuses}
+
+
+class Places:
+    """A bounded number of things under way."""
+
+    def __init__(self, most: int, of: str) -> None:
+        self._free, self._of = most, of
+
+    @contextmanager
+    def taken(self, count: int) -> Iterator[None]:
+        if count > self._free:
+            raise HTTPException(429, f"Too many {self._of}. Try again shortly.", {"Retry-After": "1"})
+        self._free -= count
+        try:
+            yield
+        finally:
+            self._free += count
+
+
+async def publish(link: Link, topic: str, values: Sequence[bytes], key: str | None) -> list[str]:
+    later = {"Retry-After": "5"}
+    if not link.ready:
+        raise HTTPException(503, "Kafka is away, or the audit trail is catching up.", later)
+    try:
+        return await asyncio.wait_for(link.publish(topic, values, key.encode() if key else None), 15)
+    except (KafkaError, TimeoutError):
+        raise HTTPException(503, "Kafka did not confirm. Some may be published.", later) from None
+
+
+def latest(trail: Trail, name: str, rejected: bool | None = None) -> dict[str, Any]:
+    """A source comes first, since a request may give any id."""
+    for wanted in (Filter(source=name, rejected=rejected), Filter(id=name, rejected=rejected)):
+        if found := trail.search(wanted, 1):
+            return found[0]
+    raise HTTPException(404, "The audit trail has no decision with this id.")

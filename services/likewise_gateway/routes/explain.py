@@ -1,0 +1,55 @@
+"""POST /v1/explain."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Body, HTTPException, Query
+from fastapi.responses import JSONResponse, Response
+
+from likewise.messages import Request, Result
+from likewise.stages.intake import to_payload
+from likewise_gateway.guard import MAX_BODY_BYTES
+from likewise_gateway.link import Link
+from likewise_gateway.routes.common import Places, problems, publish
+from likewise_gateway.trail import Trail
+
+MOST_LISTED = 1_000
+MOST_WAITING = 2_000  # requests
+
+
+def routes(trail: Trail, link: Link) -> APIRouter:
+    router, waiting = APIRouter(), Places(MOST_WAITING, "requests are waiting")
+
+    @router.post("/explain", response_model=Result | list[Result], responses=problems(413, 429, 503, 504))
+    async def explain(
+        requests: Annotated[Request | list[Request], Body()],
+        timeout: Annotated[float, Query(gt=0, le=300, description="Seconds")] = 30,
+        key: Annotated[str | None, Query(max_length=1_000, description="The records' Kafka key")] = None,
+    ) -> Response:
+        """Publish a request or a list, and answer with each one's decision or rejection.
+
+        On a timeout (504) the requests are still answered: look them up by the `sources` given.
+        """
+        many = requests if isinstance(requests, list) else [requests]
+        if len(many) > MOST_LISTED:
+            raise HTTPException(413, f"A list may hold {MOST_LISTED:,} requests.")
+        payloads = [to_payload(one) for one in many]
+        if any(len(payload) > MAX_BODY_BYTES for payload in payloads):  # numbers can grow when written again
+            raise HTTPException(413, f"A request may have {MAX_BODY_BYTES:,} bytes.")
+        with waiting.taken(len(many)):
+            start, found = await asyncio.to_thread(trail.last), dict[str, str]()
+            sources = await publish(link, link.topics.sentences, payloads, key)
+
+            def all_there() -> bool:
+                found.update(trail.published((source for source in sources if source not in found), start))
+                return len(found) == len(sources)
+
+            try:
+                await asyncio.wait_for(link.until(all_there), timeout)
+            except TimeoutError:
+                detail = f"No answer within {timeout:g} s. Are all four services running?"
+                return JSONResponse({"detail": detail, "sources": sources}, 504)
+        body = ",".join(found[source] for source in sources)
+        return Response(f"[{body}]" if many is requests else body, media_type="application/json")
+
+    return router
