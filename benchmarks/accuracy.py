@@ -83,14 +83,16 @@ def gibberish() -> list[str]:
 
 def banking77(models: Trainer) -> None:
     test = read_examples(data("banking77/test.csv"))
-    strange = gibberish(), [example.text for example in read_examples(data("trec/TREC_10.label"))]
+    questions = [example.text for example in read_examples(data("trec/TREC_10.label"))]
+    foreign = Path(__file__).with_name("other-languages.txt").read_text(encoding="utf-8").splitlines()
+    strange = gibberish(), questions, foreign
     runs, abstentions = [], []
     for folder in models(read_examples(data("banking77/train.csv"))):
         runs.append(evaluate(Model(folder), test, QUIET))
         abstentions.append(
             [statistics.mean(d.abstained for d in decisions(folder, texts)) for texts in strange]
         )
-    header("Task", "Accuracy", "Calibration error", "Abstains: own test set", "Gibberish", "UIUC questions")
+    header("Task", "Accuracy", "Calibration error", "Abstains: own", "Gibberish", "UIUC", "Other languages")
     row(
         "Banking77",
         percentages([run["accuracy"] for run in runs]),
