@@ -67,11 +67,15 @@ def redis(state: Path, port: int) -> Process:
     return Process("redis", command, state, lambda: answers(port, b"PING\r\n", b"+PONG"))
 
 
-def service(name: str, number: int, state: Path, health_port: int, environment: Mapping[str, str]) -> Process:
+def service(name: str, number: int, state: Path, health_port: int, threads: int) -> Process:
     return Process(
         f"{name}-{number}" if number > 1 else name,
         [sys.executable, "-P", "-m", f"likewise_{name}"],
         state,
         lambda: answers(health_port, b"GET /ready HTTP/1.0\r\n\r\n", b"HTTP/1.0 200"),
-        {**environment, "LIKEWISE_HEALTH_HOST": LOOPBACK, "LIKEWISE_HEALTH_PORT": str(health_port)},
+        {
+            "LIKEWISE_THREADS": str(threads),
+            "LIKEWISE_HEALTH_HOST": LOOPBACK,
+            "LIKEWISE_HEALTH_PORT": str(health_port),
+        },
     )

@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import get_args
@@ -61,45 +61,46 @@ class _Stack:
     def __init__(
         self, models: Sequence[Path], kafka_port: int, port: int, state: Path, replicas: dict[str, int]
     ) -> None:
-        paths = os.pathsep.join(str(model.absolute()) for model in models)
-        for name in [
-            name for name in os.environ if name.upper().startswith(("LIKEWISE_KAFKA_", "LIKEWISE_REDIS_"))
-        ]:
-            del os.environ[name]  # meant for other servers than these
-        self._settings = read_settings(models=paths, kafka_bootstrap=f"{LOOPBACK}:{kafka_port}")
-        self._catalogue = Catalogue.from_settings(self._settings)
+        for name in list(os.environ):
+            if name.upper().startswith(("LIKEWISE_KAFKA_", "LIKEWISE_REDIS_")):
+                del os.environ[name]  # meant for other servers than these
+        ports = free_ports()
+        self._state, self._port, self._redis_port = state, port, next(ports)
+        environment = {
+            "LIKEWISE_MODELS": os.pathsep.join(str(model.absolute()) for model in models),
+            "LIKEWISE_KAFKA_BOOTSTRAP": f"{LOOPBACK}:{kafka_port}",
+            "LIKEWISE_REDIS_URL": f"redis://{LOOPBACK}:{self._redis_port}",
+            "LIKEWISE_GATEWAY_PORT": str(port),
+            "LIKEWISE_AUDIT_DB": os.environ.get("LIKEWISE_AUDIT_DB") or str(state / "audit.sqlite3"),
+        }
+        os.environ.update(environment)  # which the services inherit
+        # Mistakes and downloads come here, where the user sees them.
+        self._settings = read_settings()
+        self._topics, self._catalogue = Topics.of(self._settings), Catalogue.from_settings(self._settings)
         for ref in self._catalogue.current:
             self._catalogue.open(ref).verify()
-        Topics.of(self._settings)
-        if max(replicas.values()) > self._settings.partitions:
-            log.warning(
-                "A worker beyond the %d partitions stays idle. Raise LIKEWISE_PARTITIONS.",
-                self._settings.partitions,
-            )
-        parser_folder()  # downloaded here, where the user sees it
+        parser_folder()
         encoder_files()
-        ports = free_ports()
-        redis_port = next(ports)
-        environment = {
-            "LIKEWISE_MODELS": paths,
-            "LIKEWISE_KAFKA_BOOTSTRAP": self._settings.kafka_bootstrap,
-            "LIKEWISE_REDIS_URL": f"redis://{LOOPBACK}:{redis_port}",
-        }
-        self._servers = [members.kafka(state, kafka_port, next(ports)), members.redis(state, redis_port)]
-        environment["LIKEWISE_GATEWAY_PORT"] = str(port)
-        environment["LIKEWISE_AUDIT_DB"] = os.environ.get("LIKEWISE_AUDIT_DB") or str(state / "audit.sqlite3")
-        self._services, targets = [], []
-        for name, count in (replicas | {"gateway": 1}).items():
+        self._servers = [
+            members.kafka(state, kafka_port, next(ports)),
+            members.redis(state, self._redis_port),
+        ]
+        self._services = self._workers(replicas | {"gateway": 1}, ports)
+
+    def _workers(self, replicas: dict[str, int], ports: Iterator[int]) -> list[Process]:
+        settings, workers, targets = self._settings, [], []
+        for name, count in replicas.items():
+            if count > settings.partitions:
+                log.warning(
+                    "Only %d workers get a partition. Raise LIKEWISE_PARTITIONS.", settings.partitions
+                )
             # Only the kernel has enough work for several threads, and its replicas share the cores.
-            threads = self._settings.threads or (
-                max(1, self._settings.cores // count) if name == "kernel" else 1
-            )
-            for number, health_port in zip(range(1, count + 1), ports, strict=False):
-                own = environment | {"LIKEWISE_THREADS": str(threads)}
-                self._services.append(members.service(name, number, state, health_port, own))
-                targets.append({"targets": [f"{LOOPBACK}:{health_port}"], "labels": {"service": name}})
-        (state / "targets.json").write_text(json.dumps(targets, indent=2))  # for Prometheus's file discovery
-        self._state, self._port, self._redis_port = state, port, redis_port
+            share = max(1, settings.cores // count) if name == "kernel" else 1
+            for number, port in zip(range(1, count + 1), ports, strict=False):
+                workers.append(members.service(name, number, self._state, port, settings.threads or share))
+                targets.append({"targets": [f"{LOOPBACK}:{port}"], "labels": {"service": name}})
+        (self._state / "targets.json").write_text(json.dumps(targets, indent=2))  # for Prometheus
+        return workers
 
     async def run(self) -> None:
         async with AsyncExitStack() as stack:
@@ -118,11 +119,10 @@ class _Stack:
         await self._start(self._servers)
         await create_topics(self._settings, with_input=True)  # nobody else has topics on this broker
         await self._start(self._services)
-        topics = Topics.of(self._settings)
         log.info(
             "Publish to %s and read %s. Logs are in %s",
-            topics.sentences,
-            topics.explanations,
+            self._topics.sentences,
+            self._topics.explanations,
             self._state / "logs",
         )
         print(

@@ -67,10 +67,8 @@ def learn(corpus: Corpus, config: Config, seed: int, progress: Progress) -> Lear
     if len(dev) < FEWEST_DEV and config.fine_tuning:  # the encoder will have seen all the other examples
         folds = [dev] if dev else []
     elif len(dev) < FEWEST_DEV:
-        train, folds = (
-            list(range(len(classes))),
-            [fold for fold in split_folds(corpus.texts, FOLDS, rng) if fold],
-        )
+        train = list(range(len(classes)))
+        folds = [fold for fold in split_folds(corpus.texts, FOLDS, rng) if fold]
     chosen = draw_landmarks(corpus, train, config, rng, seed)
 
     encoder = None
@@ -87,9 +85,8 @@ def learn(corpus: Corpus, config: Config, seed: int, progress: Progress) -> Lear
         kernel = LandmarkKernel.compile(config.kernels, landmarks.instances)
         c = kernel_values(everything, landmarks, kernel, config, progress)
         gram = c[chosen]
-        if masked := [
-            n for n, i in enumerate(chosen) if landmarks.examples[n].text != corpus.examples[i].text
-        ]:
+        masked = [n for n, i in enumerate(chosen) if landmarks.examples[n] != corpus.examples[i]]
+        if masked:  # their rows in c are those of the original texts
             gram[masked] = kernel(landmarks.subset(masked).instances)
     except Refusal as refusal:
         raise LikewiseError(str(refusal)) from None

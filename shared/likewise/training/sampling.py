@@ -56,21 +56,14 @@ def draw_landmarks(
             "In a column of quotable rows, a blank means no."
         )
     if config.selection == "uniform":
-        candidates = rng.permutation(list(distinct.values()))
+        candidates = rng.permutation(list(distinct.values())).tolist()
     else:
         if config.mask:  # texts that differ only in what is masked are one landmark
             distinct = {mask_with(*key): i for key, i in distinct.items()}
         # Each text draws its own lot, so that a few more examples change only a few landmarks.
         lots = sorted(distinct, key=lambda key: hashlib.sha256(ascii((seed, key)).encode()).digest())
-        candidates = np.array([distinct[key] for key in lots])
-        # Each class gets one landmark before any gets two; after that, in proportion to its size.
-        sizes, drawn = Counter(corpus.labels[i] for i in candidates), Counter[str]()
-        turns = []
-        for label in (corpus.labels[i] for i in candidates):
-            turns.append(drawn[label] / sizes[label])
-            drawn[label] += 1
-        candidates = candidates[np.argsort(turns, kind="stable")]
-    chosen = [int(i) for i in candidates[: config.landmarks]]
+        candidates = _in_turns([distinct[key] for key in lots], corpus.labels)
+    chosen: list[int] = candidates[: config.landmarks]
     if config.landmark_words:
         words = np.cumsum([len(corpus.instances[i].parse.words) for i in chosen])
         chosen = chosen[: max(int((words <= config.landmark_words).sum()), 3 * len(set(corpus.labels)))]
@@ -82,6 +75,15 @@ def draw_landmarks(
             " or ".join(bare),
         )
     return chosen
+
+
+def _in_turns(candidates: list[int], labels: Sequence[str]) -> list[int]:
+    """Each class gets one landmark before any gets two; after that, in proportion to its size."""
+    sizes, drawn, turn = Counter(labels[i] for i in candidates), Counter[str](), {}
+    for i in candidates:
+        turn[i] = drawn[labels[i]] / sizes[labels[i]]
+        drawn[labels[i]] += 1
+    return sorted(candidates, key=turn.__getitem__)
 
 
 def _groups(texts: Sequence[str], rng: np.random.Generator) -> list[list[int]]:

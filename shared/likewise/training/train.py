@@ -83,14 +83,13 @@ def prepare(
     labelled = read_labelled(data, reading)
     examples = labelled.examples
     settings = read_config(preset, config, roles=examples[0].argument is not None, **options)
-    progress.say(
-        f"{len(examples):,} examples with {len({class_of(example, settings) for example in examples})} labels"
-    )
+    classes = {class_of(example, settings) for example in examples}
+    progress.say(f"{len(examples):,} examples with {len(classes):,} labels")
     progress.say(describe_counts(examples, SHOWN_LABELS))
     for finding in check(labelled, reading):
         log.warning("%s", finding.describe(SHOWN_DETAILS))
     Cache().forget([*labelled.private.keys, *(example.text for example in examples if not example.quotable)])
-    require_two({class_of(example, settings) for example in examples})
+    require_two(classes)
     return Corpus.analyse(examples, settings, progress), settings
 
 
