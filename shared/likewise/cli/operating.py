@@ -4,7 +4,7 @@ import base64
 import json
 import logging
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,37 +21,10 @@ def status(as_json: Json = False, bootstrap: Bootstrap = None) -> None:
     """Show each stage's workers, and how many records wait for it."""
     import asyncio
 
-    from aiokafka.errors import KafkaError
-
-    from likewise.messages import StageName
     from likewise.settings import read_settings
-    from likewise.streaming.connection import check_access, denial
-    from likewise.streaming.offsets import open_offsets
-    from likewise.streaming.topics import Topics, group_of
+    from likewise.streaming.offsets import lag_by_stage
 
-    settings = read_settings(kafka_bootstrap=bootstrap)
-
-    async def ask() -> dict[str, dict[str, Any]]:
-        await check_access(settings)
-        stages = {}
-        async with open_offsets(settings) as offsets:
-            for stage in get_args(StageName):
-                group = group_of(stage, settings)
-                spans = (await offsets.spans(group, Topics.of(settings).read_by(stage))).values()
-                stages[stage] = {
-                    "workers": await offsets.workers(group),
-                    "partitions": len(spans),
-                    "lag": sum(span.lag for span in spans),
-                    "expired": sum(span.expired for span in spans),
-                }
-        return stages
-
-    try:
-        stages = asyncio.run(ask())
-    except KafkaError as error:
-        raise denial(error) or LikewiseError(
-            f"Kafka answers {error}. Have the services been started?"
-        ) from None
+    stages = asyncio.run(lag_by_stage(read_settings(kafka_bootstrap=bootstrap)))
     if as_json:
         print(json.dumps(stages))
         return

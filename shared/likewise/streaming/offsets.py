@@ -2,14 +2,17 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.errors import for_code
+from aiokafka.errors import KafkaError, for_code
 
+from likewise.errors import LikewiseError
+from likewise.messages import StageName
 from likewise.settings import Settings
-from likewise.streaming.connection import connection
+from likewise.streaming.connection import check_access, connection, denial
+from likewise.streaming.topics import Topics, group_of
 
 
 class Span(NamedTuple):
@@ -64,3 +67,23 @@ async def open_offsets(settings: Settings) -> AsyncIterator[Offsets]:
         await admin.start()
         await reader.start()
         yield Offsets(admin, reader)
+
+
+async def lag_by_stage(settings: Settings) -> dict[str, dict[str, int]]:
+    stages = {}
+    try:
+        await check_access(settings)
+        async with open_offsets(settings) as offsets:
+            for stage in get_args(StageName):
+                group = group_of(stage, settings)
+                spans = (await offsets.spans(group, Topics.of(settings).read_by(stage))).values()
+                stages[stage] = {
+                    "workers": await offsets.workers(group),
+                    "partitions": len(spans),
+                    "lag": sum(span.lag for span in spans),
+                    "expired": sum(span.expired for span in spans),
+                }
+    except KafkaError as error:
+        hint = LikewiseError(f"Kafka answers {error}. Have the services been started?")
+        raise denial(error) or hint from None
+    return stages
