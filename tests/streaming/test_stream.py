@@ -21,16 +21,12 @@ async def publish(stack, value, topic="likewise.sentences", **options):
     async with AIOKafkaProducer(bootstrap_servers=stack.bootstrap) as producer:
         sent = await producer.send_and_wait(topic, value, **options)
 
+    # Found without decoding, since other tests leave stray records in these topics.
+    source = f'"source":{{"topic":"{topic}","partition":{sent.partition},"offset":{sent.offset},'.encode()
+
     async def answer():
-        for record in await stack.records("likewise.explanations", "likewise.rejected"):
-            source = json.loads(record.value)["source"]
-            if (source["topic"], source["partition"], source["offset"]) == (
-                topic,
-                sent.partition,
-                sent.offset,
-            ):
-                return record
-        return None
+        records = await stack.records("likewise.explanations", "likewise.rejected")
+        return next((record for record in records if source in (record.value or b"")), None)
 
     return await eventually(answer)
 
