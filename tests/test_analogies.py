@@ -84,7 +84,7 @@ def test_word_pairs_add_up_to_the_tree_kernel(paper_model, role_model, which):
         ]
         rest = values * (1 - tree.weight / sum(kernel.weight for kernel in model.config.kernels))
     matcher = Matcher(model)
-    sums = [matcher.contributions(job.parse, job.vectors, i).sum() for i in range(30)]
+    sums = [shares.sum() for shares in matcher.contributions(job.parse, job.vectors, range(30))]
     np.testing.assert_allclose(sums, (job.c - rest)[:30], atol=2e-3)
 
 

@@ -3,7 +3,7 @@ import pytest
 from likewise.messages import Argument
 from likewise.syntax.forms import build_tree
 from likewise.syntax.parse import ROOT, Parse, Word
-from likewise.syntax.parser import load_parser
+from likewise.syntax.parser import Parser, load_parser
 
 DOGS_BARK = Parse(
     "Dogs bark", (Word("dog", "NNS", "nsubj", 1, 0, 4), Word("bark", "VBP", "root", ROOT, 5, 9))
@@ -54,3 +54,13 @@ def test_an_arguments_tree_holds_its_words_even_where_they_are_no_subtree():
     text = "take the mug to the sink"
     tree = build_tree(parse(text, Argument(frame="F", predicate=(0, 4), span=(9, 15))), "loct")
     assert sorted(node.text for node in tree.nodes) == ["mug::n", "to::i"]
+
+
+def test_the_parser_forgets_old_words_and_parses_the_same(monkeypatch):
+    monkeypatch.setattr("likewise.syntax.parser.NEW_STRINGS", 50)
+    parser, question = Parser(), [("Where did the geese go?", None)]
+    before = parser.parse(question)
+    parser.parse([(" ".join(f"zq{number}" for number in range(100)), None)])
+    assert "zq7" in parser._nlp.vocab.strings
+    assert parser.parse(question) == before
+    assert "zq7" not in parser._nlp.vocab.strings

@@ -1,5 +1,7 @@
-"""Imports that are put off or avoided, so that nobody pays for a part they do not need."""
+"""Work that is put off or avoided, so that nobody pays for what they do not need."""
 
+import atexit
+import gc
 import importlib
 import sys
 from collections.abc import Callable
@@ -26,3 +28,9 @@ def spare_spacy_torch() -> None:
             importlib.import_module("thinc.compat")
         finally:
             del sys.modules["torch"]
+
+
+def collect_garbage_rarely() -> None:
+    """Imports and trees make many small objects and few cycles. Only for Likewise's own processes."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # or the interpreter would walk the whole heap on its way out

@@ -70,7 +70,8 @@ def test_blocks_change_nothing(rows):
     whole = TreeKernel("csptk", SPACE).gram(rows)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(compiled_trees, "BLOCK_NODES", 5)
-        np.testing.assert_allclose(TreeKernel("csptk", SPACE).gram(rows), whole, rtol=1e-6)
+        patch.setattr(compiled_trees, "TEXT_BLOCK_NODES", 1)
+        np.testing.assert_array_equal(TreeKernel("csptk", SPACE).gram(rows), whole)
 
 
 @pytest.mark.kelp

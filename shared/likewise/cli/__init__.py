@@ -49,8 +49,10 @@ def _likewise(
 
 def main() -> None:
     from likewise.errors import LikewiseError
+    from likewise.lazy import collect_garbage_rarely
     from likewise.terminal import SafeFormatter, printable
 
+    collect_garbage_rarely()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     handler = logging.StreamHandler()
     handler.setFormatter(SafeFormatter())

@@ -23,7 +23,7 @@ def train(
     reading: "Reading",
     data: Data,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write the model.")] = None,
-    preset: Annotated[str | None, typer.Option(help="accurate (the default), best or paper.")] = None,
+    preset: Annotated[str | None, typer.Option(help="accurate (the default), best, fast or paper.")] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A TOML file that overlays the preset.")
     ] = None,

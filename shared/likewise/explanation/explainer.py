@@ -7,7 +7,7 @@ from likewise.explanation.analogies import distinct, explanatory_model
 from likewise.explanation.matches import Matcher
 from likewise.explanation.rankings import RANKINGS, Question, Ranking
 from likewise.explanation.wording import WORDINGS, Wording
-from likewise.messages import Citation, Explanation
+from likewise.messages import Citation, Explanation, Match
 from likewise.model.folder import Model
 from likewise.stages.jobs import Classified
 from likewise.syntax.parse import as_nodes
@@ -33,12 +33,15 @@ class Explainer:
         about, style = request.about or label, request.style or self._config.style
         allowed = model.allowed(request.argument)
 
-        def cite(landmarks: list[int]) -> list[Citation]:
-            return [self._cite(job, i, relevance[i], question.usual[i]) for i in landmarks]
+        def cite(*sides: list[int]) -> list[list[Citation]]:
+            matches = self._matcher.matches(job.parse, job.vectors, [i for side in sides for i in side])
+            return [
+                [self._cite(job, i, relevance[i], question.usual[i], matches[i]) for i in s] for s in sides
+            ]
 
         supporting, opposing, nearest = [], [], []
         if abstained:
-            nearest = cite(
+            (nearest,) = cite(
                 distinct(np.argsort(-job.c, kind="stable").tolist(), NEAREST, model.bare_texts, set())
             )
             text = self._wording.abstention(request, label, nearest)
@@ -47,7 +50,7 @@ class Explainer:
         else:
             candidates = self._ranking.candidates(relevance, question)
             cited = explanatory_model(candidates, style, self._config.k1, model.bare_texts)
-            supporting, opposing = cite(cited.supporting), cite(cited.opposing)
+            supporting, opposing = cite(cited.supporting, cited.opposing)
             text = self._wording.sentence(request, about, accepted, supporting, opposing, cited.conceded)
         return Explanation(
             text=text,
@@ -61,7 +64,9 @@ class Explainer:
             nearest=nearest,
         )
 
-    def _cite(self, job: Classified, i: int, relevance: float, usual: float) -> Citation:
+    def _cite(
+        self, job: Classified, i: int, relevance: float, usual: float, matches: list[Match]
+    ) -> Citation:
         landmark = self._model.landmarks[i]
         return Citation(
             landmark=i,
@@ -72,6 +77,6 @@ class Explainer:
             relevance=float(f"{relevance:.6g}"),
             similarity=round(float(job.c[i]), 6),
             usual_similarity=round(float(usual), 6),
-            matches=self._matcher.matches(job.parse, job.vectors, i),
+            matches=matches,
             tree=as_nodes(landmark.words) if job.request.trees else None,
         )

@@ -1,11 +1,13 @@
 """How two texts are alike: the pairs of words that their tree kernel is made of."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from likewise.arrays import Floats, Ints, unit
 from likewise.kernels.config import KernelConfig, TreeKernelConfig
 from likewise.kernels.landmarks import lexeme_vectors, mean_vector
-from likewise.kernels.trees import normalised_delta
+from likewise.kernels.trees import normalised_deltas
 from likewise.messages import Match
 from likewise.model.folder import Model
 from likewise.syntax.forms import build_tree
@@ -38,39 +40,45 @@ class Matcher:
             self._centre = mean_vector(self._kernel, self._landmarks)
             self._weight = self._kernel.weight / sum(kernel.weight for kernel in model.config.kernels)
 
-    def contributions(self, parse: Parse, vectors: Ints, landmark: int) -> Floats:
-        """[the text's words, the landmark's words]. It sums to the tree kernel's part of the similarity.
+    def contributions(self, parse: Parse, vectors: Ints, landmarks: Sequence[int]) -> list[Floats]:
+        """For each landmark, [the text's words, its words], which sums to the tree kernel's part of c.
 
         Each node belongs to a word, and a pair of words is credited with the Δ of their nodes: the weight
         of the common tree fragments that begin there.
         """
-        other, kernel = self._landmarks[landmark], self._kernel
-        shares = np.zeros((len(parse.words), len(other.parse.words)))
-        if kernel:
-            pair = Instance(parse, {kernel.vectors: unit(vectors.astype(np.float32))}), other
-            a, b = trees = [build_tree(one.parse, kernel.tree) for one in pair]
-            delta = normalised_delta(
-                trees, [lexeme_vectors(one, kernel, self._centre) for one in pair], kernel
-            )
-            np.add.at(shares, np.ix_(a.owners, b.owners), self._weight * delta)
+        others, kernel = [self._landmarks[i] for i in landmarks], self._kernel
+        shares: list[Floats] = [np.zeros((len(parse.words), len(other.parse.words))) for other in others]
+        if kernel and others:
+            instances = [Instance(parse, {kernel.vectors: unit(vectors.astype(np.float32))}), *others]
+            a, *bs = trees = [build_tree(one.parse, kernel.tree) for one in instances]
+            lexemes = [lexeme_vectors(one, kernel, self._centre) for one in instances]
+            for own, b, delta in zip(shares, bs, normalised_deltas(trees, lexemes, kernel), strict=True):
+                pairs = np.add.outer(np.array(a.owners) * own.shape[1], b.owners)
+                own.flat = self._weight * np.bincount(pairs.ravel(), delta.ravel(), own.size)
         return shares
 
-    def matches(self, parse: Parse, vectors: Ints, landmark: int) -> list[Match]:
-        """The pairs that contribute most, each word in one pair at most."""
-        shares, other = self.contributions(parse, vectors, landmark), self._landmarks[landmark].parse
-        matches: list[Match] = []
-        floor = max(SMALLEST * shares.max(), 1e-3)
-        while len(matches) < MATCHES and shares.max() >= floor:
-            i, j = np.unravel_index(shares.argmax(), shares.shape)
-            word, peer = parse.words[i], other.words[j]
-            matches.append(
-                Match(
-                    word=parse.text[word.start : word.end],
-                    span=(word.start, word.end),
-                    landmark_word=other.text[peer.start : peer.end],
-                    landmark_span=(peer.start, peer.end),
-                    contribution=round(float(shares[i, j]), 4),
-                )
+    def matches(self, parse: Parse, vectors: Ints, landmarks: Sequence[int]) -> dict[int, list[Match]]:
+        shares = zip(landmarks, self.contributions(parse, vectors, landmarks), strict=True)
+        return {i: _greatest(own, parse, self._landmarks[i].parse) for i, own in shares}
+
+
+def _greatest(shares: Floats, parse: Parse, other: Parse) -> list[Match]:
+    """The pairs that contribute most, each word in one pair at most."""
+    matches: list[Match] = []
+    floor = max(SMALLEST * float(shares.max()), 1e-3)
+    while len(matches) < MATCHES:
+        i, j = divmod(int(shares.argmax()), shares.shape[1])
+        if (share := float(shares[i, j])) < floor:
+            break
+        word, peer = parse.words[i], other.words[j]
+        matches.append(
+            Match(
+                word=parse.text[word.start : word.end],
+                span=(word.start, word.end),
+                landmark_word=other.text[peer.start : peer.end],
+                landmark_span=(peer.start, peer.end),
+                contribution=round(share, 4),
             )
-            shares[i, :] = shares[:, j] = 0
-        return matches
+        )
+        shares[i, :] = shares[:, j] = 0
+    return matches

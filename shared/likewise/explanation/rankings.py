@@ -102,5 +102,5 @@ RANKINGS: dict[RankingName, type[AnalogyRanking | PaperRanking]] = {
 
 def _aptest(eligible: Bools, weight: Floats, aptness: Floats) -> list[int]:
     """The eligible landmarks by weight, except that the weightiest few stand in order of aptness."""
-    order = [int(i) for i in np.flatnonzero(eligible)[np.argsort(-weight[eligible], kind="stable")]]
+    order: list[int] = np.flatnonzero(eligible)[np.argsort(-weight[eligible], kind="stable")].tolist()
     return sorted(order[:SHORTLIST], key=lambda i: -aptness[i]) + order[SHORTLIST:]

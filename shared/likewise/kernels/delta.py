@@ -1,11 +1,10 @@
-"""The tree kernels' recursions, compiled: one tree `a` against all the trees of a forest `b`.
+"""The tree kernels' recursions, compiled: all the trees of a forest `a` against all those of a forest `b`.
 
-K(A, B) is the sum of Δ(x, y) over the nodes x of A and y of B. Each kernel fills a table of Δ, float32
-[nodes of a, nodes of b], from the leaves up. Nothing depends on any other text, so a value is the same to
-the last bit in every batch.
+K(A, B) is the sum of Δ(x, y) over the nodes x of A and y of B. Each kernel fills a table of Δ from the leaves
+up. Nothing depends on any other tree, so a value is the same to the last bit in every batch.
 """
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numba
 import numpy as np
@@ -20,22 +19,30 @@ Real: TypeAlias = np.float32
 ZERO, ONE = np.float32(0), np.float32(1)
 
 
+class Table(NamedTuple):
+    """A row for each node of a: its Δ with b's nodes of the same group, then a 0 that stands for the rest."""
+
+    cells: Floats  # float32
+    row_start: Ints  # int64 [nodes of a + 1]
+    first: Ints  # uint32 [nodes of a]: the node of b that the row begins with
+    peers: Ints  # int32 [groups of a]: the same group in b, or −1
+
+
 @compiled
 def partial_tree_delta(
     a: Forest, b: Forest, lam: Real, mu: Real, tau: Real, theta: Real, sharpness: int, static: bool
-) -> Floats:
+) -> Table:
     """PTK, SPTK and CSPTK, which differ in σ only.
 
     Δ(x, y) = μ σ (λ² + the sum over pairs of child subsequences of λ^gaps × the product of their Δ).
     """
-    peers = _peers(a, b)
-    delta = _sigma(a, b, peers, static)  # each σ is overwritten by its Δ
+    delta = _sigma(a, b, static)  # each σ is overwritten by its Δ
     scratch = np.empty((5, max(len(b.labels), len(b.columns))), np.float32)
     for x in a.bottom_up:
-        h = peers[a.group_of[x]]
+        h = delta.peers[a.group_of[x]]
         if h < 0:
             continue
-        row, power = delta[x, b.group_start[h] : b.group_start[h + 1]], scratch[0]
+        row, power = _row(delta, x)[:-1], scratch[0]
         for y in range(len(row)):
             sigma = row[y] if row[y] >= theta else ZERO
             power[y], row[y] = sigma, sigma
@@ -55,7 +62,7 @@ def partial_tree_delta(
 
 @compiled
 def _subsequences(
-    delta: Floats, children: Ints, columns: Ints, column_start: Ints, lam: Real, scratch: Floats
+    delta: Table, children: Ints, columns: Ints, column_start: Ints, lam: Real, scratch: Floats
 ) -> Floats:
     """The sum over subsequences, between one node's `children` and those of each inner node of a group.
 
@@ -74,9 +81,9 @@ def _subsequences(
     # A subsequence pair that ends at children (i, j) is that pair alone, or extends one that ended before
     # both. `above` sums those that end at or before (i − 1, j), with λ for each child skipped.
     for i in children:
-        child_delta = delta[i]
+        row, begins = _row(delta, i), delta.first[i]
         for edge in range(len(columns)):
-            all_matches[edge] = child_delta[columns[edge]]
+            all_matches[edge] = _cell(row, begins, columns[edge])
         before.fill(ZERO)
         left.fill(ZERO)
         for j in range(len(column_start) - 1):
@@ -91,51 +98,117 @@ def _subsequences(
 
 
 @compiled
-def subtree_delta(a: Forest, b: Forest, lam: Real, s: Real, include_leaves: bool) -> Floats:
+def subtree_delta(a: Forest, b: Forest, lam: Real, s: Real, include_leaves: bool) -> Table:
     """STK (s = 0) and SSTK (s = 1).
 
     Δ(x, y) = λ Π (s + Δ of the children) where the productions agree, as they do within a group.
     """
-    peers = _peers(a, b)
-    delta = np.zeros((len(a.labels), len(b.labels)), np.float32)
+    delta = _table(a, b)
     for x in a.bottom_up:
-        start, end = _span(b, peers[a.group_of[x]])
+        start, end = _span(b, delta.peers[a.group_of[x]])
         for y in range(start, end):
             product = ONE if include_leaves or not _is_leaf(a, x) else ZERO
             for k in range(a.child_start[x + 1] - a.child_start[x]):
                 x_child, y_child = a.children[a.child_start[x] + k], b.children[b.child_start[y] + k]
                 if not (_is_leaf(a, x_child) and _is_leaf(b, y_child)):
-                    product *= s + delta[x_child, y_child]
-            delta[x, y] = lam * product
+                    product *= s + _cell(_row(delta, x_child), delta.first[x_child], y_child)
+            _row(delta, x)[y - start] = lam * product
     return delta
 
 
 @reordered
 def dot_products(a: Floats, b: Floats, out: Floats) -> None:
     """out = a bᵀ, in float32. BLAS would round differently from one shape or thread count to the next."""
-    # In tiles of four by two, since loads are the bottleneck. At an edge, the last row is taken again.
-    for y0 in range(0, len(b), 2):
-        y1 = min(y0 + 1, len(b) - 1)
-        for x0 in range(0, len(a), 4):
-            x1, x2, x3 = min(x0 + 1, len(a) - 1), min(x0 + 2, len(a) - 1), min(x0 + 3, len(a) - 1)
+    # In tiles of two by four, since loads are the bottleneck. At an edge, the last row is taken again.
+    for y0 in range(0, len(b), 4):
+        y1, y2, y3 = min(y0 + 1, len(b) - 1), min(y0 + 2, len(b) - 1), min(y0 + 3, len(b) - 1)
+        for x0 in range(0, len(a), 2):
+            x1 = min(x0 + 1, len(a) - 1)
             s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = ZERO
             for d in range(a.shape[1]):
-                a0, a1, a2, a3, u, v = a[x0, d], a[x1, d], a[x2, d], a[x3, d], b[y0, d], b[y1, d]
-                s0, s1, s2, s3 = s0 + a0 * u, s1 + a1 * u, s2 + a2 * u, s3 + a3 * u
-                t0, t1, t2, t3 = t0 + a0 * v, t1 + a1 * v, t2 + a2 * v, t3 + a3 * v
-            out[x0, y0], out[x1, y0], out[x2, y0], out[x3, y0] = s0, s1, s2, s3
-            out[x0, y1], out[x1, y1], out[x2, y1], out[x3, y1] = t0, t1, t2, t3
+                u, v, b0, b1, b2, b3 = a[x0, d], a[x1, d], b[y0, d], b[y1, d], b[y2, d], b[y3, d]
+                s0, s1, s2, s3 = s0 + u * b0, s1 + u * b1, s2 + u * b2, s3 + u * b3
+                t0, t1, t2, t3 = t0 + v * b0, t1 + v * b1, t2 + v * b2, t3 + v * b3
+            out[x0, y0], out[x0, y1], out[x0, y2], out[x0, y3] = s0, s1, s2, s3
+            out[x1, y0], out[x1, y1], out[x1, y2], out[x1, y3] = t0, t1, t2, t3
 
 
 @compiled
-def _peers(a: Forest, b: Forest) -> Ints:
-    """For each group of a, the same group in b, or −1: int32 [groups]."""
+def sum_by_tree(a: Forest, b: Forest, delta: Table) -> Floats:
+    """K(A, B): float32 [trees of a, trees of b]."""
+    values = np.empty((len(a.member_start) - 1, len(b.member_start) - 1), np.float32)
+    by_node = np.empty(len(b.labels), np.float64)
+    for i in range(values.shape[0]):
+        by_node.fill(0)
+        for x in a.members[a.member_start[i] : a.member_start[i + 1]]:
+            row, sums = _row(delta, x), by_node[delta.first[x] :]
+            for y in range(len(row) - 1):
+                sums[y] += row[y]
+        for j in range(values.shape[1]):
+            total = 0.0
+            for member in range(np.uint32(b.member_start[j]), np.uint32(b.member_start[j + 1])):
+                total += by_node[b.members[member]]
+            values[i, j] = total
+    return values
+
+
+@compiled
+def cells(delta: Table, xs: Ints, ys: Ints) -> Floats:
+    """Δ between some nodes of a and some of b: float32 [xs, ys]."""
+    dense = np.empty((len(xs), len(ys)), np.float32)
+    for i, x in enumerate(xs):
+        for j, y in enumerate(ys):
+            dense[i, j] = _cell(_row(delta, x), delta.first[x], y)
+    return dense
+
+
+@compiled
+def _sigma(a: Forest, b: Forest, static: bool) -> Table:
+    """The similarity σ of every two nodes. Between static vectors, equal labels give 1."""
+    sigma = _table(a, b)
+    for g in range(len(a.groups)):
+        first, last = a.group_start[g], a.group_start[g + 1]
+        start, end = _span(b, sigma.peers[g])
+        rows = sigma.cells[sigma.row_start[first] : sigma.row_start[last]].reshape(last - first, -1)
+        smoothed = first < len(a.vectors)
+        if smoothed:
+            dot_products(a.vectors[first:last], b.vectors[start:end], rows)
+        if static or not smoothed:
+            labels = b.labels[start:end]
+            for x in range(len(rows)):
+                row, label = rows[x], a.labels[first + x]
+                for y in range(len(labels)):
+                    row[y] = ONE if not smoothed or labels[y] == label else row[y]
+    return sigma
+
+
+@compiled
+def _table(a: Forest, b: Forest) -> Table:
+    """With only the zeros filled in."""
     peers = np.full(len(a.groups), -1, np.int32)
     for g in range(len(a.groups)):
         for h in range(len(b.groups)):
             if a.groups[g] == b.groups[h]:
                 peers[g] = h
-    return peers
+    row_start, first = np.zeros(len(a.labels) + 1, np.int64), np.empty(len(a.labels), np.uint32)
+    for x in range(len(a.labels)):
+        start, end = _span(b, peers[a.group_of[x]])
+        first[x], row_start[x + 1] = start, row_start[x] + np.int64(end - start) + 1
+    table = Table(np.empty(row_start[-1], np.float32), row_start, first, peers)
+    for end in row_start[1:]:
+        table.cells[end - 1] = ZERO
+    return table
+
+
+@compiled
+def _row(table: Table, x: int) -> Floats:
+    return table.cells[table.row_start[x] : table.row_start[x + 1]]
+
+
+@compiled
+def _cell(row: Floats, first: np.uint32, y: np.uint32) -> Real:
+    """A node before the row's first wraps around, so that it too meets the closing 0, without a branch."""
+    return np.float32(row[min(np.uint32(y - first), np.uint32(len(row) - 1))])
 
 
 @compiled
@@ -144,42 +217,6 @@ def _span(forest: Forest, group: int) -> tuple[np.uint32, np.uint32]:
     if group < 0:
         return np.uint32(0), np.uint32(0)
     return np.uint32(forest.group_start[group]), np.uint32(forest.group_start[group + 1])
-
-
-@compiled
-def _sigma(a: Forest, b: Forest, peers: Ints, static: bool) -> Floats:
-    """The similarity σ of every two nodes. Between static vectors, equal labels give 1."""
-    sigma = np.zeros((len(a.labels), len(b.labels)), np.float32)
-    for g in range(len(a.groups)):
-        first, last = a.group_start[g], a.group_start[g + 1]
-        start, end = _span(b, peers[g])
-        smoothed = first < len(a.vectors)
-        if smoothed:
-            dot_products(a.vectors[first:last], b.vectors[start:end], sigma[first:last, start:end])
-        if static or not smoothed:
-            for x in range(first, last):
-                for y in range(start, end):
-                    if not smoothed or a.labels[x] == b.labels[y]:
-                        sigma[x, y] = ONE
-    return sigma
-
-
-@compiled
-def sum_by_tree(a: Forest, b: Forest, delta: Floats) -> Floats:
-    """K(a, B) for each tree B of b: float32 [trees]."""
-    peers = _peers(a, b)
-    by_node = np.zeros(len(b.labels), np.float64)
-    for x in a.members:
-        start, end = _span(b, peers[a.group_of[x]])
-        for y in range(start, end):
-            by_node[y] += delta[x, y]
-    by_tree = np.zeros(len(b.member_start) - 1, np.float32)
-    for tree in range(len(by_tree)):
-        total = 0.0
-        for member in range(b.member_start[tree], b.member_start[tree + 1]):
-            total += by_node[b.members[member]]
-        by_tree[tree] = total
-    return by_tree
 
 
 @compiled

@@ -80,19 +80,19 @@ def _distinct_subtrees(trees: Sequence[Tree], kernel: TreeKernelConfig) -> tuple
     smoothed, contextual = kernel.smoothed, kernel.vectors == "contextual"
     first_lexeme = 0
     for tree in trees:
-        first_node = len(members)
+        own: list[int] = []
         for node in tree.nodes:
-            children = tuple([members[first_node + child] for child in node.children])
-            exact = node.type not in smoothed
+            type, text, below, words = node
+            children, exact = tuple([own[child] for child in below]) if below else (), type not in smoothed
             # A word has another vector in every context, so such nodes are never equal.
-            key = (node.type, node.text, children) if exact or not contextual else len(members)
-            if key not in index:
-                index[key] = len(subtrees)
-                lexemes = tuple([first_lexeme + lexeme for lexeme in node.lexemes])
+            key = (type, text, children) if exact or not contextual else len(subtrees)
+            own.append(index.setdefault(key, len(subtrees)))
+            if own[-1] == len(subtrees):
+                lexemes = tuple([first_lexeme + word for word in words])
                 group = _hash(_group(tree, node, exact, kernel))
-                label = 0 if exact or contextual else _hash((node.text,))
+                label = 0 if exact or contextual else _hash((text,))
                 subtrees.append(_Subtree(exact, group, label, children, lexemes))
-            members.append(index[key])
+        members += own
         first_lexeme += len(tree.lexemes)
     return subtrees, members
 

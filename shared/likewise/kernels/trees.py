@@ -1,6 +1,6 @@
 """A tree kernel against a fixed list of trees."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,11 +9,13 @@ import numpy as np
 from likewise.arrays import Arrays, Floats
 from likewise.errors import Refusal
 from likewise.kernels.config import TreeKernelConfig
-from likewise.kernels.delta import partial_tree_delta, subtree_delta, sum_by_tree
+from likewise.kernels.delta import Table, cells, partial_tree_delta, subtree_delta, sum_by_tree
 from likewise.kernels.forest import Forest, compile_forest
 from likewise.syntax.tree import Tree
 
-BLOCK_NODES = 20_000  # trees are taken in blocks, which bounds the Δ table of a long text
+# Trees meet in blocks, which bounds the Δ table. Texts that share a block share one pass over the landmarks'
+# vectors, and that pass is limited by memory, not by arithmetic.
+BLOCK_NODES, TEXT_BLOCK_NODES = 20_000, 1_000
 LARGEST_TABLE = 2**30  # cells, which is 4 GiB
 
 
@@ -25,20 +27,16 @@ class CompiledTrees:
 
     @classmethod
     def compile(cls, trees: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig) -> Self:
-        block_of = np.cumsum([len(tree.nodes) for tree in trees]) // BLOCK_NODES
-        edges = [0, *(np.flatnonzero(np.diff(block_of)) + 1), len(trees)]
-        spans = map(slice, edges, edges[1:])
-        blocks = [compile_forest(trees[span], vectors[span], kernel) for span in spans]
-        return cls(kernel, blocks, _norms(_each_alone(trees, vectors, kernel), kernel))
+        norms = [_norms(block, kernel) for block in _blocks(trees, vectors, kernel, TEXT_BLOCK_NODES)]
+        return cls(kernel, list(_blocks(trees, vectors, kernel, BLOCK_NODES)), np.concatenate(norms))
 
     def values(self, trees: Sequence[Tree], vectors: Sequence[Floats], normalised: bool = True) -> Floats:
         """K(A, B) for each of `trees` A and each compiled tree B: float32 [trees, compiled trees]."""
-        given = _each_alone(trees, vectors, self.kernel)
-        # Block by block, so that one stays in the processor's cache while all the trees pass it.
-        values = np.hstack([[_evaluate(a, block, self.kernel) for a in given] for block in self.blocks])
+        given = list(_blocks(trees, vectors, self.kernel, TEXT_BLOCK_NODES))
+        values = np.hstack([np.vstack([_evaluate(a, b, self.kernel) for a in given]) for b in self.blocks])
         if not normalised:
             return values
-        norms = np.outer(_norms(given, self.kernel), self.norms)
+        norms = np.outer(np.concatenate([_norms(a, self.kernel) for a in given]), self.norms)
         return np.where(norms > 0, values / np.where(norms > 0, norms, 1), 0)
 
     def to_arrays(self) -> Arrays:
@@ -54,19 +52,30 @@ class CompiledTrees:
         return cls(kernel, blocks, arrays["norms"])
 
 
-def normalised_delta(pair: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig) -> Floats:
-    """The terms of two trees' normalised kernel: [nodes of the first, nodes of the second]."""
-    a, b = _each_alone(pair, vectors, kernel)
-    terms: Floats = _delta(a, b, kernel)[np.ix_(a.members, b.members)] / (_norms([a, b], kernel).prod() or 1)
-    return terms
+def normalised_deltas(
+    trees: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig
+) -> list[Floats]:
+    """The terms of the first tree's normalised kernel with each other one: [its nodes, the other's]."""
+    forest = compile_forest(trees, vectors, kernel)
+    delta, starts = _delta(forest, forest, kernel), forest.member_start.tolist()
+    first, *others = np.sqrt(sum_by_tree(forest, forest, delta).diagonal())
+    terms = cells(delta, forest.members[: starts[1]], forest.members)
+    return [
+        terms[:, i:j] / (first * norm or 1)
+        for i, j, norm in zip(starts[1:], starts[2:], others, strict=False)
+    ]
 
 
-def _each_alone(trees: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig) -> list[Forest]:
-    return [compile_forest([tree], [own], kernel) for tree, own in zip(trees, vectors, strict=True)]
+def _blocks(
+    trees: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig, nodes: int
+) -> Iterator[Forest]:
+    block_of = np.cumsum([len(tree.nodes) for tree in trees]) // nodes
+    edges = [0, *(np.flatnonzero(np.diff(block_of)) + 1), len(trees)]
+    return (compile_forest(trees[span], vectors[span], kernel) for span in map(slice, edges, edges[1:]))
 
 
-def _norms(trees: Sequence[Forest], kernel: TreeKernelConfig) -> Floats:
-    norms: Floats = np.sqrt(np.concatenate([_evaluate(a, a, kernel) for a in trees]))
+def _norms(forest: Forest, kernel: TreeKernelConfig) -> Floats:
+    norms: Floats = np.sqrt(_evaluate(forest, forest, kernel).diagonal())
     return norms
 
 
@@ -79,7 +88,7 @@ def _evaluate(a: Forest, b: Forest, kernel: TreeKernelConfig) -> Floats:
     return values
 
 
-def _delta(a: Forest, b: Forest, kernel: TreeKernelConfig) -> Floats:
+def _delta(a: Forest, b: Forest, kernel: TreeKernelConfig) -> Table:
     if len(a.labels) * len(b.labels) > LARGEST_TABLE:
         raise Refusal(
             "kernel_overflow", f"Trees of {len(a.labels):,} and {len(b.labels):,} nodes are too large."

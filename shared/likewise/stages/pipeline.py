@@ -20,6 +20,7 @@ class Pipeline:
         # The quick ones first, so that a damaged model is refused at once.
         self._inference, self.explainer = InferenceStage(catalogue), ExplainerStage(catalogue)
         self._parser, self._kernel = ParserStage(catalogue), KernelStage(catalogue)
+        self.stages = self._parser, self._kernel, self._inference, self.explainer
 
     def classify(self, batches: Iterable[Iterable[bytes]]) -> Iterator[list[Classified | Rejection]]:
         """Batch by batch, what `explainer` takes. A request's default id is its position, from 1."""

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from likewise.errors import LikewiseError
 from likewise.health import health_server
+from likewise.lazy import collect_garbage_rarely
 from likewise.logs import log_as_service
 from likewise.messages import StageName
 from likewise.model.catalogue import Catalogue
@@ -53,6 +54,7 @@ def serve(name: StageName, build: Callable[[Catalogue, Settings], Stage[Any, Any
 def run_service(name: str, main: Callable[[Settings], Coroutine[Any, Any, None]]) -> NoReturn:
     """`main` is cancelled on SIGTERM. Exits with 0 then, with 2 on a wrong set-up, and else with 1."""
     log_as_service(name, Settings.model_construct())  # until the settings are known to be right
+    collect_garbage_rarely()
     status = 0
     try:
         settings = read_settings()

@@ -12,33 +12,29 @@ Form: TypeAlias = Literal["grct", "lct", "loct", "cgrct", "clct"]
 def build_tree(parse: Parse, form: Form) -> Tree:
     """The tree of the words in focus. Its lexemes are the parse's words, in order, and then NO_HEAD."""
     lexemes = (*(Lexeme(word.lemma, word.tag[:1].lower()) for word in parse.words), NO_HEAD)
+    names = [str(lexeme) for lexeme in lexemes]
     nodes: list[Node] = []
 
-    def add(type: str, text: str, children: list[int] | None = None, words: tuple[int, ...] = ()) -> int:
-        nodes.append(Node(type, text, tuple(children or ()), words))
+    def add(type: str, text: str, children: tuple[int, ...] = (), words: tuple[int, ...] = ()) -> int:
+        nodes.append(Node(type, text, children, words))
         return len(nodes) - 1
 
     def subtree(w: int, left: list[int], right: list[int]) -> int:
         word = parse.words[w]
+        if form == "loct":
+            return add("LEX", names[w], (*left, *right), (w,))
+        if form in ("grct", "cgrct"):
+            children = (*left, add("POS", word.tag, (add("LEX", names[w], (), (w,)),)), *right)
+        else:
+            children = (*left, *right, add("POS", word.tag), add("SYNT", word.relation))
+        if form == "grct":
+            return add("SYNT", word.relation, children)
+        if form == "lct":
+            return add("LEX", names[w], children, (w,))
+        if form == "clct":
+            children += (add("LEX", names[w], (), (w,)),)
         h = len(parse.words) if word.head == ROOT else word.head
-
-        def lex(children: list[int] | None = None) -> int:
-            return add("LEX", str(lexemes[w]), children, (w,))
-
-        def comp(children: list[int]) -> int:
-            return add("COMP", f"{word.relation}<{lexemes[h]},{lexemes[w]}>", children, (h, w))
-
-        match form:
-            case "grct":
-                return add("SYNT", word.relation, [*left, add("POS", word.tag, [lex()]), *right])
-            case "cgrct":
-                return comp([*left, add("POS", word.tag, [lex()]), *right])
-            case "lct":
-                return lex([*left, *right, add("POS", word.tag), add("SYNT", word.relation)])
-            case "clct":
-                return comp([*left, *right, add("POS", word.tag), add("SYNT", word.relation), lex()])
-            case "loct":
-                return lex([*left, *right])
+        return add("COMP", f"{word.relation}<{names[h]},{names[w]}>", children, (h, w))
 
     # An argument's span may match no subtree: a word whose governor lies outside it becomes a root.
     focus = parse.focus()

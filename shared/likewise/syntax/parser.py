@@ -1,6 +1,7 @@
 """Dependency parsing with spaCy."""
 
 import functools
+import gc
 import itertools
 import re
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 BATCH_TOKENS = 8_000  # bounds spaCy's memory, whatever the texts' lengths
+NEW_STRINGS = 200_000  # spaCy remembers every word that it meets, so after so many it is loaded anew
 INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 LONG_RUN = re.compile(r"\S{200}")
 
@@ -28,12 +30,19 @@ class _Token(NamedTuple):
 
 class Parser:
     def __init__(self) -> None:
+        self._load()
+
+    def _load(self) -> None:
         import spacy  # only now, since it takes a second
 
         self._nlp = spacy.load(parser_folder(), exclude=["ner", "senter"])
+        self._most_strings = len(self._nlp.vocab.strings) + NEW_STRINGS
 
     def parse(self, inputs: Sequence[tuple[str, Argument | None]]) -> list[Parse | Refusal]:
         """The parse of each text with its argument, or why it has none."""
+        if len(self._nlp.vocab.strings) > self._most_strings:
+            self._load()
+            gc.collect()
         results: dict[int, Parse | Refusal] = {}
         tokenised = {}
         for i, (text, _) in enumerate(inputs):
