@@ -11,6 +11,7 @@ from typing import Any
 
 SEEDS = (0, 1, 2)
 LIKEWISE = [sys.executable, "-m", "likewise"]
+LONGEST_TEXT = " ".join(f"w{number:03}" for number in range(1_000))
 
 os.environ.setdefault("LIKEWISE_TRAINING_CACHE_MB", "0")  # or a second run would seem quick
 

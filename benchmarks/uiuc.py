@@ -6,9 +6,7 @@ import sys
 import tempfile
 from typing import Any
 
-from common import LIKEWISE, SEEDS, cost, data, header, percentages, rankings_table, row
-
-LONGEST_TEXT = " ".join(f"w{number:03}" for number in range(1_000))
+from common import LIKEWISE, LONGEST_TEXT, SEEDS, cost, data, header, percentages, rankings_table, row
 
 
 def evaluate(*model: str) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from likewise.arrays import Floats, Ints, unit
 from likewise.kernels.config import KernelConfig, TreeKernelConfig
 from likewise.kernels.landmarks import lexeme_vectors, mean_vector
-from likewise.kernels.trees import normalised_deltas
+from likewise.kernels.trees import CompiledTree
 from likewise.messages import Match
 from likewise.model.folder import Model
 from likewise.syntax.forms import build_tree
@@ -36,6 +36,7 @@ def compact_vectors(instance: Instance, kernel: TreeKernelConfig | None) -> Ints
 class Matcher:
     def __init__(self, model: Model) -> None:
         self._kernel, self._landmarks = matching_kernel(model.config.kernels), model.read_instances()
+        self._cited: dict[int, CompiledTree] = {}
         if self._kernel:
             self._centre = mean_vector(self._kernel, self._landmarks)
             self._weight = self._kernel.weight / sum(kernel.weight for kernel in model.config.kernels)
@@ -46,20 +47,26 @@ class Matcher:
         Each node belongs to a word, and a pair of words is credited with the Δ of their nodes: the weight
         of the common tree fragments that begin there.
         """
-        others, kernel = [self._landmarks[i] for i in landmarks], self._kernel
-        shares: list[Floats] = [np.zeros((len(parse.words), len(other.parse.words))) for other in others]
-        if kernel and others:
-            instances = [Instance(parse, {kernel.vectors: unit(vectors.astype(np.float32))}), *others]
-            a, *bs = trees = [build_tree(one.parse, kernel.tree) for one in instances]
-            lexemes = [lexeme_vectors(one, kernel, self._centre) for one in instances]
-            for own, b, delta in zip(shares, bs, normalised_deltas(trees, lexemes, kernel), strict=True):
-                pairs = np.add.outer(np.array(a.owners) * own.shape[1], b.owners)
-                own.flat = self._weight * np.bincount(pairs.ravel(), delta.ravel(), own.size)
+        shapes = [(len(parse.words), len(self._landmarks[i].parse.words)) for i in landmarks]
+        if not (kernel := self._kernel):
+            return [np.zeros(shape) for shape in shapes]
+        a = self._tree(Instance(parse, {kernel.vectors: unit(vectors.astype(np.float32))}), kernel)
+        shares: list[Floats] = []
+        for i, (rows, columns) in zip(landmarks, shapes, strict=True):
+            if i not in self._cited:
+                self._cited[i] = self._tree(self._landmarks[i], kernel)
+            pairs = np.add.outer(a.owners * columns, self._cited[i].owners)
+            sums = np.bincount(pairs.ravel(), a.terms(self._cited[i]).ravel(), rows * columns)
+            shares.append(self._weight * sums.reshape(rows, columns))
         return shares
 
     def matches(self, parse: Parse, vectors: Ints, landmarks: Sequence[int]) -> dict[int, list[Match]]:
         shares = zip(landmarks, self.contributions(parse, vectors, landmarks), strict=True)
         return {i: _greatest(own, parse, self._landmarks[i].parse) for i, own in shares}
+
+    def _tree(self, one: Instance, kernel: TreeKernelConfig) -> CompiledTree:
+        tree = build_tree(one.parse, kernel.tree)
+        return CompiledTree(tree, lexeme_vectors(one, kernel, self._centre), kernel)
 
 
 def _greatest(shares: Floats, parse: Parse, other: Parse) -> list[Match]:

@@ -52,18 +52,18 @@ class CompiledTrees:
         return cls(kernel, blocks, arrays["norms"])
 
 
-def normalised_deltas(
-    trees: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig
-) -> list[Floats]:
-    """The terms of the first tree's normalised kernel with each other one: [its nodes, the other's]."""
-    forest = compile_forest(trees, vectors, kernel)
-    delta, starts = _delta(forest, forest, kernel), forest.member_start.tolist()
-    first, *others = np.sqrt(sum_by_tree(forest, forest, delta).diagonal())
-    terms = cells(delta, forest.members[: starts[1]], forest.members)
-    return [
-        terms[:, i:j] / (first * norm or 1)
-        for i, j, norm in zip(starts[1:], starts[2:], others, strict=False)
-    ]
+class CompiledTree:
+    """One tree, for looking into its kernel with another."""
+
+    def __init__(self, tree: Tree, vectors: Floats, kernel: TreeKernelConfig) -> None:
+        self._forest, self._kernel = compile_forest([tree], [vectors], kernel), kernel
+        self._norm = float(_norms(self._forest, kernel)[0])
+        self.owners = np.array(tree.owners)
+
+    def terms(self, other: Self) -> Floats:
+        """The terms of the two trees' normalised kernel: [nodes of this one, nodes of the other]."""
+        a, b = self._forest, other._forest
+        return cells(_delta(a, b, self._kernel), a.members, b.members) / (self._norm * other._norm or 1)
 
 
 def _blocks(

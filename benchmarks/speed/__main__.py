@@ -1,0 +1,39 @@
+"""Likewise's speed and memory, beside its peers'. Run it from the repository's root, on an idle machine.
+
+python -m benchmarks.speed [PART]... [--models DIR]
+"""
+
+import argparse
+import importlib
+import subprocess
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import LIKEWISE, data
+from benchmarks.speed.questions import TRAINING
+
+from likewise.lazy import collect_garbage_rarely
+
+PARTS = ("one_core", "kernel", "broker", "commands")
+
+
+def trained(folder: Path, preset: str, source: str = TRAINING) -> Path:
+    out = folder / f"{Path(source).parent}-{preset}"
+    if not out.exists():
+        command = [*LIKEWISE, "train", data(source), "--preset", preset, "--out", out]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return out
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default all")
+    parser.add_argument("--models", type=Path, help="keep the trained models here, and reuse them")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    collect_garbage_rarely()  # as the commands and the services do
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in arguments.parts or PARTS:
+            module = importlib.import_module(f"benchmarks.speed.{part}")
+            module.main(lambda *what: trained(arguments.models or Path(scratch), *what))

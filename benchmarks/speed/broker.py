@@ -1,0 +1,101 @@
+"""Through the real broker: throughput beside two plain processes, latency, and each service's memory."""
+
+import asyncio
+import multiprocessing
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing.synchronize import Barrier
+from pathlib import Path
+
+import numpy as np
+from benchmarks.common import LONGEST_TEXT, header, row
+from benchmarks.speed.questions import TEST, TRAINING, Models, one_thread, texts
+from tests.streaming.stack import SERVICES, Stack
+
+from likewise import Client, Decision, load
+
+PRESETS = ("fast", "accurate")
+WARM_UP, TIMED = slice(0, 1_000), slice(1_000, 5_000)  # of the training questions
+RATE, PACED = 10, 300
+CORES = 2
+
+
+def _explain_share(folder: Path, share: int, barrier: Barrier) -> float:
+    with one_thread():
+        classifier, sentences = load(folder), texts(TRAINING)
+        classifier.explain(sentences[WARM_UP])
+        barrier.wait()
+        start = time.monotonic()
+        classifier.explain(sentences[TIMED][share::CORES])
+        return time.monotonic() - start
+
+
+def in_process(folder: Path) -> float:
+    """Texts a second from a process on each core."""
+    context = multiprocessing.get_context("spawn")
+    with context.Manager() as manager, ProcessPoolExecutor(CORES, context) as pool:
+        seconds = pool.map(_explain_share, [folder] * CORES, range(CORES), [manager.Barrier(CORES)] * CORES)
+        return len(texts(TRAINING)[TIMED]) / max(seconds)
+
+
+async def throughput(stack: Stack) -> tuple[float, list[float]]:
+    """Texts a second, and the CPU-seconds a text of each service and the broker."""
+    sentences = texts(TRAINING)
+    processes = [*(stack.child(f"likewise_{name}") for name in SERVICES), stack.child("kafka.Kafka")]
+
+    def used() -> np.ndarray:
+        return np.array([sum(process.cpu_times()[:2]) for process in processes])
+
+    async with Client(stack.bootstrap) as client:
+        await client.explain(sentences[WARM_UP])
+        start, before = time.monotonic(), used()
+        count = len(await client.explain(sentences[TIMED]))
+        return count / (time.monotonic() - start), list((used() - before) / count)
+
+
+async def latencies(stack: Stack) -> list[float]:
+    """Seconds from before a send until the result is read. Sends keep their pace whatever comes back."""
+    sent, seconds = {}, []
+    async with Client(stack.bootstrap) as client, asyncio.TaskGroup() as tasks:
+
+        async def send(number: int, text: str) -> None:
+            await asyncio.sleep(2 + number / RATE)  # by then the reader is in place
+            sent[str(number)] = time.monotonic()
+            await client.send({"id": str(number), "text": text})
+
+        for number, text in enumerate(texts(TEST)[:PACED]):
+            tasks.create_task(send(number, text))
+        async for result in client.watch():
+            seconds.append(time.monotonic() - sent[result.id])
+            if len(seconds) == PACED:
+                break
+    return seconds
+
+
+async def peak_memory(stack: Stack) -> list[int]:
+    """Each service's peak resident MB (Linux), after Banking77's test set and a batch of the longest text."""
+    async with Client(stack.bootstrap) as client:
+        results = await client.explain([*texts("banking77/test.csv"), *[LONGEST_TEXT] * 8], timeout=120)
+    assert all(isinstance(result, Decision) for result in results)
+    reports = (Path(f"/proc/{stack.child(f'likewise_{name}').pid}/status").read_text() for name in SERVICES)
+    return [round(int(report.split("VmHWM:")[1].split()[0]) * 1.024e-3) for report in reports]
+
+
+def main(models: Models) -> None:
+    folders, costs = {preset: models(preset) for preset in PRESETS}, {}
+    header("Preset", "In-process, a second", "Through Kafka", "Share", "Median, ms", "99th percentile, ms")
+    for preset, folder in folders.items():
+        direct = in_process(folder)
+        with tempfile.TemporaryDirectory() as state, Stack(Path(state), folder) as stack:
+            rate, costs[preset] = asyncio.run(throughput(stack))
+            waits = np.percentile(asyncio.run(latencies(stack)), [50, 99])
+        rates = f"{direct:.0f}", f"{rate:.0f}", f"{rate / direct:.0%}"
+        row(f"`{preset}`", *rates, *(f"{1e3 * wait:.0f}" for wait in waits))
+    header("CPU ms a text", *SERVICES, "broker")
+    for preset, seconds in costs.items():
+        row(f"`{preset}`", *(f"{1e3 * one:.2f}" for one in seconds))
+    header("Peak MB", *SERVICES)
+    folder = models("accurate", "banking77/train.csv")
+    with tempfile.TemporaryDirectory() as state, Stack(Path(state), folder) as stack:
+        row("Banking77, `accurate`", *asyncio.run(peak_memory(stack)))

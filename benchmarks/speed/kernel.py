@@ -1,0 +1,103 @@
+"""Kernel evaluations a CPU-second, for unseen UIUC test questions.
+
+Timed: building each question's tree, its word similarities, the recursion and the normalisation.
+Not timed: parsing and encoding.
+"""
+
+import itertools
+import re
+import statistics
+import time
+from collections.abc import Sequence
+
+import numba
+import numpy as np
+from benchmarks.common import data, header, row
+from benchmarks.speed import textbook
+from benchmarks.speed.questions import TEST, TRAINING, Models, one_thread, questions
+
+from likewise.data.example import Example
+from likewise.data.labelled import read_examples
+from likewise.kernels import delta, forest
+from likewise.kernels.forest import Forest, compile_forest
+from likewise.kernels.landmarks import LandmarkKernel, lexeme_vectors, mean_vector
+from likewise.model.config import read_config
+from likewise.syntax.forms import build_tree
+from likewise.training.corpus import Corpus
+from likewise.vectors.instance import Instance
+
+RUNS = 5
+PAPER = read_config("paper")
+(CSPTK,) = PAPER.kernels
+
+
+def analysed(examples: Sequence[Example], preset: str = "paper") -> list[Instance]:
+    return Corpus.quietly(examples, read_config(preset), None).instances
+
+
+def rate(landmarks: Sequence[Instance], unseen: Sequence[Instance], preset: str = "paper") -> float:
+    kernel, rates = LandmarkKernel.compile(read_config(preset).kernels, landmarks), []
+    for _ in range(RUNS):
+        forest._hash.cache_clear()  # or the questions would not be unseen
+        start = time.process_time()
+        rates.append(kernel(unseen).size / (time.process_time() - start))
+    return statistics.median(rates)
+
+
+@numba.njit
+def _row(a: Forest, landmarks: list[Forest], lam: float, mu: float) -> np.ndarray:
+    return np.array([textbook.kernel(a, b, lam, mu) for b in landmarks])
+
+
+def textbook_rate(landmarks: Sequence[Instance], unseen: Sequence[Instance]) -> float:
+    """Its trees are built and its landmarks' norms known beforehand. It must give the same values."""
+    centre, decay = mean_vector(CSPTK, landmarks), (CSPTK.lam, CSPTK.mu)
+
+    def flat(one: Instance) -> Forest:
+        return compile_forest(
+            [build_tree(one.parse, CSPTK.tree)], [lexeme_vectors(one, CSPTK, centre)], CSPTK
+        )
+
+    trees, against = list(map(flat, unseen)), numba.typed.List(map(flat, landmarks))
+    own, theirs = ([textbook.kernel(a, a, *decay) for a in part] for part in (trees, against))
+    _row(trees[0], against, *decay)
+    start = time.process_time()
+    values = np.array([_row(a, against, *decay) for a in trees]) / np.sqrt(np.outer(own, theirs))
+    seconds = time.process_time() - start
+    np.testing.assert_allclose(values, LandmarkKernel.compile([CSPTK], landmarks)(unseen), atol=1e-5)
+    return values.size / seconds
+
+
+def packed_arithmetic(function: numba.core.dispatcher.Dispatcher) -> int:
+    """The x86 instructions on 8 or 16 floats in a function's machine code. Cached code cannot be read."""
+    options = {name: value for name, value in function.targetoptions.items() if name != "nopython"}
+    fresh = numba.njit(function.signatures[:1], **options)(function.py_func)
+    return len(re.findall(r"v(?:fmadd\d+|mul|add)ps.*%[yz]mm", fresh.inspect_asm(fresh.signatures[0])))
+
+
+def main(_: Models) -> None:
+    training, test = questions(TRAINING), questions(TEST)
+    drawn = [training[i] for i in np.random.default_rng(0).permutation(len(training))]
+    drawn += read_examples(data("banking77/train.csv"))
+    drawn += [Example(f"Tell me, {example.text}", "-", "") for example in training]
+    with one_thread():
+        landmarks, unseen = analysed(drawn[:20_000]), analysed(test)
+        contextual = analysed(drawn[:500], "accurate"), analysed(test, "accurate")
+        header("Against 500 landmarks", "Evaluations a CPU-second")
+        row("CSPTK, static vectors (`paper`)", f"{rate(landmarks[:500], unseen):,.0f}")
+        row("the same by the textbook algorithm", f"{textbook_rate(landmarks[:500], unseen):,.0f}")
+        row("contextual SPTK and sentence kernel (`accurate`)", f"{rate(*contextual, 'accurate'):,.0f}")
+
+        header("Landmarks", "CSPTK evaluations a CPU-second")
+        for count in (500, 2_000, 5_000, 20_000):
+            row(f"{count:,}", f"{rate(landmarks[:count], unseen[:128]):,.0f}")
+
+        header("Words in the text", "CSPTK evaluations a CPU-second")
+        for joined in (1, 4, 16, 64):
+            stream = itertools.cycle(example.text for example in test)
+            long = analysed([Example(" ".join(itertools.islice(stream, joined)), "-", "") for _ in range(32)])
+            words = statistics.mean(len(one.parse.words) for one in long)
+            row(f"{words:.0f}", f"{rate(landmarks[:500], long):,.0f}")
+    header("Function", "Packed instructions")
+    for function in (delta.dot_products, delta.partial_tree_delta):
+        row(function.__name__, packed_arithmetic(function))

@@ -1,0 +1,107 @@
+"""Texts a CPU-second on the UIUC test questions: Likewise by preset and stage, and its peers."""
+
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from benchmarks.common import header, row
+from benchmarks.speed import peers
+from benchmarks.speed.questions import TEST, TRAINING, Models, one_thread, questions, texts
+
+from likewise.kernels.landmarks import vectors_needed
+from likewise.model.folder import Model
+from likewise.stages.intake import BATCH
+from likewise.stages.jobs import Received
+from likewise.stages.pipeline import Pipeline
+from likewise.vectors.encoder import load_encoder
+
+PRESETS = ("fast", "paper", "accurate")
+ROUNDS = 3
+GRADIENTS = "BERT-base, integrated gradients"
+PUBLISHED_BERT = "97.4, as published"
+
+Timing = tuple[list[str], list[float]]  # the labels, and each stage's CPU-seconds a text
+Timer = Callable[[Sequence[str], int], Timing]  # from texts and a batch size
+
+
+def by_stage(pipeline: Pipeline, sentences: Sequence[str], size: int = BATCH) -> Timing:
+    """The explainer's time includes writing the JSON."""
+    labels, seconds = [], [0.0] * len(pipeline.stages)
+    for first in range(0, len(sentences), size):
+        jobs = [Received("1", text.encode(), None) for text in sentences[first : first + size]]
+        for i, stage in enumerate(pipeline.stages):
+            start = time.process_time()
+            jobs = stage(jobs)
+            if stage is pipeline.explainer:
+                _ = [decision.model_dump_json() for decision in jobs]
+            seconds[i] += (time.process_time() - start) / len(sentences)
+        labels += [decision.label for decision in jobs]
+    return labels, seconds
+
+
+def likewise(folder: Path) -> Timer:
+    """It has met the training questions' words, as a service has, but meets the test's anew each time."""
+    model = Model(folder)
+    pipeline, lemmas = Pipeline(model), load_encoder()._lemmas
+    by_stage(pipeline, texts(TRAINING)[: None if "static" in vectors_needed(model.config.kernels) else 1000])
+    known = lemmas.copy()
+
+    def timer(sentences: Sequence[str], size: int) -> Timing:
+        lemmas.clear()
+        lemmas.update(known)
+        return by_stage(pipeline, sentences, size)
+
+    return timer
+
+
+def peer(classify: peers.Classify, every: int = 1) -> Timer:
+    """A slow one is timed on a sample: `every` 5th text, say."""
+    classify(texts(TRAINING)[:1])
+
+    def timer(sentences: Sequence[str], size: int) -> Timing:
+        sample, start = sentences[::every], time.process_time()
+        labels = [label for i in range(0, len(sample), size) for label in classify(sample[i : i + size])]
+        return labels, [(time.process_time() - start) / len(sample)]
+
+    return timer
+
+
+def accuracy(labels: Sequence[str]) -> str:
+    right = [label == example.label for label, example in zip(labels, questions(TEST), strict=True)]
+    return f"{100 * statistics.mean(right):.1f}"
+
+
+def rate(timings: list[Timing]) -> str:
+    """The median, the slowest and the quickest."""
+    rates = sorted(float(f"{1 / sum(seconds):.3g}") for _, seconds in timings)
+    return f"{rates[len(rates) // 2]:,g} ({rates[0]:,g} to {rates[-1]:,g})" if rates else ""
+
+
+def main(models: Models) -> None:
+    folders, test = {preset: models(preset) for preset in PRESETS}, texts(TEST)
+    with one_thread():
+        load_encoder.cache_clear()  # one that was loaded earlier has more threads
+        bert = peers.Bert()
+        timers = {f"Likewise, `{preset}`": likewise(folder) for preset, folder in folders.items()} | {
+            "BERT-base, torch": peer(bert.in_torch),
+            "BERT-base, ONNX": peer(bert.in_onnx()),
+            GRADIENTS: peer(bert.with_integrated_gradients, every=17),
+            "MiniLM, logistic regression": peer(peers.minilm(questions(TRAINING))),
+            "TF-IDF, linear SVM": peer(peers.tf_idf(questions(TRAINING))),
+        }
+        batched, alone = defaultdict(list), defaultdict(list)
+        for _ in range(ROUNDS):  # in turns, since a shared machine's speed drifts
+            for name, timer in timers.items():
+                alone[name].append(timer(test[::5], 1))
+                if name != GRADIENTS:  # its steps fill a batch
+                    batched[name].append(timer(test, BATCH))
+    header("Texts a CPU-second", "Accuracy", "In batches", "One at a time")
+    for name in timers:
+        right = PUBLISHED_BERT if "BERT" in name else accuracy(batched[name][0][0])
+        row(name, right, rate(batched[name]), rate(alone[name]))
+    header("CPU ms a text", "Parser", "Kernel, with the encoder", "Inference", "Explainer")
+    for name in list(timers)[: len(PRESETS)]:
+        row(name, *(f"{ms:.2f}" for ms in 1e3 * np.median([seconds for _, seconds in batched[name]], axis=0)))

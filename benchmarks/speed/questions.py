@@ -1,0 +1,31 @@
+"""The UIUC questions, and the conditions under which they are timed."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from benchmarks.common import data
+from threadpoolctl import threadpool_limits
+
+from likewise.data.example import Example
+from likewise.data.labelled import read_examples
+
+TRAINING, TEST = "trec/train_5500.label", "trec/TREC_10.label"
+
+Models = Callable[..., Path]  # from a preset, and perhaps other data than UIUC, to a trained model
+
+
+def questions(part: str) -> list[Example]:
+    return read_examples(data(part))
+
+
+def texts(part: str) -> list[str]:
+    return [example.text for example in questions(part)]
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    with patch.dict(os.environ, LIKEWISE_THREADS="1"), threadpool_limits(1):
+        yield
