@@ -14,14 +14,24 @@ from benchmarks.speed.questions import TEST, TRAINING, Models, one_thread, texts
 from tests.streaming.stack import SERVICES, Stack
 
 from likewise import Client, Decision, load
+from likewise.lazy import collect_garbage_rarely
+from likewise.model.catalogue import Catalogue
+from likewise.model.folder import Model
+from likewise.settings import Settings
+from likewise.stages.jobs import Received
+from likewise.stages.kernel import KernelStage, compile_landmarks
+from likewise.stages.parser import ParserStage
+from likewise.streaming.repeats import RememberingKernelStage
+from likewise.vectors.encoder import load_encoder
 
 PRESETS = ("fast", "accurate")
-WARM_UP, TIMED = slice(0, 1_000), slice(1_000, 5_000)  # of the training questions
+WARM_UP, TIMED = slice(0, 1_000), slice(1_000, 4_000)  # of the training questions
 RATE, PACED = 10, 300
 CORES = 2
 
 
 def _explain_share(folder: Path, share: int, barrier: Barrier) -> float:
+    collect_garbage_rarely()
     with one_thread():
         classifier, sentences = load(folder), texts(TRAINING)
         classifier.explain(sentences[WARM_UP])
@@ -73,6 +83,29 @@ async def latencies(stack: Stack) -> list[float]:
     return seconds
 
 
+def repeats(stack: Stack, folder: Path) -> list[float]:
+    """The kernel stage's seconds a text: without the cache of repeats, on a miss, and on a hit."""
+    catalogue, settings = (
+        Catalogue([Model(folder)]),
+        Settings(redis_url=stack.redis_url, redis_repeats_mb=10**4),
+    )
+    with one_thread():
+        load_encoder.cache_clear()  # one that was loaded earlier has more threads
+        jobs = ParserStage(catalogue)([Received("1", text.encode(), None) for text in texts(TEST)])
+        plain, remembering = (
+            KernelStage(catalogue),
+            RememberingKernelStage(catalogue, compile_landmarks, settings),
+        )
+        plain(jobs)  # so that all three find the lemmas known
+        seconds = []
+        for stage in (plain, remembering, remembering):
+            start = time.monotonic()
+            for first in range(0, len(jobs), settings.batch_size):
+                stage(jobs[first : first + settings.batch_size])
+            seconds.append((time.monotonic() - start) / len(jobs))
+    return seconds
+
+
 async def peak_memory(stack: Stack) -> list[int]:
     """Each service's peak resident MB (Linux), after Banking77's test set and a batch of the longest text."""
     async with Client(stack.bootstrap) as client:
@@ -82,19 +115,25 @@ async def peak_memory(stack: Stack) -> list[int]:
     return [round(int(report.split("VmHWM:")[1].split()[0]) * 1.024e-3) for report in reports]
 
 
+def _milliseconds(by_preset: dict[str, list[float]], *columns: str) -> None:
+    header(*columns)
+    for preset, seconds in by_preset.items():
+        row(f"`{preset}`", *(f"{1e3 * one:.2f}" for one in seconds))
+
+
 def main(models: Models) -> None:
-    folders, costs = {preset: models(preset) for preset in PRESETS}, {}
+    folders, costs, cached = {preset: models(preset) for preset in PRESETS}, {}, {}
     header("Preset", "In-process, a second", "Through Kafka", "Share", "Median, ms", "99th percentile, ms")
     for preset, folder in folders.items():
         direct = in_process(folder)
         with tempfile.TemporaryDirectory() as state, Stack(Path(state), folder) as stack:
             rate, costs[preset] = asyncio.run(throughput(stack))
             waits = np.percentile(asyncio.run(latencies(stack)), [50, 99])
+            cached[preset] = repeats(stack, folder)
         rates = f"{direct:.0f}", f"{rate:.0f}", f"{rate / direct:.0%}"
         row(f"`{preset}`", *rates, *(f"{1e3 * wait:.0f}" for wait in waits))
-    header("CPU ms a text", *SERVICES, "broker")
-    for preset, seconds in costs.items():
-        row(f"`{preset}`", *(f"{1e3 * one:.2f}" for one in seconds))
+    _milliseconds(costs, "CPU ms a text", *SERVICES, "broker")
+    _milliseconds(cached, "Kernel stage, ms a text", "No cache of repeats", "A miss", "A hit")
     header("Peak MB", *SERVICES)
     folder = models("accurate", "banking77/train.csv")
     with tempfile.TemporaryDirectory() as state, Stack(Path(state), folder) as stack:

@@ -61,6 +61,7 @@ class Settings(BaseSettings):
     redis_password: SecretStr | None = None
     redis_ca_file: Path | None = None
     redis_cache_mb: int = Field(400, ge=0)
+    redis_repeats_mb: int = Field(0, ge=0)
 
     gateway_host: str = "127.0.0.1"
     gateway_port: int = Field(8470, ge=1, le=65535)

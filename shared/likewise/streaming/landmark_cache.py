@@ -1,8 +1,6 @@
 """Compiled landmarks in Redis. The model folder is the truth, so Redis may fail or forget."""
 
-import hashlib
 import logging
-import ssl
 import threading
 import time
 import weakref
@@ -10,15 +8,13 @@ from typing import Any, cast
 
 import redis
 import safetensors.numpy
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
-from likewise.errors import LikewiseError
 from likewise.kernels.landmarks import LandmarkKernel
 from likewise.model.folder import Model
 from likewise.settings import Settings
 from likewise.stages.kernel import compile_landmarks
 from likewise.streaming import metrics
+from likewise.streaming.redis_link import SEAL_BYTES, connect, failed, sealed, unsealed
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +28,7 @@ VERIFY_EVERY = 30  # renewals; the others check only an entry's length
 
 class LandmarkCache:
     def __init__(self, settings: Settings) -> None:
-        self._redis, self._limit = _connect(settings), settings.redis_cache_mb * 10**6
+        self._redis, self._limit = connect(settings), settings.redis_cache_mb * 10**6
         self._in_use = weakref.WeakValueDictionary[str, LandmarkKernel]()
         self._sizes: dict[str, int] = {}
         self._lock = threading.Lock()
@@ -44,7 +40,7 @@ class LandmarkCache:
         try:
             content = self._get(key)
         except redis.RedisError as error:
-            _failed(error)
+            failed(error)
             content = None
         if content:
             log.info("Took the compiled landmarks of %s from Redis", model.ref.name)
@@ -53,7 +49,7 @@ class LandmarkCache:
             log.info("Compiling the landmarks of %s from its folder", model.ref.name)
             kernel = compile_landmarks(model)
         with self._lock:
-            self._in_use[key], self._sizes[key] = kernel, len(content) + 32 if content else 0
+            self._in_use[key], self._sizes[key] = kernel, len(content) + SEAL_BYTES if content else 0
         return kernel
 
     def renew(self, verify: bool = False) -> None:
@@ -68,9 +64,9 @@ class LandmarkCache:
                 self._redis.expire(key, KEEP_SECONDS)
                 continue
             content = safetensors.numpy.save(kernel.arrays)
-            self._sizes[key] = len(content) + 32
+            self._sizes[key] = len(content) + SEAL_BYTES
             if self._make_room(key):
-                self._redis.set(key, _checksum(key, content) + content, ex=KEEP_SECONDS)
+                self._redis.set(key, sealed(key, content), ex=KEEP_SECONDS)
 
     def _keep_filled(self) -> None:
         time.sleep(1)
@@ -78,16 +74,14 @@ class LandmarkCache:
             try:
                 self.renew(verify=turn % VERIFY_EVERY == 0)
             except redis.RedisError as error:
-                _failed(error)
+                failed(error)
             time.sleep(RENEW_SECONDS)
 
     def _get(self, key: str) -> bytes | None:
-        entry = cast(bytes, self._redis.get(key) or b"")
-        checksum, content = entry[:32], entry[32:]
         # The compiled kernel does not check its indices, so it must never see damaged arrays.
-        sound = checksum == _checksum(key, content)
-        metrics.CACHE.labels("hit" if sound else "miss").inc()
-        return content if sound else None
+        content = unsealed(key, cast(bytes | None, self._redis.get(key)))
+        metrics.CACHE.labels("hit" if content else "miss").inc()
+        return content
 
     def _make_room(self, key: str) -> bool:
         """Evict entries that are not in use, the least recently used first."""
@@ -101,40 +95,3 @@ class LandmarkCache:
                 self._redis.unlink(other)
                 excess -= size
         return bool(excess <= 0)
-
-
-def _connect(settings: Settings) -> redis.Redis:
-    url, options = settings.redis_url.get_secret_value(), dict[str, Any]()
-    if settings.redis_password:
-        options["password"] = settings.redis_password.get_secret_value()
-    if settings.redis_ca_file:
-        if not (url.startswith("rediss://") and settings.redis_ca_file.is_file()):
-            raise LikewiseError(
-                "LIKEWISE_REDIS_CA_FILE must be a file, and LIKEWISE_REDIS_URL begin with rediss://."
-            )
-        options["ssl_ca_certs"] = str(settings.redis_ca_file)
-    try:
-        client = redis.Redis.from_url(
-            url, socket_timeout=3, socket_connect_timeout=2, retry=Retry(NoBackoff(), 0), **options
-        )
-        client.ping()
-    except (ValueError, TypeError):
-        raise LikewiseError("LIKEWISE_REDIS_URL must look like redis://host:6379.") from None
-    except redis.RedisError as error:
-        if isinstance(error, redis.AuthenticationError) or isinstance(
-            error.__context__, ssl.SSLCertVerificationError
-        ):
-            raise LikewiseError(
-                f"Redis cannot be used: {error} Check the LIKEWISE_REDIS_* settings."
-            ) from None
-        _failed(error)
-    return client
-
-
-def _failed(error: redis.RedisError) -> None:
-    log.warning("Going on without Redis: %s", error)
-    metrics.CACHE.labels("error").inc()
-
-
-def _checksum(key: str, content: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + content).digest()

@@ -27,6 +27,7 @@ LAST_EXPIRY = Gauge(
 CACHE = Counter(
     "likewise_cache_lookups", "Looks at compiled landmarks in Redis: hit, miss or error", ["result"]
 )
+REPEATS = Counter("likewise_repeats", "Texts whose kernel values came from Redis")
 
 DECISIONS = Counter("likewise_decisions", "Decisions", ["model", "label"])
 ABSTENTIONS = Counter("likewise_abstentions", "Decisions that abstained", ["model"])

@@ -1,0 +1,65 @@
+"""What the two caches in Redis share. Redis may fail or forget, so neither relies on it."""
+
+import hashlib
+import logging
+import ssl
+from typing import Any
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from likewise.errors import LikewiseError
+from likewise.settings import Settings
+from likewise.streaming import metrics
+
+log = logging.getLogger(__name__)
+
+SEAL_BYTES = 32
+
+
+def connect(settings: Settings) -> redis.Redis:
+    url, options = settings.redis_url.get_secret_value(), dict[str, Any]()
+    if settings.redis_password:
+        options["password"] = settings.redis_password.get_secret_value()
+    if settings.redis_ca_file:
+        if not (url.startswith("rediss://") and settings.redis_ca_file.is_file()):
+            raise LikewiseError(
+                "LIKEWISE_REDIS_CA_FILE must be a file, and LIKEWISE_REDIS_URL begin with rediss://."
+            )
+        options["ssl_ca_certs"] = str(settings.redis_ca_file)
+    try:
+        client = redis.Redis.from_url(
+            url, socket_timeout=3, socket_connect_timeout=2, retry=Retry(NoBackoff(), 0), **options
+        )
+        client.ping()
+    except (ValueError, TypeError):
+        raise LikewiseError("LIKEWISE_REDIS_URL must look like redis://host:6379.") from None
+    except redis.RedisError as error:
+        if isinstance(error, redis.AuthenticationError) or isinstance(
+            error.__context__, ssl.SSLCertVerificationError
+        ):
+            raise LikewiseError(
+                f"Redis cannot be used: {error} Check the LIKEWISE_REDIS_* settings."
+            ) from None
+        failed(error)
+    return client
+
+
+def failed(error: redis.RedisError) -> None:
+    log.warning("Going on without Redis: %s", error)
+    metrics.CACHE.labels("error").inc()
+
+
+def sealed(name: str, content: bytes) -> bytes:
+    """An entry that shows whether it is whole, and whether it belongs to `name`."""
+    return _checksum(name, content) + content
+
+
+def unsealed(name: str, entry: bytes | None) -> bytes | None:
+    checksum, content = (entry[:SEAL_BYTES], entry[SEAL_BYTES:]) if entry else (b"", b"")
+    return content if checksum == _checksum(name, content) else None
+
+
+def _checksum(name: str, content: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + content).digest()
