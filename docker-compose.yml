@@ -7,6 +7,8 @@ x-environment: &environment
   LIKEWISE_KAFKA_BOOTSTRAP: kafka:19092
   LIKEWISE_REDIS_URL: redis://redis:6379
   LIKEWISE_PARTITIONS: ${LIKEWISE_PARTITIONS:-4}
+  # A core a container, so that they do not fight. Use more cores with --scale.
+  LIKEWISE_THREADS: ${LIKEWISE_THREADS:-1}
   # For Prometheus, within the containers' network. The port is not published.
   LIKEWISE_HEALTH_HOST: 0.0.0.0
   LIKEWISE_HEALTH_PORT: "8471"

@@ -136,6 +136,13 @@ def test_the_papers_presets_keep_its_settings():
         assert (config.explanation.ranking, config.explanation.wording) == ("paper", "paper")
 
 
+def test_fast_runs_the_encoder_only_on_lemmas_and_keeps_the_frame(tmp_path, monkeypatch):
+    assert read_config("fast", roles=True).needs_arguments
+    monkeypatch.delattr("likewise.vectors.encoder.Encoder.contextual")
+    model = likewise.train(questions(300), tmp_path / "fast", preset="fast", progress=False)
+    assert likewise.load(model).explain("Who painted the ceiling?").label == "HUM"
+
+
 @pytest.mark.parametrize("file", sorted(PRESETS.glob("*.toml")), ids=lambda file: file.stem)
 def test_a_preset_is_a_configuration_file(file):
     assert read_config(file.stem, file) == read_config(file.stem)

@@ -17,10 +17,10 @@ from likewise.lazy import collect_garbage_rarely
 PARTS = ("one_core", "kernel", "broker", "commands")
 
 
-def trained(folder: Path, preset: str, source: str = TRAINING) -> Path:
-    out = folder / f"{Path(source).parent}-{preset}"
+def trained(folder: Path, preset: str, source: str = TRAINING, *options: str) -> Path:
+    out = folder / f"{Path(source).parent}-{preset}{''.join(options)}"
     if not out.exists():
-        command = [*LIKEWISE, "train", data(source), "--preset", preset, "--out", out]
+        command = [*LIKEWISE, "train", data(source), "--preset", preset, "--out", out, *options]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return out
 

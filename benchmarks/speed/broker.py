@@ -28,6 +28,7 @@ PRESETS = ("fast", "accurate")
 WARM_UP, TIMED = slice(0, 1_000), slice(1_000, 4_000)  # of the training questions
 RATE, PACED = 10, 300
 CORES = 2
+BANKING = "banking77/train.csv"
 
 
 def _explain_share(folder: Path, share: int, barrier: Barrier) -> float:
@@ -135,6 +136,6 @@ def main(models: Models) -> None:
     _milliseconds(costs, "CPU ms a text", *SERVICES, "broker")
     _milliseconds(cached, "Kernel stage, ms a text", "No cache of repeats", "A miss", "A hit")
     header("Peak MB", *SERVICES)
-    folder = models("accurate", "banking77/train.csv")
-    with tempfile.TemporaryDirectory() as state, Stack(Path(state), folder) as stack:
-        row("Banking77, `accurate`", *asyncio.run(peak_memory(stack)))
+    for preset in PRESETS:
+        with tempfile.TemporaryDirectory() as state, Stack(Path(state), models(preset, BANKING)) as stack:
+            row(f"Banking77, `{preset}`", *asyncio.run(peak_memory(stack)))

@@ -68,10 +68,10 @@ def textbook_rate(landmarks: Sequence[Instance], unseen: Sequence[Instance]) -> 
     return values.size / seconds
 
 
-def packed_arithmetic(function: numba.core.dispatcher.Dispatcher) -> int:
+def packed_arithmetic(function: numba.core.dispatcher.Dispatcher, *arguments: object) -> int:
     """The x86 instructions on 8 or 16 floats in a function's machine code. Cached code cannot be read."""
     options = {name: value for name, value in function.targetoptions.items() if name != "nopython"}
-    fresh = numba.njit(function.signatures[:1], **options)(function.py_func)
+    fresh = numba.njit([tuple(map(numba.typeof, arguments))], **options)(function.py_func)
     return len(re.findall(r"v(?:fmadd\d+|mul|add)ps.*%[yz]mm", fresh.inspect_asm(fresh.signatures[0])))
 
 
@@ -88,9 +88,10 @@ def main(_: Models) -> None:
         row("the same by the textbook algorithm", f"{textbook_rate(landmarks[:500], unseen):,.0f}")
         row("contextual SPTK and sentence kernel (`accurate`)", f"{rate(*contextual, 'accurate'):,.0f}")
 
-        header("Landmarks", "CSPTK evaluations a CPU-second")
+        header("Landmarks", "Their words, on average", "CSPTK evaluations a CPU-second")
         for count in (500, 2_000, 5_000, 20_000):
-            row(f"{count:,}", f"{rate(landmarks[:count], unseen[:128]):,.0f}")
+            words = statistics.mean(len(one.parse.words) for one in landmarks[:count])
+            row(f"{count:,}", f"{words:.1f}", f"{rate(landmarks[:count], unseen[:128]):,.0f}")
 
         header("Words in the text", "CSPTK evaluations a CPU-second")
         for joined in (1, 4, 16, 64):
@@ -98,6 +99,9 @@ def main(_: Models) -> None:
             long = analysed([Example(" ".join(itertools.islice(stream, joined)), "-", "") for _ in range(32)])
             words = statistics.mean(len(one.parse.words) for one in long)
             row(f"{words:.0f}", f"{rate(landmarks[:500], long):,.0f}")
-    header("Function", "Packed instructions")
-    for function in (delta.dot_products, delta.partial_tree_delta):
-        row(function.__name__, packed_arithmetic(function))
+    header("Inner loops of", "Packed instructions")
+    vectors, nodes = np.ones((1, 1), np.float32), np.zeros(0, np.uint32)
+    table = delta.Table(vectors[0], nodes.astype(np.int64), nodes, nodes.astype(np.int32))
+    row("word similarities", packed_arithmetic(delta.dot_products, vectors, vectors, vectors))
+    arguments = table, nodes, nodes, table.row_start, delta.ONE, vectors
+    row("the recursion", packed_arithmetic(delta._subsequences, *arguments))

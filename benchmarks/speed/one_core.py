@@ -11,6 +11,7 @@ from benchmarks.common import header, row
 from benchmarks.speed import peers
 from benchmarks.speed.questions import TEST, TRAINING, Models, one_thread, questions, texts
 
+from likewise.kernels import forest
 from likewise.kernels.landmarks import vectors_needed
 from likewise.model.folder import Model
 from likewise.stages.intake import BATCH
@@ -43,28 +44,36 @@ def by_stage(pipeline: Pipeline, sentences: Sequence[str], size: int = BATCH) ->
 
 
 def likewise(folder: Path) -> Timer:
-    """It has met the training questions' words, as a service has, but meets the test's anew each time."""
+    """Its caches hold what the training questions left. Only spaCy's also keep the test's words."""
     model = Model(folder)
-    pipeline, lemmas = Pipeline(model), load_encoder()._lemmas
+    pipeline = Pipeline(model)
     by_stage(pipeline, texts(TRAINING)[: None if "static" in vectors_needed(model.config.kernels) else 1000])
-    known = lemmas.copy()
+    caches = load_encoder()._lemmas, pipeline.explainer.loaded(model.ref)[1]._matcher._cited
+    warm = [cache.copy() for cache in caches]
 
     def timer(sentences: Sequence[str], size: int) -> Timing:
-        lemmas.clear()
-        lemmas.update(known)
+        forest._hash.cache_clear()
+        for cache, content in zip(caches, warm, strict=True):
+            cache.clear()
+            cache.update(content)
         return by_stage(pipeline, sentences, size)
 
     return timer
 
 
-def peer(classify: peers.Classify, every: int = 1) -> Timer:
-    """A slow one is timed on a sample: `every` 5th text, say."""
+def sample(count: int) -> list[str]:
+    """Test questions at even steps from the short to the long."""
+    ordered = sorted(texts(TEST), key=lambda text: (len(text.split()), len(text)))
+    return [ordered[int((i + 0.5) * len(ordered) / count)] for i in range(count)]
+
+
+def peer(classify: peers.Classify) -> Timer:
     classify(texts(TRAINING)[:1])
 
     def timer(sentences: Sequence[str], size: int) -> Timing:
-        sample, start = sentences[::every], time.process_time()
-        labels = [label for i in range(0, len(sample), size) for label in classify(sample[i : i + size])]
-        return labels, [(time.process_time() - start) / len(sample)]
+        start = time.process_time()
+        labels = [one for i in range(0, len(sentences), size) for one in classify(sentences[i : i + size])]
+        return labels, [(time.process_time() - start) / len(sentences)]
 
     return timer
 
@@ -81,21 +90,22 @@ def rate(timings: list[Timing]) -> str:
 
 
 def main(models: Models) -> None:
-    folders, test = {preset: models(preset) for preset in PRESETS}, texts(TEST)
+    folders, test = {f"`{preset}`": models(preset) for preset in PRESETS}, texts(TEST)
+    folders["`accurate` with 1,000 landmarks"] = models("accurate", TRAINING, "--landmarks=1000")
     with one_thread():
         load_encoder.cache_clear()  # one that was loaded earlier has more threads
         bert = peers.Bert()
-        timers = {f"Likewise, `{preset}`": likewise(folder) for preset, folder in folders.items()} | {
+        timers = {name: likewise(folder) for name, folder in folders.items()} | {
             "BERT-base, torch": peer(bert.in_torch),
             "BERT-base, ONNX": peer(bert.in_onnx()),
-            GRADIENTS: peer(bert.with_integrated_gradients, every=17),
+            GRADIENTS: peer(bert.with_integrated_gradients),
             "MiniLM, logistic regression": peer(peers.minilm(questions(TRAINING))),
             "TF-IDF, linear SVM": peer(peers.tf_idf(questions(TRAINING))),
         }
         batched, alone = defaultdict(list), defaultdict(list)
         for _ in range(ROUNDS):  # in turns, since a shared machine's speed drifts
             for name, timer in timers.items():
-                alone[name].append(timer(test[::5], 1))
+                alone[name].append(timer(sample(8 if name == GRADIENTS else 50), 1))
                 if name != GRADIENTS:  # its steps fill a batch
                     batched[name].append(timer(test, BATCH))
     header("Texts a CPU-second", "Accuracy", "In batches", "One at a time")
@@ -103,5 +113,5 @@ def main(models: Models) -> None:
         right = PUBLISHED_BERT if "BERT" in name else accuracy(batched[name][0][0])
         row(name, right, rate(batched[name]), rate(alone[name]))
     header("CPU ms a text", "Parser", "Kernel, with the encoder", "Inference", "Explainer")
-    for name in list(timers)[: len(PRESETS)]:
+    for name in folders:
         row(name, *(f"{ms:.2f}" for ms in 1e3 * np.median([seconds for _, seconds in batched[name]], axis=0)))

@@ -14,7 +14,9 @@ from likewise.data.labelled import read_examples
 
 TRAINING, TEST = "trec/train_5500.label", "trec/TREC_10.label"
 
-Models = Callable[..., Path]  # from a preset, and perhaps other data than UIUC, to a trained model
+Models = Callable[
+    ..., Path
+]  # from a preset, and perhaps other data than UIUC and options, to a trained model
 
 
 def questions(part: str) -> list[Example]:

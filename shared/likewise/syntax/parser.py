@@ -4,6 +4,7 @@ import functools
 import gc
 import itertools
 import re
+import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,6 +31,7 @@ class _Token(NamedTuple):
 
 class Parser:
     def __init__(self) -> None:
+        self._lock = threading.Lock()  # a Doc must meet the pipeline whose vocabulary it has
         self._load()
 
     def _load(self) -> None:
@@ -40,9 +42,13 @@ class Parser:
 
     def parse(self, inputs: Sequence[tuple[str, Argument | None]]) -> list[Parse | Refusal]:
         """The parse of each text with its argument, or why it has none."""
-        if len(self._nlp.vocab.strings) > self._most_strings:
-            self._load()
-            gc.collect()
+        with self._lock:
+            if len(self._nlp.vocab.strings) > self._most_strings:
+                self._load()
+                gc.collect()
+            return self._parse(inputs)
+
+    def _parse(self, inputs: Sequence[tuple[str, Argument | None]]) -> list[Parse | Refusal]:
         results: dict[int, Parse | Refusal] = {}
         tokenised = {}
         for i, (text, _) in enumerate(inputs):
