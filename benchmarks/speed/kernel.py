@@ -20,9 +20,8 @@ from likewise.data.example import Example
 from likewise.data.labelled import read_examples
 from likewise.kernels import delta, forest
 from likewise.kernels.forest import Forest, compile_forest
-from likewise.kernels.landmarks import LandmarkKernel, lexeme_vectors, mean_vector
+from likewise.kernels.landmarks import LandmarkKernel, mean_vector, vectored_tree
 from likewise.model.config import read_config
-from likewise.syntax.forms import build_tree
 from likewise.training.corpus import Corpus
 from likewise.vectors.instance import Instance
 
@@ -54,9 +53,8 @@ def textbook_rate(landmarks: Sequence[Instance], unseen: Sequence[Instance]) -> 
     centre, decay = mean_vector(CSPTK, landmarks), (CSPTK.lam, CSPTK.mu)
 
     def flat(one: Instance) -> Forest:
-        return compile_forest(
-            [build_tree(one.parse, CSPTK.tree)], [lexeme_vectors(one, CSPTK, centre)], CSPTK
-        )
+        tree, vectors = vectored_tree(one, CSPTK, centre)
+        return compile_forest([tree], [vectors], CSPTK)
 
     trees, against = list(map(flat, unseen)), numba.typed.List(map(flat, landmarks))
     own, theirs = ([textbook.kernel(a, a, *decay) for a in part] for part in (trees, against))

@@ -152,3 +152,17 @@ def test_landmarks_come_from_redis_and_else_from_the_folder(stack, paper_model, 
     server.set("not ours", bytes(5_900_000), ex=60)
     values(redis_cache_mb=6)
     assert set(server.keys()) == {key, b"not ours"}
+
+
+def test_an_entry_damaged_while_in_use_is_written_again(stack, paper_model, monkeypatch):
+    monkeypatch.setattr(landmark_cache, "PIECE_BYTES", 100_000)
+    url = f"{stack.redis_url}/2"
+    cache, server = landmark_cache.LandmarkCache(Settings(redis_url=url)), redis.Redis.from_url(url)
+    _in_use = cache(Model(paper_model))
+    cache.renew()
+    (key,) = server.keys()
+    whole = server.get(key)
+    assert cache._is_whole(key.decode())
+    server.setrange(key, len(whole) - 6, b"damage")
+    cache.renew(verify=True)
+    assert server.get(key) == whole

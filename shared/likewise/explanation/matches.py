@@ -6,11 +6,10 @@ import numpy as np
 
 from likewise.arrays import Floats, Ints, unit
 from likewise.kernels.config import KernelConfig, TreeKernelConfig
-from likewise.kernels.landmarks import lexeme_vectors, mean_vector
+from likewise.kernels.landmarks import mean_vector, vectored_tree
 from likewise.kernels.trees import CompiledTree
 from likewise.messages import Match
 from likewise.model.folder import Model
-from likewise.syntax.forms import build_tree
 from likewise.syntax.parse import Parse
 from likewise.vectors.instance import Instance
 
@@ -65,8 +64,7 @@ class Matcher:
         return {i: _greatest(own, parse, self._landmarks[i].parse) for i, own in shares}
 
     def _tree(self, one: Instance, kernel: TreeKernelConfig) -> CompiledTree:
-        tree = build_tree(one.parse, kernel.tree)
-        return CompiledTree(tree, lexeme_vectors(one, kernel, self._centre), kernel)
+        return CompiledTree(vectored_tree(one, kernel, self._centre), kernel)
 
 
 def _greatest(shares: Floats, parse: Parse, other: Parse) -> list[Match]:

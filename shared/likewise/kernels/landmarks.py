@@ -8,7 +8,7 @@ import numpy as np
 
 from likewise.arrays import Arrays, Floats, unit
 from likewise.kernels.config import KernelConfig, TreeKernelConfig, VectorKernelConfig
-from likewise.kernels.trees import CompiledTrees
+from likewise.kernels.trees import CompiledTrees, Vectored
 from likewise.kernels.vectors import linear_kernel, rbf_kernel
 from likewise.settings import read_settings
 from likewise.syntax.forms import build_tree
@@ -78,12 +78,13 @@ def mean_vector(kernel: TreeKernelConfig, landmarks: Sequence[Instance]) -> Floa
     return mean
 
 
-def lexeme_vectors(instance: Instance, kernel: TreeKernelConfig, centre: Floats) -> Floats:
-    """The vectors of the lexemes of the instance's tree: float32 [words + 1, d]."""
+def vectored_tree(instance: Instance, kernel: TreeKernelConfig, centre: Floats) -> Vectored:
+    """The instance's tree, and the vectors of its lexemes: float32 [words + 1, d]."""
+    tree = build_tree(instance.parse, kernel.tree)
     if not kernel.smoothed:
-        return np.zeros((len(instance.parse.words) + 1, 1), np.float32)
+        return tree, np.zeros((len(tree.lexemes), 1), np.float32)
     words = unit(instance.vectors[kernel.vectors] - centre)
-    return np.concatenate([words, np.zeros_like(words[:1])])  # the root's head has no vector
+    return tree, np.concatenate([words, np.zeros_like(words[:1])])  # the root's head has no vector
 
 
 class _TreeTerm:
@@ -93,14 +94,11 @@ class _TreeTerm:
     @classmethod
     def compile(cls, kernel: TreeKernelConfig, landmarks: Sequence[Instance]) -> Arrays:
         centre = mean_vector(kernel, landmarks)
-        trees = [build_tree(landmark.parse, kernel.tree) for landmark in landmarks]
-        vectors = [lexeme_vectors(landmark, kernel, centre) for landmark in landmarks]
-        return {"centre": centre, **CompiledTrees.compile(trees, vectors, kernel).to_arrays()}
+        trees = (vectored_tree(landmark, kernel, centre) for landmark in landmarks)
+        return {"centre": centre, **CompiledTrees.compile(trees, kernel).to_arrays()}
 
     def __call__(self, instances: Sequence[Instance]) -> Floats:
-        kernel = self._trees.kernel
-        trees = [build_tree(instance.parse, kernel.tree) for instance in instances]
-        return self._trees.values(trees, [lexeme_vectors(one, kernel, self._centre) for one in instances])
+        return self._trees.values(vectored_tree(one, self._trees.kernel, self._centre) for one in instances)
 
 
 class _VectorTerm:

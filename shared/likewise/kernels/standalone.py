@@ -47,8 +47,8 @@ class TreeKernel:
             return np.zeros((len(a), len(b)), np.float32)
         lookup = self._space._lookup
         try:
-            compiled = CompiledTrees.compile(b, [lookup(tree.lexemes) for tree in b], self._config)
-            return compiled.values(a, [lookup(tree.lexemes) for tree in a], self._normalised)
+            compiled = CompiledTrees.compile(((tree, lookup(tree.lexemes)) for tree in b), self._config)
+            return compiled.values(((tree, lookup(tree.lexemes)) for tree in a), self._normalised)
         except Refusal as refusal:
             raise LikewiseError(str(refusal)) from None
 

@@ -1,8 +1,8 @@
 """A tree kernel against a fixed list of trees."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from likewise.syntax.tree import Tree
 BLOCK_NODES, TEXT_BLOCK_NODES = 20_000, 1_000
 LARGEST_TABLE = 2**30  # cells, which is 4 GiB
 
+Vectored: TypeAlias = tuple[Tree, Floats]  # a tree and the vectors of its lexemes
+
 
 @dataclass(frozen=True)
 class CompiledTrees:
@@ -26,13 +28,16 @@ class CompiledTrees:
     norms: Floats  # float32 [trees]: √K(B, B)
 
     @classmethod
-    def compile(cls, trees: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig) -> Self:
-        norms = [_norms(block, kernel) for block in _blocks(trees, vectors, kernel, TEXT_BLOCK_NODES)]
-        return cls(kernel, list(_blocks(trees, vectors, kernel, BLOCK_NODES)), np.concatenate(norms))
+    def compile(cls, trees: Iterable[Vectored], kernel: TreeKernelConfig) -> Self:
+        blocks, norms = [], []
+        for block in _blocks(trees, BLOCK_NODES):
+            blocks.append(_forest(block, kernel))
+            norms += [_norms(_forest(part, kernel), kernel) for part in _blocks(block, TEXT_BLOCK_NODES)]
+        return cls(kernel, blocks, np.concatenate(norms))
 
-    def values(self, trees: Sequence[Tree], vectors: Sequence[Floats], normalised: bool = True) -> Floats:
+    def values(self, trees: Iterable[Vectored], normalised: bool = True) -> Floats:
         """K(A, B) for each of `trees` A and each compiled tree B: float32 [trees, compiled trees]."""
-        given = list(_blocks(trees, vectors, self.kernel, TEXT_BLOCK_NODES))
+        given = [_forest(block, self.kernel) for block in _blocks(trees, TEXT_BLOCK_NODES)]
         values = np.hstack([np.vstack([_evaluate(a, b, self.kernel) for a in given]) for b in self.blocks])
         if not normalised:
             return values
@@ -55,10 +60,10 @@ class CompiledTrees:
 class CompiledTree:
     """One tree, for looking into its kernel with another."""
 
-    def __init__(self, tree: Tree, vectors: Floats, kernel: TreeKernelConfig) -> None:
-        self._forest, self._kernel = compile_forest([tree], [vectors], kernel), kernel
+    def __init__(self, tree: Vectored, kernel: TreeKernelConfig) -> None:
+        self._forest, self._kernel = _forest([tree], kernel), kernel
         self._norm = float(_norms(self._forest, kernel)[0])
-        self.owners = np.array(tree.owners)
+        self.owners = np.array(tree[0].owners)
 
     def terms(self, other: Self) -> Floats:
         """The terms of the two trees' normalised kernel: [nodes of this one, nodes of the other]."""
@@ -66,12 +71,21 @@ class CompiledTree:
         return cells(_delta(a, b, self._kernel), a.members, b.members) / (self._norm * other._norm or 1)
 
 
-def _blocks(
-    trees: Sequence[Tree], vectors: Sequence[Floats], kernel: TreeKernelConfig, nodes: int
-) -> Iterator[Forest]:
-    block_of = np.cumsum([len(tree.nodes) for tree in trees]) // nodes
-    edges = [0, *(np.flatnonzero(np.diff(block_of)) + 1), len(trees)]
-    return (compile_forest(trees[span], vectors[span], kernel) for span in map(slice, edges, edges[1:]))
+def _blocks(trees: Iterable[Vectored], nodes: int) -> Iterator[list[Vectored]]:
+    """Runs of up to so many nodes, or of one larger tree."""
+    block: list[Vectored] = []
+    size = 0
+    for tree, vectors in trees:
+        if block and size + len(tree.nodes) > nodes:
+            yield block
+            block, size = [], 0
+        block.append((tree, vectors))
+        size += len(tree.nodes)
+    yield block
+
+
+def _forest(block: list[Vectored], kernel: TreeKernelConfig) -> Forest:
+    return compile_forest([tree for tree, _ in block], [vectors for _, vectors in block], kernel)
 
 
 def _norms(forest: Forest, kernel: TreeKernelConfig) -> Floats:

@@ -14,7 +14,7 @@ from likewise.model.folder import Model
 from likewise.settings import Settings
 from likewise.stages.kernel import compile_landmarks
 from likewise.streaming import metrics
-from likewise.streaming.redis_link import SEAL_BYTES, connect, failed, sealed, unsealed
+from likewise.streaming.redis_link import SEAL_BYTES, connect, failed, seal, sealed, unsealed
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,7 @@ LAYOUT = 1  # of the compiled arrays; raise it when they change
 KEEP_SECONDS = 24 * 3600  # from the last use, so that retired models go
 IN_USE_SECONDS = 120  # an entry renewed so lately is not evicted
 RENEW_SECONDS = 10
+PIECE_BYTES = 2**22
 VERIFY_EVERY = 30  # renewals; the others check only an entry's length
 
 
@@ -60,7 +61,7 @@ class LandmarkCache:
             if self._sizes[key] > self._limit:
                 continue
             length = self._redis.strlen(key) if self._redis.type(key) == b"string" else 0
-            if length and length == self._sizes[key] and (not verify or self._get(key)):
+            if length and length == self._sizes[key] and (not verify or self._is_whole(key)):
                 self._redis.expire(key, KEEP_SECONDS)
                 continue
             content = safetensors.numpy.save(kernel.arrays)
@@ -82,6 +83,12 @@ class LandmarkCache:
         content = unsealed(key, cast(bytes | None, self._redis.get(key)))
         metrics.CACHE.labels("hit" if content else "miss").inc()
         return content
+
+    def _is_whole(self, key: str) -> bool:
+        """Read in pieces, since the whole entry would stand in memory three times over."""
+        starts = range(SEAL_BYTES, self._sizes[key], PIECE_BYTES)
+        pieces = (cast(bytes, self._redis.getrange(key, start, start + PIECE_BYTES - 1)) for start in starts)
+        return self._redis.getrange(key, 0, SEAL_BYTES - 1) == seal(key, pieces)
 
     def _make_room(self, key: str) -> bool:
         """Evict entries that are not in use, the least recently used first."""

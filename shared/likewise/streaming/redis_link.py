@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import ssl
+from collections.abc import Iterable
 from typing import Any
 
 import redis
@@ -53,13 +54,16 @@ def failed(error: redis.RedisError) -> None:
 
 def sealed(name: str, content: bytes) -> bytes:
     """An entry that shows whether it is whole, and whether it belongs to `name`."""
-    return _checksum(name, content) + content
+    return seal(name, [content]) + content
 
 
 def unsealed(name: str, entry: bytes | None) -> bytes | None:
-    checksum, content = (entry[:SEAL_BYTES], entry[SEAL_BYTES:]) if entry else (b"", b"")
-    return content if checksum == _checksum(name, content) else None
+    content = (entry or b"")[SEAL_BYTES:]
+    return content if entry and entry.startswith(seal(name, [content])) else None
 
 
-def _checksum(name: str, content: bytes) -> bytes:
-    return hashlib.sha256(name.encode() + content).digest()
+def seal(name: str, pieces: Iterable[bytes]) -> bytes:
+    checksum = hashlib.sha256(name.encode())
+    for piece in pieces:
+        checksum.update(piece)
+    return checksum.digest()

@@ -8,7 +8,7 @@ from typing import Any
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError, UnknownError
 
-from likewise.messages import Rejection
+from likewise.messages import Rejection, StageName
 from likewise.settings import Settings
 from likewise.streaming.connection import connection
 from likewise.streaming.records import Answer
@@ -19,8 +19,11 @@ INVALID = UnknownError  # aiokafka has no name for what a compacted topic says o
 
 
 class Sender:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, stage: StageName, settings: Settings) -> None:
         self._options, self._topics = connection(settings), Topics.of(settings)
+        # Kernel values would fill aiokafka's 16 KB with one record, and so need a request each.
+        if stage in ("kernel", "inference"):
+            self._options["max_batch_size"] = 400_000
 
     async def start(self) -> None:
         # Idempotent, so that it retries passing faults for as long as it takes, in order.

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 STOP_SECONDS = 8
 STUCK_SECONDS = 30
 TIDY_SECONDS = 2
+TAKE_SECONDS = 0.1  # in a rebalance, Faust drops records that it has fetched
 BATCH_BYTES = 200_000  # so that a batch of very long texts does not look like a stall, or delay a stop
 MOST_TRIES = 3
 
@@ -41,11 +43,15 @@ class Worker:
         self._app.agent(source, name=stage.name)(self._agent)
         self._app.on_rebalance_complete.connect(self._on_joined)
         self._consumer = cast(Consumer, self._app.consumer)
-        self._sender, self._monitor = Sender(settings), Monitor(stage.name, settings, self._consumer)
+        self._sender, self._monitor = (
+            Sender(stage.name, settings),
+            Monitor(stage.name, settings, self._consumer),
+        )
         self._joined, self._batches = False, 0
         self._begun: float | None = None  # of the batch in hand
         self._failure: Exception | None = None
         self._busy = asyncio.Lock()
+        self._arrived = asyncio.Queue[Event](1)
 
     @property
     def ready(self) -> bool:
@@ -57,18 +63,31 @@ class Worker:
         return self._joined and not self._app.rebalancing and self._monitor.in_touch
 
     async def _agent(self, stream: Any) -> None:
-        async for events in stream.noack_take(self._settings.batch_size, within=0.005):
-            try:
-                for batch in _by_size(events):
+        async for event in stream.noack().events():
+            await self._arrived.put(event)
+
+    async def _work(self) -> None:
+        """Outside the agent, which Faust would restart after an error, skipping the batch. Instead nothing
+        more is taken, and the process exits, so that its successor starts from the last commit."""
+        try:
+            while True:
+                for batch in _by_size(await self._take()):
                     careful = any(self._consumer.ledgers[event.message.tp].careful > 0 for event in batch)
                     for part in ([event] for event in batch) if careful else [batch]:
                         async with self._busy:
                             await self._handle(part, careful)
-            except Exception as error:
-                # Faust would restart the agent and skip the batch. Instead nothing more is taken, and the
-                # process exits, so that its successor starts from the last commit.
-                self._failure = error
-                await asyncio.Future()
+        except Exception as error:
+            self._failure = error
+
+    async def _take(self) -> list[Event]:
+        """What has been fetched, up to a batch. Faust's `take` polls, which costs idle time and latency."""
+        events = [await self._arrived.get()]
+        fetched = sum(len(self._consumer.ledgers[tp].unanswered) for tp in self._consumer.assignment())
+        with suppress(TimeoutError):
+            async with asyncio.timeout(TAKE_SECONDS):
+                while len(events) < min(fetched, self._settings.batch_size):
+                    events.append(await self._arrived.get())
+        return events
 
     async def _handle(self, batch: Sequence[Event], alone: bool) -> None:
         self._begun = start = time.monotonic()
@@ -109,6 +128,7 @@ class Worker:
         tasks = [
             asyncio.create_task(work) for work in (self._monitor.run(), self._watch(), self._start_and_tidy())
         ]
+        self._working = asyncio.create_task(self._work())  # never cancelled: `stop` lets its batch finish
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
             done.pop().result()
