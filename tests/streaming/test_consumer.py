@@ -1,12 +1,14 @@
-"""What may be committed, on a real broker, when records are acknowledged out of order or never."""
+"""What may be committed, and where reading resumes, on a real broker."""
 
 import asyncio
 
 import pytest
-from aiokafka import AIOKafkaProducer
+from aiokafka import AIOKafkaClient, AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
+from aiokafka.protocol.commit import OffsetFetchRequest
 
 from likewise.settings import Settings
 from likewise.streaming.consumer import faust_app
+from likewise.streaming.offsets import open_offsets
 from likewise.streaming.topics import create_topics
 
 pytestmark = pytest.mark.broker
@@ -38,5 +40,51 @@ async def test_a_commit_never_passes_an_unanswered_record(stack, tmp_path):
         events[2].ack()  # as Faust does with a record that it skips
         assert await committed_after(*events[:2], *events[3:]) == 2
         assert await committed_after(events[2]) == 5
+    finally:
+        await app.stop()
+
+
+async def test_a_coordinator_that_is_not_ready_is_not_taken_for_a_group_without_commits(
+    stack, tmp_path, monkeypatch
+):
+    settings = Settings(kafka_bootstrap=stack.bootstrap, topic_prefix="loading", partitions=1)
+    await create_topics(settings)
+    async with AIOKafkaProducer(bootstrap_servers=stack.bootstrap) as producer:
+        for _ in range(5):
+            await producer.send_and_wait("loading.sentences", b"x")
+    async with AIOKafkaConsumer(bootstrap_servers=stack.bootstrap, group_id="loading") as earlier:
+        earlier.assign([partition := TopicPartition("loading.sentences", 0)])
+        earlier.seek(partition, 3)
+        await earlier.commit()
+    faults, send = [errors.GroupLoadInProgressError], AIOKafkaClient.send
+
+    async def spoilt(client, node, request, **options):
+        """As a broker answers for a moment after an outage, which is too short to hit on purpose."""
+        response = await send(client, node, request, **options)
+        if isinstance(request, OffsetFetchRequest) and faults:
+            response.topics, response.error_code = [], faults.pop().errno
+        return response
+
+    monkeypatch.setattr(AIOKafkaClient, "send", spoilt)
+    async with open_offsets(settings) as offsets:
+        with pytest.raises(errors.GroupLoadInProgressError):
+            await offsets.spans("loading", ["loading.sentences"])
+
+    faults += 2 * [
+        errors.GroupLoadInProgressError,
+        errors.GroupCoordinatorNotAvailableError,
+        errors.NotCoordinatorForGroupError,
+    ]
+    app, received = faust_app("loading", settings, tmp_path), asyncio.Queue()
+
+    @app.agent(app.topic("loading.sentences"))
+    async def collect(stream):
+        async for event in stream.noack().events():
+            received.put_nowait(event.message.offset)
+
+    await app.start()
+    try:
+        assert await asyncio.wait_for(received.get(), 60) == 3
+        assert not faults
     finally:
         await app.stop()

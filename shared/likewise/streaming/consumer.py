@@ -14,6 +14,7 @@ from faust.types import TP, Message
 from faust.types.auth import CredentialsT
 
 from likewise.settings import Settings
+from likewise.streaming.commits import heed_offset_errors
 from likewise.streaming.connection import security
 from likewise.streaming.ledger import Ledger
 from likewise.streaming.lenient import read_header_names_leniently
@@ -27,6 +28,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
     def _create_worker_consumer(self, transport: Any) -> Any:
         consumer = super()._create_worker_consumer(transport)
         consumer._isolation_level = "read_committed"  # Faust would classify aborted transactions
+        heed_offset_errors(consumer)
         return consumer
 
     async def fetch(self, partitions: Any, timeout: float) -> tuple[RecordMap, dict[TP, int]]:

@@ -11,6 +11,7 @@ from aiokafka.errors import KafkaError, for_code
 from likewise.errors import LikewiseError
 from likewise.messages import StageName
 from likewise.settings import Settings
+from likewise.streaming.commits import heed_offset_errors
 from likewise.streaming.connection import check_access, connection, denial
 from likewise.streaming.topics import Topics, group_of
 
@@ -61,6 +62,7 @@ async def open_offsets(settings: Settings) -> AsyncIterator[Offsets]:
         AIOKafkaAdminClient(**options),
         AIOKafkaConsumer(**options, isolation_level="read_committed"),
     )
+    heed_offset_errors(admin)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(admin.close)
         stack.push_async_callback(reader.stop)
