@@ -8,6 +8,7 @@ It runs as a module, from the repository's root, to share the tests' stack and b
 
 import asyncio
 import itertools
+import logging
 import random
 import sys
 import tempfile
@@ -93,6 +94,7 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 if __name__ == "__main__":
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # it logs every try while the broker is down
     benchmark = {"backlog": backlog, "soak": soak}[sys.argv[1]]
     with tempfile.TemporaryDirectory() as state, Stack(Path(state)) as running:
         asyncio.run(benchmark(running, *map(int, sys.argv[2:])))
