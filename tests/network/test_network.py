@@ -99,6 +99,14 @@ def test_training_learns_and_l2_shrinks_the_weights():
     assert penalised.kda.layers[0].weight.norm() < free.kda.layers[0].weight.norm() / 2
 
 
+def test_training_stops_with_the_epoch_that_uses_up_the_steps():
+    epochs = []
+    train, dev = splits()
+    config = NetworkConfig(batch_size=len(train.rows) - 1, steps=5)  # two batches an epoch
+    fit(NYSTROM, train, dev, config, 0, lambda: epochs.append(1))
+    assert len(epochs) == 3
+
+
 def test_training_stops_early_and_keeps_the_best_epoch():
     epochs = []
     train, dev = splits(lambda classes: (classes + 1) % CLASSES)  # the more it learns, the worse

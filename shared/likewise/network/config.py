@@ -16,5 +16,6 @@ class NetworkConfig(Section):
     learning_rate: float = Field(1e-3, gt=0)
     batch_size: int = Field(256, ge=1)
     epochs: int = Field(500, ge=1)
+    steps: int | None = Field(None, ge=1)  # no epoch begins after so many batches
     patience: int = Field(50, ge=1)
     stop_on: Literal["accuracy", "loss"] = "accuracy"

@@ -93,6 +93,7 @@ def fit(
     """Keep the epoch that does best on the development split."""
     x, y, mask = _tensors(nystrom, dev)
     best: Fit | None = None
+    batches = math.ceil(len(train.rows) / config.batch_size)
     with closing(_epochs(nystrom, train, config, seed)) as epochs:
         for epoch, kda in enumerate(epochs, start=1):
             with torch.no_grad():
@@ -106,7 +107,8 @@ def fit(
             on_epoch()
             if best is None or latest.merit > best.merit:
                 best = copy.deepcopy(latest)
-            elif epoch - best.epochs >= config.patience:
+            out_of_steps = config.steps and epoch * batches >= config.steps
+            if out_of_steps or epoch - best.epochs >= config.patience:
                 break
     assert best is not None
     return best
