@@ -3,7 +3,7 @@
 import os
 import signal
 
-from likewise.core.startup import spare_spacy_torch
+from likewise.core.startup import spare_spacy
 from likewise.service.process import serve
 from likewise.stages.parser import ParserStage
 from likewise.stages.table import PARSER
@@ -24,5 +24,5 @@ class Faulty(ParserStage):
 
 
 if __name__ == "__main__":
-    spare_spacy_torch()
+    spare_spacy()
     serve(PARSER, lambda catalogue, _: Faulty(catalogue))

@@ -29,7 +29,7 @@ def compare(
     """Show the texts on which two models decide differently, with both explanations."""
     from likewise.cli.input_batches import request_batches
     from likewise.core.progress import Progress
-    from likewise.core.startup import spare_spacy_torch
+    from likewise.core.startup import spare_spacy
     from likewise.data.formats import ending
     from likewise.data.requests import RequestTable, is_table
     from likewise.evaluation.compare import Comparison
@@ -39,7 +39,7 @@ def compare(
         raise LikewiseError("Give the texts to compare on, with --input FILE.")
     tabular = is_table(file, reading) or ending(file) == ".jsonl"
     requests = RequestTable(file, reading) if tabular else request_batches(None, file, reading)
-    spare_spacy_torch()
+    spare_spacy()
     comparison = Comparison(Model(find_model(old)), Model(find_model(new)))
     for change in comparison.changes(requests):
         (_print_json if as_json else _show)(change)

@@ -1,22 +1,21 @@
 """Explaining a long input with a process for each core."""
 
 import copy
-import multiprocessing
 import os
 import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from likewise.core.errors import LikewiseError
+from likewise.cli.helpers import helpers
 from likewise.core.messages import Result
 from likewise.core.payloads import BATCH
 from likewise.core.settings import read_settings
-from likewise.core.startup import collect_garbage_rarely, spare_numba_scipy, spare_spacy_torch
+from likewise.core.startup import collect_garbage_rarely, spare_numba_scipy, spare_spacy
 from likewise.model.folder import Model
 from likewise.stages.pipeline import Pipeline
 
@@ -46,8 +45,7 @@ def _explain(
             break
     else:
         return
-    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _start_helper, (model,))
-    try:
+    with helpers(cores, "spawn", partial(_start_helper, model)) as pool:
         started = _start(pool, cores)
         for first, batch in batches:
             yield from map(finish, pipeline.explain([batch], first))
@@ -57,12 +55,6 @@ def _explain(
             (pool.submit(_help, first, batch, finish) if batch else None for first, batch in batches),
             AHEAD * cores,
         )
-    except BrokenExecutor:
-        raise LikewiseError(
-            "A helper process died, perhaps for lack of memory. Set LIKEWISE_THREADS to use fewer."
-        ) from None
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _start(pool: ProcessPoolExecutor, cores: int) -> list[Future[int]]:
@@ -101,20 +93,12 @@ def _in_order(tasks: Iterator[Future[list[T]] | None], ahead: int) -> Iterator[T
 
 def _start_helper(model: Model) -> None:
     global _pipeline
-    threading.Thread(target=_end_with_parent, daemon=True).start()
     os.environ["LIKEWISE_THREADS"] = "1"
     collect_garbage_rarely()
-    spare_spacy_torch()
+    spare_spacy()
     spare_numba_scipy()
     _pipeline = Pipeline(model)
     threadpool_limits(1)
-
-
-def _end_with_parent() -> None:
-    """A pool's processes would wait for ever if the command were killed."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _help(first: int, batch: list[bytes], finish: Callable[[Result], T]) -> list[T]:

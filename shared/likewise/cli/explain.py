@@ -1,6 +1,7 @@
 """`likewise explain`."""
 
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,7 @@ import typer
 from likewise.cli.file_options import FOR_TEXTS, with_reading
 from likewise.cli.options import About, Input, Json, ModelFolder, StyleOption, Texts
 from likewise.core.errors import LikewiseError
-from likewise.core.startup import spare_numba_scipy, spare_spacy_torch
+from likewise.core.startup import spare_numba_scipy, spare_spacy
 
 if TYPE_CHECKING:
     from likewise.core.messages import Result
@@ -47,24 +48,32 @@ def explain(
     table = open_input(texts, file, out, as_json, reading)
     batches = iter(()) if table else request_batches(texts, file, reading, with_cells=True)
 
-    from likewise.cli.every_core import explain_all
+    from likewise.cli.few_texts import can_fork, explain_few
     from likewise.cli.render import show, write
     from likewise.core.messages import Rejection
-    from likewise.core.payloads import to_payload
+    from likewise.core.payloads import BATCH, to_payload
     from likewise.model.catalogue import read_explanation
     from likewise.model.folder import Model, find_model
 
-    spare_spacy_torch()
-    spare_numba_scipy()
     named = {name: value for name, value in (("ranking", ranking), ("wording", wording)) if value}
     loaded = Model(find_model(model), read_explanation(config) | named)
     if about and not any(label == about or label.endswith(f".{about}") for label in loaded.labels):
         raise LikewiseError(f"The model has no label {about!r}. Its labels are: {', '.join(loaded.labels)}.")
+    few = texts and len(texts) <= BATCH and file is None and can_fork()
+    if not few:
+        spare_spacy()
+        spare_numba_scipy()
     if table:
         return write_explained(table, loaded, out, style=style, about=about)
     payloads = ([to_payload(request, style=style, about=about) for request in batch] for batch in batches)
-    rejected = 0
-    for result in explain_all(loaded, payloads, _as_line if as_json else _as_it_is):
+    finish, rejected = _as_line if as_json else _as_it_is, 0
+    if few:
+        results: Iterator[Result | bytes] = map(finish, explain_few(loaded, next(payloads)))
+    else:
+        from likewise.cli.every_core import explain_all
+
+        results = explain_all(loaded, payloads, finish)
+    for result in results:
         if isinstance(result, bytes):
             write(result)
         else:

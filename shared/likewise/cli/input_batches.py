@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
-from likewise.core.payloads import BATCH
+from likewise.core.payloads import BATCH, batched
 from likewise.core.request_lines import request_lines
 from likewise.data.reading import Reading
 from likewise.data.requests import RequestTable, is_table
@@ -33,7 +33,7 @@ def request_batches(
             raise LikewiseError(f"Cannot read {file}: {error.strerror}.") from None
         name = "standard input" if piped else str(file)
         requests = itertools.chain(requests, request_lines(lines, name, reading.encoding))
-    return _as_they_arrive(requests)
+    return batched(requests) if file is None else _as_they_arrive(requests)
 
 
 def _as_they_arrive(requests: Iterator[bytes]) -> Iterator[list[bytes]]:

@@ -4,12 +4,14 @@ import atexit
 import gc
 import importlib
 import sys
+from types import SimpleNamespace
 
 
-def spare_spacy_torch() -> None:
-    """spaCy imports torch wherever that is installed, at a cost of seconds and 200 MB, though our pipeline
-    has no use for it. Only for Likewise's own processes: a user's program may want spaCy with torch."""
+def spare_spacy() -> None:
+    """spaCy imports torch wherever that is installed, at a cost of seconds and 200 MB, and its whole command
+    line for the sake of `spacy.info`. Our pipelines have no use for either."""
     _import_without("thinc.compat", "torch")
+    _import_without("spacy", "spacy.cli.info", SimpleNamespace(info=None))
 
 
 def spare_numba_scipy() -> None:
@@ -17,9 +19,9 @@ def spare_numba_scipy() -> None:
     _import_without("numba.np.arraymath", "scipy.linalg")
 
 
-def _import_without(wanted: str, hidden: str) -> None:
+def _import_without(wanted: str, hidden: str, instead: object = None) -> None:
     if hidden not in sys.modules:
-        sys.modules[hidden] = None  # type: ignore[assignment]
+        sys.modules[hidden] = instead  # type: ignore[assignment]
         try:
             importlib.import_module(wanted)
         finally:
