@@ -33,7 +33,9 @@ class CompiledTrees:
     @classmethod
     def compile(cls, trees: Iterable[Vectored], kernel: TreeKernelConfig) -> Self:
         blocks, norms = [], []
-        for block in _blocks(trees, BLOCK_NODES, kernel):
+        # With contextual vectors trees share no words, so a large block would only cost memory.
+        most = BLOCK_NODES // 4 if kernel.smoothed and kernel.vectors == "contextual" else BLOCK_NODES
+        for block in _blocks(trees, most, kernel):
             blocks.append(_forest(block, kernel))
             norms += [
                 _norms(_forest(part, kernel), kernel) for part in _blocks(block, TEXT_BLOCK_NODES, kernel)

@@ -21,7 +21,7 @@ from likewise.language.parse import Parse
 from likewise.language.pieces import MOST_PIECES, first_of_each, pieces_of, plain
 
 WINDOW = 254  # word pieces; with its two markers, the longest input that MiniLM is meant for
-BATCH_PIECES = 1_024
+BATCH_PIECES = 512  # larger batches are no quicker, and their memory is never given back
 CACHED_LEMMAS = 50_000
 
 
