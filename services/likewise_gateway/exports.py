@@ -16,7 +16,7 @@ Format: TypeAlias = Literal["jsonl", "csv"]
 
 RESULT_COLUMNS = (
     *("time", "id", "source", "key", "model", "model_id", "text", "label", "confidence", "abstained"),
-    *("explanation", "corrected_label", "rejection", "meta", "private"),
+    *("explanation", "corrected_label", "rejection", "meta", "private", "labels"),
 )
 
 
@@ -33,7 +33,7 @@ def corrections(feedback: Sequence[Feedback], marks: Sequence[Mark]) -> Streamin
     Not as CSV, whose guard against formulas would change texts.
     """
     private = {mark.text for mark in marks}
-    labelled = {(text_hash(one.text), one.argument): one for one in feedback if one.label}
+    labelled = {(text_hash(one.text), one.argument): one for one in feedback if one.correction is not None}
     written = {hash for hash, _ in labelled}
     marked = {h: one for one in feedback if one.private and (h := text_hash(one.text)) not in written}
     written |= marked.keys()
@@ -47,21 +47,24 @@ def corrections(feedback: Sequence[Feedback], marks: Sequence[Mark]) -> Streamin
 
 def _row(one: Feedback, private: bool) -> dict[str, Any]:
     frame = f"{one.argument.frame}." if one.argument else ""  # training pairs frame and role itself
-    label = one.label.removeprefix(frame) if one.label else None
+    label = one.correction.removeprefix(frame) if isinstance(one.correction, str) else one.correction
     row = {"id": one.decision_id, "text": one.text, "label": label, "private": private}
     return row | ({"argument": one.argument.model_dump()} if one.argument else {})
 
 
 def _flat(result: Mapping[str, Any]) -> dict[str, Any]:
     source, model = result["source"], result.get("model", {})
+    given = (Feedback.model_validate(one).correction for one in reversed(result["feedback"]))
+    corrected = next((one for one in given if one is not None), None)
     return {
         **result,
+        "labels": "; ".join(result.get("labels", [result.get("label", "")])),
         "source": source_id(source["topic"], source["partition"], source["offset"]),
         "model": model.get("name"),
         "model_id": model.get("id"),
         "text": result.get("text", result.get("payload")),
         "explanation": result["explanation"]["text"] if model else result["message"],
-        "corrected_label": next((one["label"] for one in reversed(result["feedback"]) if one["label"]), None),
+        "corrected_label": "; ".join(corrected) or "[]" if isinstance(corrected, list) else corrected,
         "rejection": result.get("code"),
     }
 

@@ -5,11 +5,19 @@ from pathlib import Path
 
 from likewise.core.messages import Feedback
 from likewise.data.marks import Mark
+from likewise_gateway.search import spaced
 
 MARKS = """
     -- The texts that must never be quoted, as hashes. The retention does not apply to them.
     CREATE TABLE marks (hash TEXT, masked TEXT, PRIMARY KEY (hash, masked)) WITHOUT ROWID;
     CREATE INDEX marks_by_masked ON marks (masked);
+"""
+SPACED = """
+    CREATE TEMP TABLE unspaced AS SELECT seq FROM bodies WHERE text != spaced(text);
+    INSERT INTO words (words, rowid, text, tags)
+        SELECT 'delete', seq, text, tags FROM bodies WHERE seq IN unspaced;
+    UPDATE bodies SET text = spaced(text) WHERE seq IN unspaced;
+    INSERT INTO words (rowid, text, tags) SELECT seq, text, tags FROM bodies WHERE seq IN unspaced;
 """
 
 
@@ -29,7 +37,13 @@ def _add_marks(database: sqlite3.Connection) -> None:
         keep_mark(database, Feedback.model_validate_json(body))
 
 
-STEPS = (_create, _add_marks)  # each begins a transaction, and leaves it open
+def _space_words(database: sqlite3.Connection) -> None:
+    """Index Chinese and Japanese by their characters."""
+    database.create_function("spaced", 1, spaced)
+    database.executescript(f"BEGIN; {SPACED}")
+
+
+STEPS = (_create, _add_marks, _space_words)  # each begins a transaction, and leaves it open
 FORMAT = len(STEPS)
 
 

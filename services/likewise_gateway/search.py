@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 from likewise.core.messages import Rejection, Result
 
 LONGEST_PATH = 200  # in `meta`; it is repeated for each value beneath it
+UNSPACED = re.compile("[\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f]")  # Chinese and Japanese
 
 
 class Filter(BaseModel, extra="forbid"):
@@ -24,7 +25,7 @@ class Filter(BaseModel, extra="forbid"):
     key: str | None = Field(None, description="The record's Kafka key")
     meta: list[str] = Field([], max_length=10, description="A value in `meta`: 4711, or ticket=4711")
     text: str | None = Field(None, max_length=500, description="Words that the text contains")
-    label: str | None = None
+    label: str | None = Field(None, description="A label that applies")
     model: str | None = Field(None, description="A model's name or id")
     landmark: str | None = Field(None, description="A cited landmark's number, or its row's id")
     abstained: bool | None = None
@@ -43,7 +44,7 @@ class Filter(BaseModel, extra="forbid"):
         words = re.findall(r"[^\W_]+", normalize("NFC", self.text or "")) or (
             [_tag("nothing", "")] if (self.text or "").strip() else []
         )
-        return " AND ".join([*(f"tags:{tag}" for tag in tags), *(f'text:"{word}"' for word in words)])
+        return " AND ".join([*(f"tags:{tag}" for tag in tags), *(f'text:"{spaced(word)}"' for word in words)])
 
     def period(self) -> tuple[float, float]:
         def seconds(time: datetime | None, default: float) -> float:
@@ -76,12 +77,17 @@ def searchable(result: Result, key: bytes | None) -> tuple[str, str]:
             meta = list(_leaves(json.loads(text).get("meta"), ""))
     else:
         text, meta, why = result.text, list(_leaves(result.meta, "")), result.explanation
-        values += [("label", result.label), ("abstained", result.abstained)]
+        values += [*(("label", label) for label in result.labels), ("abstained", result.abstained)]
         values += [("model", result.model.name), ("model", result.model.id)]
         for cited in why.citations:
             values += [("landmark", name) for name in (cited.landmark, cited.id) if name is not None]
     values += [("meta", form) for path, value in meta or () for form in (value, f"{path}={value}")]
-    return normalize("NFC", text), " ".join(_tag(*pair) for pair in dict.fromkeys(values))
+    return spaced(normalize("NFC", text)), " ".join(_tag(*pair) for pair in dict.fromkeys(values))
+
+
+def spaced(text: str) -> str:
+    """With each character of a script without spaces as a word, so that a word in it is found as a phrase."""
+    return UNSPACED.sub(r" \g<0> ", text)
 
 
 def text_of(result: Mapping[str, Any]) -> str:

@@ -62,7 +62,8 @@ class Trail:
                 assert message.source
                 source = _source(message.source)
                 if isinstance(message, Feedback):
-                    row = message.id, source, message.given_at.timestamp(), message.label, body
+                    label = "" if message.labels == [] else message.label  # that none applies corrects it too
+                    row = message.id, source, message.given_at.timestamp(), label, body
                     database.execute("INSERT OR IGNORE INTO feedback VALUES (?, ?, ?, ?, ?)", row)
                     keep_mark(database, message)
                     continue

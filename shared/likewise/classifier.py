@@ -27,7 +27,7 @@ class Inspection:
         reference: Each landmark's usual similarity: its mean over the training examples or, in a role model,
             over those with the request's frame.
         relevance: Each landmark's relevance, as in a citation. A sparse model's is 0 outside the evidence.
-        probabilities: Each label's probability, in the order of `Classifier.labels`.
+        probabilities: Each label's probability or score, in the order of `Classifier.labels`.
     """
 
     decision: Decision

@@ -21,6 +21,7 @@ from likewise.training.train import check_destination, train
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.multiclass import type_of_target
     from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 except ImportError:
     raise LikewiseError("likewise.sklearn needs scikit-learn: pip install scikit-learn") from None
@@ -40,9 +41,11 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         landmarks: Upper limit on the number of landmarks. The default is the preset's.
         config: A TOML file, or the same content as a mapping, whose values override the preset's.
         seed: The seed for all random choices in training.
+        language: The texts' language as an ISO 639-1 code, or "multi" for a mix. The default is "en".
 
     Attributes:
-        classes_: The distinct labels that `fit` saw, in sorted order.
+        classes_: The distinct labels that `fit` saw, in sorted order. With several labels a text, these are
+            the numbers of the columns of `y`.
     """
 
     def __init__(
@@ -52,15 +55,18 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         landmarks: int | None = None,
         config: str | Path | Mapping[str, Any] | None = None,
         seed: int = 0,
+        language: str | None = None,
     ) -> None:
         self.preset, self.landmarks, self.config, self.seed = preset, landmarks, config, seed
+        self.language = language
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train a model, which replaces any that was fitted before.
 
         Args:
             X: The texts.
-            y: The label of each text.
+            y: The label of each text. For several labels a text, a matrix [texts, labels] of zeros and ones,
+                as `MultiLabelBinarizer` makes it.
 
         Returns:
             This estimator.
@@ -70,14 +76,20 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 two different labels are the same when written as text.
             LikewiseError: If the configuration is invalid, or there are fewer than two labels.
         """
-        texts, y = _texts(X), column_or_1d(y)
+        texts, several = _texts(X), np.ndim(y) == 2 and type_of_target(y) == "multilabel-indicator"
+        y = (y.toarray() if hasattr(y, "toarray") else np.asarray(y)) if several else column_or_1d(y)
         check_consistent_length(texts, y)
-        self.classes_ = np.unique(y)
+        self.classes_ = np.arange(y.shape[1]) if several else np.unique(y)
         if len({as_label(label) for label in self.classes_.tolist()} - {""}) < len(self.classes_):
             raise ValueError("The labels must be distinct as text, and none may be blank.")
         with tempfile.TemporaryDirectory() as scratch:
-            examples = zip(texts, y.tolist(), strict=True)
-            options = {"progress": False, "several_labels": "whole", **self.get_params()}
+            labels = [np.flatnonzero(row == 1).tolist() for row in y] if several else y.tolist()
+            examples = zip(texts, labels, strict=True)
+            options = {
+                "progress": False,
+                "several_labels": "keep" if several else "whole",
+                **self.get_params(),
+            }
             folder = train(examples, Path(scratch, "model"), **options)
             # As bytes, so that the estimator can be pickled and sent between processes.
             self.files_ = {file.name: file.read_bytes() for file in folder.iterdir()}
@@ -87,7 +99,8 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """Compute the probability of each class for each text.
 
-        A text that Likewise rejects, such as an empty one, is logged and gets equal probabilities.
+        A text that Likewise rejects, such as an empty one, is logged and gets equal probabilities. With
+        several labels a text, each has a score of its own instead, and a rejected text's are all 0.
 
         Args:
             X: The texts.
@@ -107,7 +120,7 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for row, job in zip(probabilities, jobs, strict=True):
             if isinstance(job, Rejection):
                 log.warning("Text %s is rejected: %s", job.id, job.message)
-                row[:] = 1 / len(names)
+                row[:] = 0 if model.config.several_labels else 1 / len(names)
             else:
                 row[columns] = job.probabilities
         return probabilities
@@ -119,14 +132,14 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X: The texts.
 
         Returns:
-            An array with one of `classes_` for each text.
+            An array with one of `classes_` for each text or, with several labels a text, a matrix like `y`.
 
         Raises:
             NotFittedError: If `fit` has not been called.
             ValueError: If `X` is not one column of texts.
         """
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        scores, needed = self.predict_proba(X), self._load()[1].manifest.label_threshold
+        return (scores.round(6) >= needed).astype(int) if needed else self.classes_[scores.argmax(axis=1)]
 
     def explain(self, X: Any) -> list[Result]:
         """Classify texts, and explain each decision.
@@ -177,6 +190,7 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
+        tags.classifier_tags.multi_label = True
         return tags
 
 

@@ -25,18 +25,17 @@ export function select(attributes, options, chosen) {
   return h("select", attributes, options.map(option));
 }
 
-/** `text` with each [[start, end], colour] marked. Offsets count code points, as JavaScript's do not. */
-export function lit(text, marks) {
+/** `text`, or a span of it, with each [[start, end], colour] marked. Offsets count code points, as JavaScript's do not. */
+export function lit(text, marks, [position, last] = [0, Infinity]) {
   const characters = [...text];
   const parts = [];
-  let position = 0;
   for (const [[start, end], colour] of marks.toSorted((a, b) => a[0][0] - b[0][0])) {
-    if (start < position) continue;
+    if (start < position || end > last) continue;
     parts.push(characters.slice(position, start).join(""));
     parts.push(h("mark", { class: `pair${colour % 7}` }, characters.slice(start, end).join("")));
     position = end;
   }
-  return h("bdi", {}, parts, characters.slice(position).join(""));
+  return h("bdi", {}, parts, characters.slice(position, last).join(""));
 }
 
 let lists = 0;

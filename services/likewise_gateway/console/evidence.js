@@ -1,8 +1,10 @@
 // The examples behind a decision, as bars that add up.
 
 import { h, lit } from "./dom.js";
-import { nameOf } from "./labels.js";
-import { sum, votes } from "./percents.js";
+import { ranked } from "./api.js";
+import { givesSeveral, nameOf, namesOf } from "./labels.js";
+import { isLong } from "./message.js";
+import { apportion, sum, votes } from "./percents.js";
 
 const PAIRS = 3; // of each example: with more, every word of a short text is lit
 
@@ -29,26 +31,49 @@ function meter(figure, percent, tone, kind = "bar") {
 function example(result, one, colour) {
   const query = new URLSearchParams({ model: result.model.id, landmark: one.landmark });
   const facts = [
-    !one.share && h("b", {}, h("bdi", {}, nameOf(result, one.label))), // a voter's label is in the heading
+    (!one.share || givesSeveral(result)) && h("b", {}, h("bdi", {}, namesOf(result, one))), // else it is in the heading
     one.argument && ["argument ", quoted(one.text, one.argument.span)],
     `${rounded(one.similarity)} alike${isSparse(result) ? "" : `, usually ${rounded(one.usual_similarity)}`}`,
     pairs(one).length > 0 && h("bdi", {}, pairs(one).map((match) => `${match.word} ~ ${match.landmark_word}`).join(", ")),
     h("a", { href: `#/search?${query}`, title: "Decisions that cite it" }, one.id ?? `example ${one.landmark}`),
   ];
+  const marks = (side) => pairs(one).map((match) => [match[side], colour(match.span)]);
+  const passage = isLong(one.text) ? one.landmark_passage : null;
   return [
-    h("p", {}, lit(one.text, pairs(one).map((match) => [match.landmark_span, colour(match.span)]))),
+    h("p", {}, lit(one.text, marks("landmark_span"), passage ?? undefined)),
+    isLong(result.text) && one.passage && h("p", { class: "soft" }, "is like ", h("q", {}, lit(result.text, marks("span"), one.passage))),
     h("small", {}, facts.filter(Boolean).map((fact, i) => [i > 0 && " · ", fact])),
+    passage && h("details", {}, h("summary", {}, "The whole example"), h("p", { class: "text long" }, lit(one.text, []))),
+  ];
+}
+
+const figure = (points) => `${points || "<1"}%`;
+
+function oneLabel(result, describe) {
+  return votes(result.explanation.evidence).map(({ label, voters, total, parts }) => [
+    h("h2", { class: "vote" }, h("span", {}, "Evidence for ", h("bdi", {}, nameOf(result, label))), h("span", {}, figure(total))),
+    voters.map((one, i) => row(describe(one), meter(figure(parts[i]), parts[i], label === result.label ? "for" : "rival"))),
+  ]);
+}
+
+/** A voter's share counts for each of its labels. */
+function severalLabels(result, describe) {
+  const { evidence, threshold } = result.explanation;
+  const parts = apportion(100, evidence.map(({ share }) => share));
+  const tone = (labels) => (labels.some((label) => result.labels.includes(label)) ? "for" : "rival");
+  const scored = ranked(result).filter(([, score]) => score > 0).map(([label, score]) => [label, Math.round(100 * score)]);
+  return [
+    scored.length > 0 && h("h2", {}, `A label needs ${rounded(threshold)} of the evidence`),
+    scored.map(([label, points]) => row(h("bdi", {}, nameOf(result, label)), meter(figure(points), points, tone([label])), "sum")),
+    h("h2", {}, "Evidence"),
+    evidence.map((one, i) => row(describe(one), meter(figure(parts[i]), parts[i], tone(one.labels)))),
   ];
 }
 
 function shares(result, describe) {
-  const figure = (points) => `${points || "<1"}%`;
   const others = citations(result).filter(({ share }) => !share);
   return [
-    votes(result.explanation.evidence).map(({ label, voters, total, parts }) => [
-      h("h2", { class: "vote" }, h("span", {}, "Evidence for ", h("bdi", {}, nameOf(result, label))), h("span", {}, figure(total))),
-      voters.map((one, i) => row(describe(one), meter(figure(parts[i]), parts[i], label === result.label ? "for" : "rival"))),
-    ]),
+    (givesSeveral(result) ? severalLabels : oneLabel)(result, describe),
     others.length > 0 && h("h2", {}, "For comparison only"),
     others.map((one) => row(describe(one), h("small", { class: "meter" }, "no say in the decision"))),
   ];
@@ -82,7 +107,7 @@ export function hints(result) {
   const cites = citations(result).length > 0;
   const dense = cites && !isSparse(result);
   const terms = [
-    result.abstained ? ["Not sure", "the text is too unlike the examples, or they disagree"] : ["Sure", `how likely the label is to be right${isSparse(result) ? ", given how alike the examples are and how far they agree" : ""}`],
+    result.abstained ? ["Not sure", "the text is too unlike the examples, or they disagree"] : !givesSeveral(result) && ["Sure", `how likely the label is to be right${isSparse(result) ? ", given how alike the examples are and how far they agree" : ""}`],
     isSparse(result) && ["Evidence", "the training examples that made the whole decision, each with its share of the vote"],
     dense && ["Weight", "how far a training example moved the decision"],
     cites && ["Alike", "how close an example is to the text; matching words have the same colour"],

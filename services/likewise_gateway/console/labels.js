@@ -16,6 +16,11 @@ export function labelsOf(name) {
 export const nameOf = (result, label = result.label) =>
   lookUp(result.explanation.names, label) ?? lookUp(catalogue.find(result.model.name)?.names, label) ?? label;
 
+/** Whether the model that decided gives any number of labels. */
+export const givesSeveral = (result) => result.explanation.threshold != null;
+/** The labels of a decision or of a citation, in words. An earlier release recorded only one. */
+export const namesOf = (result, { label, labels } = result) => (labels ?? [label]).map((one) => nameOf(result, one)).join(" + ") || "no label";
+
 /** The label that was meant by typing a label or a display name. */
 export function meant(typed, model) {
   const [words, known] = [typed.trim(), labelsOf(model)];

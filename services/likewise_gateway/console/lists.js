@@ -2,7 +2,7 @@
 
 import { address, catalogue, get, sourceOf } from "./api.js";
 import { button, field, fill, h, reporting, select, status, suggesting } from "./dom.js";
-import { labelField, meant, nameOf } from "./labels.js";
+import { labelField, meant, namesOf } from "./labels.js";
 import { card, line } from "./result.js";
 
 const KEPT = 100; // lines of the feed
@@ -140,7 +140,7 @@ export function decision(main, { source, id }) {
       Source: sourceOf(result),
       "Kafka key": result.key,
       Meta: result.meta && JSON.stringify(result.meta),
-      Feedback: result.feedback.flatMap((one) => [one.label && `should be ${nameOf(result, one.label)}`, one.rating && `rated ${one.rating}`]).filter(Boolean).join(", "),
+      Feedback: result.feedback.flatMap((one) => [(one.label || one.labels) && `should be ${namesOf(result, one)}`, one.rating && `rated ${one.rating}`]).filter(Boolean).join(", "),
     };
     const rows = Object.entries(facts).map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]);
     fill(place, card(result), h("div", { class: "card" }, h("dl", {}, rows)));

@@ -9,7 +9,7 @@ export const percent = (probability) => `${whole(probability)}%`;
 export const sureness = (confidence) => SURENESS.find(([least]) => whole(confidence) >= least)[1];
 
 /** `points` divided by the largest remainder method, except that those who have none are served first. */
-function apportion(points, weights) {
+export function apportion(points, weights) {
   const exact = weights.map((weight) => (points * weight) / sum(weights));
   const parts = exact.map(Math.floor);
   const claims = [...parts.keys()].sort((a, b) => (parts[a] > 0) - (parts[b] > 0) || (exact[b] % 1) - (exact[a] % 1));

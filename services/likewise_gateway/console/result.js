@@ -1,12 +1,14 @@
 // How a decision or a rejection is shown, and how a person answers it.
 
 import { give, linkTo, post, ranked, sourceOf } from "./api.js";
-import { button, field, fill, h, lit, reporting, status, when } from "./dom.js";
+import { button, field, fill, h, reporting, status, when } from "./dom.js";
 import { chart, citations, hints, isSparse, pairs, quoted } from "./evidence.js";
-import { labelField, meant, nameOf } from "./labels.js";
+import { givesSeveral, labelField, meant, nameOf, namesOf } from "./labels.js";
+import { message } from "./message.js";
 import { percent, sureness } from "./percents.js";
 import { markBox, privateBadge } from "./privacy.js";
-import { tree } from "./tree.js";
+import { labelChoice } from "./several.js";
+import { sentences } from "./tree.js";
 
 const STYLES = {
   basic: "The sentence quotes one example",
@@ -17,12 +19,12 @@ const RATINGS = { "V.Good": "Very good", Good: "Good", Weak: "Weak", Bad: "Bad",
 
 export function badge(result) {
   if (result.code) return h("span", { class: "badge rejected" }, "rejected");
-  return h("bdi", { class: `badge${result.abstained ? " unsure" : ""}` }, nameOf(result), result.abstained && "? not sure");
+  return h("bdi", { class: `badge${result.abstained ? " unsure" : ""}` }, namesOf(result), result.abstained && "? not sure");
 }
 
 export function line(result) {
   const text = h("bdi", { class: "clip" }, result.text ?? (result.payload || result.message));
-  const outcome = h("span", {}, privateBadge(result), result.private && " ", badge(result), !result.code && h("small", {}, ` ${percent(result.confidence)}`));
+  const outcome = h("span", {}, privateBadge(result), result.private && " ", badge(result), !result.code && !givesSeveral(result) && h("small", {}, ` ${percent(result.confidence)}`));
   return h("li", {}, h("a", { href: linkTo(result) }, h("small", { class: "stamp" }, when(result.time), h("br"), result.id === sourceOf(result) ? result.model?.name : result.id), text, outcome));
 }
 
@@ -39,11 +41,11 @@ export function reasons(result) {
   return [
     h("div", { class: "row first" },
       badge(result),
-      nameOf(result) !== result.label && h("code", { class: "soft", title: "The label as programs get it" }, result.label),
-      h("b", {}, result.abstained ? "best guess" : sureness(result.confidence), `, ${percent(result.confidence)}`),
+      !givesSeveral(result) && nameOf(result) !== result.label && h("code", { class: "soft", title: "The label as programs get it" }, result.label),
+      !givesSeveral(result) && h("b", {}, result.abstained ? "best guess" : sureness(result.confidence), `, ${percent(result.confidence)}`),
       others.length > 0 && h("small", {}, "next: ", others.map(([label, score]) => `${nameOf(result, label)} ${percent(score)}`).join(" · ")),
       privateBadge(result)),
-    h("p", { class: "text" }, lit(result.text, spans.map((span, i) => [span, i]))),
+    message(result, spans.map((span, i) => [span, i]), citations(result).map((one) => one.passage).filter(Boolean)),
     result.argument && h("p", { class: "soft" }, role(result)),
     result.truncated && h("p", { class: "soft" }, "The text was truncated, so the decision rests on part of it."),
     h("p", { class: "why" }, result.explanation.text),
@@ -56,7 +58,7 @@ export function reasons(result) {
 function askAgain(result, changes) {
   const { text, argument, model, explanation } = result;
   const meta = { asked_again: result.meta?.asked_again ?? sourceOf(result) };
-  const about = explanation.accepted ? null : explanation.about;
+  const about = explanation.accepted || explanation.about === result.label ? null : explanation.about;
   return post("v1/explain", { text, argument, model: model.name, style: explanation.style, about, meta, ...changes });
 }
 
@@ -67,7 +69,7 @@ function trees(result) {
     if (full.code) throw new Error(full.message);
     return [
       full.model.id !== result.model.id && "The model has changed since, so these are the examples that it cites now.",
-      [full, ...citations(full)].map((one, i) => [h("small", {}, i ? `Example of ${nameOf(full, one.label)}` : "The text"), tree(one.text, one.tree)]),
+      [full, ...citations(full)].map((one, i) => [h("small", {}, i ? `Example of ${namesOf(full, one)}` : "The text"), sentences(one.text, one.tree, one.landmark_passage)]),
     ];
   };
   const ontoggle = ({ target }) => target.open && !place.querySelector("svg") && reporting(place, "Asking…", draw);
@@ -77,21 +79,26 @@ function trees(result) {
 /** A label corrects the decision itself, but a rating is of the explanation that is `shown()`. */
 function feedback(result, shown, onmarked) {
   const [said, marked] = [status(), status()]; // apart, so that a saved label hides no failed mark
-  const [label, list] = labelField({ required: true, maxlength: 200 }, result.model.name);
+  const choice = givesSeveral(result) && labelChoice(result);
+  const [label, list] = labelField({ required: !choice, maxlength: 200 }, result.model.name);
   const secret = markBox(result, (...work) => reporting(marked, ...work), onmarked);
   const save = (of, verdict, thanks) => reporting(said, "Saving…", () => give(of, verdict).then(() => thanks));
   const onsubmit = (event) => {
     event.preventDefault();
     const right = meant(label.value, result.model.name);
-    save(result, { label: right }, `Saved: the right label is ${nameOf(result, right)}.`);
+    if (!choice) return save(result, { label: right }, `Saved: the right label is ${nameOf(result, right)}.`);
+    choice.add(right);
+    label.value = "";
+    save(result, { labels: choice.labels() }, `Saved: ${namesOf(result, { labels: choice.labels() })}.`);
   };
   const rate = ([rating, name]) => button(name, () => save(shown(), { rating }, `Saved: ${name.toLowerCase()}.`));
   return h("details", {},
     h("summary", {}, "Correct or rate"),
+    choice && [h("small", {}, "The labels that apply"), choice.element],
     h("form", { class: "row", onsubmit },
-      field("The right label", [label, list]),
+      field(choice ? "Another label" : "The right label", [label, list]),
       h("label", { class: "check" }, secret, "Never quote this text"),
-      h("button", {}, "Save label")),
+      h("button", {}, choice ? "Save labels" : "Save label")),
     h("div", { class: "row", role: "group", "aria-label": "Rate the explanation" },
       h("label", { class: "check" }, "The explanation is"), Object.entries(RATINGS).map(rate)),
     marked, said);

@@ -3,10 +3,11 @@
 import { address, catalogue, get, give, ranked, stored } from "./api.js";
 import { button, field, fill, h, reporting, status } from "./dom.js";
 import { isSparse } from "./evidence.js";
-import { labelField, meant, nameOf } from "./labels.js";
+import { givesSeveral, labelField, meant, nameOf, namesOf } from "./labels.js";
 import { percent } from "./percents.js";
 import { markBox } from "./privacy.js";
 import { reasons } from "./result.js";
+import { labelChoice } from "./several.js";
 
 export function review(main, _, signal) {
   const [place, said, count] = [h("div"), status(), h("span", { class: "soft push" })];
@@ -46,15 +47,16 @@ export function review(main, _, signal) {
     }
     const body = h("div", {}, reasons(result));
     const secret = markBox(result, act, () => fill(body, reasons(result)));
-    const [other, list] = labelField({ required: true, maxlength: 200 }, result.model.name);
-    const save = (label) => act("Saving…", async () => {
-      await give(result, { label });
-      result.saved = label;
+    const choice = givesSeveral(result) && labelChoice(result, true);
+    const [other, list] = labelField({ required: !choice, maxlength: 200 }, result.model.name);
+    const save = (verdict) => act("Saving…", async () => {
+      await give(result, verdict);
+      result.saved = verdict.labels ?? verdict.label;
       await go(1);
-      return `Saved as ${nameOf(result, label)}. Press K to go back.`;
+      return `Saved as ${namesOf(result, verdict)}. Press K to go back.`;
     });
-    const choices = ranked(result).map(([label, score], i) => {
-      keys[i + 1] = () => save(label);
+    const choices = choice ? choice.element : ranked(result).map(([label, score], i) => {
+      keys[i + 1] = () => save({ label });
       const scored = !isSparse(result) || result.explanation.evidence.some((one) => one.label === label); // the rest tie
       const name = [h("kbd", {}, i + 1), " ", h("bdi", {}, nameOf(result, label)), scored && h("small", {}, ` ${percent(score)}`)];
       return button(name, keys[i + 1], { "aria-pressed": String(label === result.saved) });
@@ -62,15 +64,26 @@ export function review(main, _, signal) {
     Object.assign(keys, { l: () => other.focus(), p: () => secret.click() });
     const onsubmit = (event) => {
       event.preventDefault();
-      save(meant(other.value, result.model.name));
+      const label = meant(other.value, result.model.name);
+      if (!choice) return save({ label });
+      choice.add(label);
+      other.value = "";
     };
+    if (choice) {
+      for (let i = 0; i < 9; i++) keys[i + 1] = () => choice.toggle(i);
+      keys.s = () => {
+        choice.add(meant(other.value, result.model.name));
+        save({ labels: choice.labels() });
+      };
+    }
     fill(place, h("section", { class: "card" },
       body,
-      h("h2", {}, "The right label"),
+      h("h2", {}, choice ? "The labels that apply" : "The right label"),
       h("div", { class: "row first" }, choices),
       h("form", { class: "row", onsubmit },
         field(h("span", {}, h("kbd", {}, "L"), " Another label"), [other, list]),
-        h("button", {}, "Save"),
+        h("button", {}, choice ? "Add" : "Save"),
+        choice && button([h("kbd", {}, "S"), " Save"], keys.s, { class: "primary" }),
         h("label", { class: "check" }, secret, h("kbd", {}, "P"), "Never quote this text"),
         h("div", { class: "row first push" },
           button([h("kbd", {}, "K"), " Back"], keys.k),

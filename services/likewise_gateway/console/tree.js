@@ -2,8 +2,24 @@ import { h } from "./dom.js";
 
 const STEP = 24;
 
+/** A tree for each sentence of a text, or for those within the span `passage`. */
+export function sentences(text, nodes, passage) {
+  const trees = [];
+  let [first, reach] = [0, 0];
+  // A sentence ends where no arc crosses.
+  const lowest = nodes.map((_, i) => Math.min(...nodes.slice(i).map(({ head }, k) => head ?? i + k)));
+  nodes.forEach(({ head }, i) => {
+    reach = Math.max(reach, head ?? i);
+    if (reach > i || lowest[i + 1] <= i) return;
+    trees.push(nodes.slice(first, i + 1).map((node) => ({ ...node, head: node.head === null ? null : node.head - first })));
+    first = i + 1;
+  });
+  const shown = trees.filter((own) => !passage || (own[0].span[0] < passage[1] && passage[0] < own.at(-1).span[1]));
+  return shown.map((own) => tree(text, own));
+}
+
 /** A dependency tree, as arcs from each governor to its dependents. */
-export function tree(text, nodes) {
+function tree(text, nodes) {
   const characters = [...text];
   let width = 8;
   const words = nodes.map((node) => {

@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from datetime import UTC, datetime
+from typing import Annotated
 
 from aiokafka.errors import KafkaError
 from fastapi import APIRouter, HTTPException
@@ -26,6 +27,12 @@ STORING_SECONDS = 10
 class Verdict(Closed, coerce_numbers_to_str=True):
     id: str = Field(description="The decision's source, as topic:partition:offset, or its id")
     label: str | None = Field(None, max_length=200)
+    labels: list[Annotated[str, Field(max_length=200)]] | None = Field(
+        None,
+        max_length=100,
+        fail_fast=True,
+        description="For a model of several labels: all that apply, if any",
+    )
     rating: Rating | None = None
     private: bool = Field(False, description="The text may be used for training, but is never quoted")
 
@@ -36,11 +43,20 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
     @router.post("/feedback", status_code=201, responses=problems(404, 503, 504))
     async def give_feedback(verdict: Verdict) -> Feedback:
         """Correct a decision's label, rate its explanation, or mark its text as private."""
-        label = as_label(verdict.label) or None
-        if not (label or verdict.rating or verdict.private):
-            raise HTTPException(422, "Feedback needs a `label`, a `rating`, or `private` set to true.")
+        if verdict.label and verdict.labels is not None:
+            raise HTTPException(422, "Give either `label` or `labels`.")
+        labels = verdict.labels and list(dict.fromkeys(filter(None, map(as_label, verdict.labels))))
+        label = labels[0] if labels else as_label(verdict.label) or None
+        if not (label or verdict.labels == [] or verdict.rating or verdict.private):
+            raise HTTPException(
+                422, "Feedback needs a `label`, `labels`, a `rating`, or `private` set to true."
+            )
         decided = Decision.model_validate(await asyncio.to_thread(latest, trail, verdict.id, rejected=False))
         assert decided.source
+        if decided.explanation.threshold is not None:
+            labels = [label] if labels is None and label else labels
+        elif labels is not None and len(labels) != 1:
+            raise HTTPException(422, f"The model {decided.model.name!r} gives each text exactly one label.")
         feedback = Feedback(
             id=uuid.uuid4().hex,
             source=decided.source,
@@ -50,6 +66,7 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             argument=decided.argument,
             decided_label=decided.label,
             label=label,
+            labels=labels,
             rating=verdict.rating,
             private=verdict.private,
             given_at=datetime.now(UTC),
@@ -82,12 +99,12 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
 def _export(trail: Trail, model: str | None, is_served: bool) -> Response:
     feedback, marks = trail.feedback(), trail.marks()  # in this order, so that no text comes without its mark
     own = [one for one in feedback if model in (None, one.model.name, one.model.id)]
-    names = sorted({one.model.name for one in feedback if one.label})
+    names = sorted({one.model.name for one in feedback if one.correction is not None})
     if model is None:
         doubtful = len(names) > 1
     else:  # a misspelt name must not get the marks alone, as if nothing had been corrected
         doubtful = bool(names) and not (own or is_served or trail.search(Filter(model=model), 1))
-    if doubtful or not (marks or any(one.label for one in own)):
+    if doubtful or not (marks or any(one.correction is not None for one in own)):
         known = f"There are corrections for {', '.join(names) or 'no model'}."
         raise HTTPException(422, f"{known} Choose one with ?model=." if names else known)
     return exports.corrections(own, marks)

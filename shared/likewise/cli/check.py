@@ -2,11 +2,10 @@
 
 import dataclasses
 import json
-from collections import Counter
 from typing import TYPE_CHECKING
 
 from likewise.cli.file_options import with_reading
-from likewise.cli.options import Data, Json
+from likewise.cli.options import Data, Json, LanguageOption
 from likewise.core.terminal import printable
 
 if TYPE_CHECKING:
@@ -17,15 +16,15 @@ SHOWN_DETAILS = 20
 
 
 @with_reading()
-def check(reading: "Reading", data: Data, as_json: Json = False) -> None:
+def check(reading: "Reading", data: Data, language: LanguageOption = None, as_json: Json = False) -> None:
     """Summarise labelled data, and suggest fixes for its problems."""
     from likewise.data import checks
     from likewise.data.labelled import read_labelled
     from likewise.data.masking import mask
 
     labelled = read_labelled(data, reading)
-    examples, findings = labelled.examples, checks.check(labelled, reading)
-    counts = dict(Counter(example.label for example in examples).most_common())
+    examples, findings = labelled.examples, checks.check(labelled, reading, (language or "en").lower())
+    counts = dict(checks.count_labels(examples).most_common())
     unquotable = sum(not example.quotable for example in examples)
     personal = sum(mask(example.text) != example.text for example in examples)
     if as_json:

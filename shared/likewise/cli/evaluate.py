@@ -39,7 +39,7 @@ def evaluate(
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise LikewiseError(f"The report is a web page, so {report} should end in .html.")
     loaded = Model(find_model(model))
-    labelled = read_labelled(data, reading)
+    labelled = read_labelled(data, reading := evaluate.reading_for(loaded, reading))
     labelled.warn(reading)
     page = Report(loaded, labelled.private)
     figures = evaluate.evaluate(loaded, labelled.examples, Progress(), page.add)

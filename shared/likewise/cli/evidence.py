@@ -1,14 +1,18 @@
 """The examples behind a decision, as bars that add up."""
 
 import itertools
+import re
 from collections.abc import Iterator
 
 from rich.console import Console
 from rich.text import Text
 
-from likewise.core.messages import Citation, Decision, Explanation, Match, Span
+from likewise.core.messages import LONG, Citation, Decision, Explanation, Match, Span
 from likewise.core.terminal import printable
-from likewise.explanation.percents import votes
+from likewise.explanation.passages import shortened
+from likewise.explanation.percents import apportion, votes
+from likewise.language.cleaning.excerpt import plain
+from likewise.language.cleaning.markup import without_html
 
 PAIR_COLOURS = ("cyan", "magenta", "yellow", "green", "blue", "red")
 PAIRS = 3  # of each landmark: with more, every word of a short text is lit
@@ -26,21 +30,41 @@ class Chart:
         # A word of the text has one colour, which its partners in all the landmarks share.
         spans = dict.fromkeys(match.span for cited in self._cited for match in _pairs(cited))
         self._colours = dict(zip(spans, itertools.cycle(PAIR_COLOURS)))
+        self._passages = sorted({cited.passage for cited in self._cited}, key=lambda span: span or ())
 
     def lines(self) -> Iterator[Text]:
         if self._cited:
-            yield from self._row(Text("  Text", "bold"), _lit(self._decision.text, self._colours))
+            for n, passage in enumerate(self._passages):
+                title = f"  Passage {n + 1}" if len(self._passages) > 1 else "  Text"
+                yield from self._row(Text(title, "bold"), _lit(self._decision.text, self._colours, passage))
             yield from self._shares() if self._why.evidence else self._weights()
 
+    def _sides(self) -> Iterator[tuple[str, list[tuple[Citation, int]]]]:
+        """A title, and its voters with their percents. With several labels, a voter may count for several."""
+        evidence, needed = self._why.evidence, self._why.threshold
+        if needed is None:
+            for label, voters in votes(evidence).items():
+                yield f"Evidence for {self._name(label)}: {sum(part for _, part in voters) or '<1'}%", voters
+            return
+        voters = list(zip(evidence, apportion(100, [one.share or 0 for one in evidence]), strict=True))
+        scored = (
+            f"{self._name(label)} {score:.0%}"
+            for label, score in self._decision.scores.items()
+            if score >= 0.005
+        )
+        yield f"Evidence, of which a label needs {needed:.0%}: {', '.join(scored) or 'none has any'}", voters
+
     def _shares(self) -> Iterator[Text]:
-        for label, voters in votes(self._why.evidence).items():
-            total = sum(percent for _, percent in voters)
-            yield from self._title(f"Evidence for {self._name(label)}: {total or '<1'}%")
+        for title, voters in self._sides():
+            yield from self._title(title)
             for cited, percent in voters:
-                cells = max(1, round(BAR * percent / 100))
+                cells, agrees = (
+                    max(1, round(BAR * percent / 100)),
+                    set(cited.labels) & set(self._decision.labels),
+                )
                 bar = Text.assemble(
                     f"{percent or '<1':>6}% ",
-                    (self._full * cells, "green" if label == self._decision.label else "yellow"),
+                    (self._full * cells, "green" if agrees else "yellow"),
                     (self._empty * (BAR - cells), "dim"),
                 )
                 yield from self._landmark(bar, cited)
@@ -74,11 +98,16 @@ class Chart:
 
     def _landmark(self, bar: Text, cited: Citation) -> Iterator[Text]:
         pairs = _pairs(cited)
-        yield from self._row(bar, _lit(cited.text, {m.landmark_span: self._colours[m.span] for m in pairs}))
-        facts = [] if cited.share else [self._name(cited.label)]  # a voter's label is in the title
+        colours = {match.landmark_span: self._colours[match.span] for match in pairs}
+        yield from self._row(bar, _lit(cited.text, colours, cited.landmark_passage))
+        in_title = cited.share and self._why.threshold is None
+        facts = [] if in_title else [" + ".join(map(self._name, cited.labels)) or "no label"]
+        facts += [f"from example {cited.id or cited.landmark}"] if len(cited.text) > LONG else []
         facts += [f'argument "{cited.text[slice(*cited.argument.span)]}"'] if cited.argument else []
         facts += [f"{max(cited.similarity, 0):.0%} alike"]
         facts += [f"usually {cited.usual_similarity:.0%}"] if cited.share is None else []
+        if len(self._passages) > 1:
+            facts += [f"most in passage {self._passages.index(cited.passage) + 1}"]
         words = ", ".join(f"{match.word}~{match.landmark_word}" for match in pairs)
         yield from self._row(Text(), Text(printable(", ".join(facts) + (words and f": {words}")), "dim"))
 
@@ -107,10 +136,19 @@ def _pairs(cited: Citation) -> list[Match]:
     return cited.matches[:PAIRS] if cited.similarity >= cited.usual_similarity else []
 
 
-def _lit(text: str, colours: dict[Span, str]) -> Text:
-    lit, position = Text(), 0
+def _lit(text: str, colours: dict[Span, str], passage: Span | None) -> Text:
+    position, last = passage or (0, len(text))
+    if last - position > LONG:
+        around = min((start for start, _ in colours if start >= position), default=position)
+        return Text(printable(shortened(text, passage, around, LONG)))
+    lit, visible = Text(), without_html(text) if passage else text
+
+    def part(start: int, end: int) -> str:
+        return printable(re.sub(r"\s+", " ", plain(visible[start:end])) if passage else text[start:end])
+
     for (start, end), colour in sorted(colours.items()):
-        lit.append(printable(text[position:start]))
-        lit.append(printable(text[start:end]), f"bold underline {colour}")
-        position = end
-    return lit.append(printable(text[position:]))
+        if position <= start < last:
+            lit.append(part(position, start))
+            lit.append(part(start, end), f"bold underline {colour}")
+            position = end
+    return lit.append(part(position, last))

@@ -34,7 +34,9 @@ def explain(
     ranking: Annotated[
         str | None, typer.Option(help="How the cited examples are chosen: analogy or paper.")
     ] = None,
-    wording: Annotated[str | None, typer.Option(help="The wording of explanations: plain or paper.")] = None,
+    wording: Annotated[
+        str | None, typer.Option(help="The wording of explanations: plain, paper, de or zh.")
+    ] = None,
     config: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A TOML file whose [explanation] table overrides the model's."),

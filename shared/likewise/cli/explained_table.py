@@ -46,7 +46,8 @@ def write_explained(requests: RequestTable, model: "Model", out: Path | None, **
     from likewise.core.payloads import batched
 
     columns, prefix, rejected = requests.table.columns, "likewise_", 0
-    while any(prefix + name in columns for name in ADDED):  # the table was explained before
+    added = (*ADDED, "labels") if model.config.several_labels else ADDED
+    while any(prefix + name in columns for name in added):  # the table was explained before
         prefix = f"new_{prefix}"
 
     # Now, so that a damaged model is refused before anything is written.
@@ -60,10 +61,10 @@ def write_explained(requests: RequestTable, model: "Model", out: Path | None, **
         with Progress(bool(out) or not sys.stdout.isatty()).step("Explaining", requests.count) as advance:
             for row, cells in zip(kept, results, strict=True):
                 rejected += "rejection" in cells
-                yield [*map(row.cells.get, columns), *map(cells.get, ADDED)]
+                yield [*map(row.cells.get, columns), *map(cells.get, added)]
                 advance(1)
 
-    header = [*columns, *(prefix + name for name in ADDED)]
+    header = [*columns, *(prefix + name for name in added)]
     if out:
         write_table(out, header, rows())
         log.info("Wrote %s", out)
@@ -80,6 +81,7 @@ def _cells(result: Result) -> dict[str, Any]:
         return {"rejection": f"{result.code}: {result.message}"}
     return {
         "label": result.label,
+        "labels": "; ".join(result.labels),
         "confidence": round(result.confidence, 4),
         "abstained": result.abstained,
         "explanation": result.explanation.text,

@@ -21,7 +21,11 @@ def show_evaluation(figures: dict[str, Any]) -> None:
         shares = (f"{row[name]:.1%}" for name in ("precision", "recall", "f1"))
         table.add_row(Text(printable(label)), f"{row['examples']:,}", *shares)
     console.print(table)
-    console.print(f"Accuracy {figures['accuracy']:.1%} on {figures['examples']:,} examples", style="bold")
+    if figures["several_labels"]:
+        console.print(f"Micro F1 {figures['micro_f1']:.1%} on {figures['examples']:,} examples", style="bold")
+        console.print(f"All labels right on {figures['accuracy']:.1%}")
+    else:
+        console.print(f"Accuracy {figures['accuracy']:.1%} on {figures['examples']:,} examples", style="bold")
     console.print(f"Macro F1 {figures['macro_f1']:.1%}")
     console.print(f"Expected calibration error {figures['calibration_error']:.3f}")
     if figures["abstained"]:

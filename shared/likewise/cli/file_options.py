@@ -41,8 +41,8 @@ OPTIONS = {
     ),
     "several_labels": (
         Annotated[
-            Literal["skip", "first", "each", "whole", "stop"],
-            typer.Option(help="What to do with a row that has several labels."),
+            Literal["skip", "first", "each", "whole", "keep", "stop"],
+            typer.Option(help="What to do with a row that has several labels. `keep` learns them all."),
         ],
         "skip",
     ),

@@ -30,14 +30,18 @@ def landmarks(
     found = {
         number: one
         for number, one in enumerate(loaded.landmarks)
-        if label in (None, one.label) and (text_key(search or "") in text_key(one.text) or search == one.id)
+        if label in (None, *one.every_label)
+        and (text_key(search or "") in text_key(one.text) or search == one.id)
     }
     width = max((len(one.label) for one in found.values()), default=0)
     for number, one in found.items():
         if as_json:
             print(
                 json.dumps(
-                    {"landmark": number, **one.model_dump(include={"id", "label", "text", "argument"})}
+                    {
+                        "landmark": number,
+                        **one.model_dump(include={"id", "label", "labels", "text", "argument"}),
+                    }
                 )
             )
         else:

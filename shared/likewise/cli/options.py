@@ -24,6 +24,12 @@ StyleOption = Annotated[
 About = Annotated[
     str | None, typer.Option(metavar="LABEL", help="Explain why this label was chosen, or why it was not.")
 ]
+LanguageOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CODE", help="The texts' language: en (the default), de, zh, ..., or multi for a mix."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, with one result on each line.")]
 ModelFolder = Annotated[
     Path | None,

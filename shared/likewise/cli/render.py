@@ -48,6 +48,9 @@ def _show_decision(decision: Decision) -> None:
     console.print(printable(decision.explanation.text), soft_wrap=not console.is_terminal)
     if decision.truncated:
         console.print("The text was too long to be judged in full.", style="yellow")
+    if (judged := decision.judged) and judged != [(0, len(decision.text))]:
+        count = sum(end - start for start, end in judged)
+        console.print(f"It rests on {count:,} of the text's {len(decision.text):,} characters.", style="dim")
     if lines := list(Chart(decision, console).lines()):
         console.print(Text("\n").join([Text(), *lines]), soft_wrap=True)
     if terms := [term for term in _terms(decision) if term not in hinted]:
@@ -62,6 +65,8 @@ def _show_decision(decision: Decision) -> None:
 def _heading(decision: Decision) -> Text:
     why, percent = decision.explanation, whole_percent(decision.confidence)
     name = why.names.get(decision.label, decision.label)
+    if why.threshold is not None:
+        return _several_heading(decision)
     if decision.abstained:
         badge, colour, sure = f" {name}? ", "yellow", f"not sure, best guess {percent}%"
     else:
@@ -77,8 +82,16 @@ def _heading(decision: Decision) -> Text:
     )
 
 
+def _several_heading(decision: Decision) -> Text:
+    names, style = decision.explanation.names, f"bold reverse {'yellow' if decision.abstained else 'green'}"
+    badges = (Text(printable(f" {names.get(one, one)} "), style) for one in decision.labels or ["no label"])
+    return Text(" ").join(badges).append("  not sure" * decision.abstained)
+
+
 def _terms(decision: Decision) -> list[str]:
     why, sure = decision.explanation, "not sure" if decision.abstained else "sure"
+    if why.threshold is not None and not decision.abstained:
+        return ["evidence", "alike"]
     if why.evidence:
         return [sure, "evidence", "alike"]
     return [sure, "weight", "alike", "usually"] if why.citations else [sure]

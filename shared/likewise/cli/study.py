@@ -35,6 +35,7 @@ def sample(
     """Write a blind rating sheet from examples that the model was not trained on."""
     from likewise.core.progress import Progress
     from likewise.data.labelled import read_examples
+    from likewise.evaluation.evaluate import reading_for
     from likewise.evaluation.study import sample
     from likewise.evaluation.study.measures import RATINGS
     from likewise.evaluation.study.sheets import write_study
@@ -46,7 +47,8 @@ def sample(
     for path in (out, key):
         if path.exists():
             raise LikewiseError(f"{path} exists, and may belong to a study under way. Choose another name.")
-    items = sample.sample(Model(find_model(model)), read_examples(data, reading), size, seed, Progress())
+    loaded = Model(find_model(model))
+    items = sample.sample(loaded, read_examples(data, reading_for(loaded, reading)), size, seed, Progress())
     write_study(items, out, key)
     print(f"Wrote {len(items)} explanations to {out}. Keep {key} from the raters.")
     print(f"Each rater fills the rating column of a copy with one of: {', '.join(reversed(RATINGS))}.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from likewise.cli.file_options import with_reading
-from likewise.cli.options import Data
+from likewise.cli.options import Data, LanguageOption
 from likewise.core.errors import LikewiseError
 
 if TYPE_CHECKING:
@@ -51,6 +51,13 @@ def train(
             show_default=False,
         ),
     ] = None,
+    language: LanguageOption = None,
+    clean: Annotated[
+        bool | None,
+        typer.Option(
+            help="Set aside HTML, quoted replies and signatures. This is on by default.", show_default=False
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same model.")] = 0,
     name: Annotated[
         str | None, typer.Option(help="The name that requests use for the model. Default: its folder's name.")
@@ -84,21 +91,24 @@ def train(
         landmarks=landmarks,
         abstain=abstain,
         mask=mask,
+        language=language,
+        clean=clean,
         fine_labels=fine or None,
     )
+    exactly = " (all of a text's labels right)" * settings.several_labels
     if folds:
         counts = cross_validate(corpus, settings, folds, seed, progress, threads)
         for number, (correct, total) in enumerate(counts, start=1):
             print(f"Fold {number}: {correct / total:.1%} of {total}")
         accuracy = sum(correct for correct, _ in counts) / len(corpus.labels)
         spread = statistics.stdev(correct / total for correct, total in counts)
-        print(f"Accuracy over {folds} folds: {accuracy:.1%} (standard deviation {spread:.1%})")
+        print(f"Accuracy over {folds} folds: {accuracy:.1%}{exactly} (standard deviation {spread:.1%})")
     if out:
         learned = learn(corpus, settings, seed, progress, threads)
         save(learned, out, name, seed, len(corpus.labels))
         accuracy_text = (
             "too few examples to hold any out"
             if learned.dev_accuracy is None
-            else (f"development accuracy {learned.dev_accuracy:.1%}")
+            else (f"development accuracy {learned.dev_accuracy:.1%}{exactly}")
         )
         print(printable(f"Wrote {out}: {len(learned.landmarks.labels):,} landmarks, {accuracy_text}"))

@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictInt, field_validator
 
-MAX_REQUEST_BYTES = 65_536
-MAX_CHARACTERS = 5_000
-MAX_TOKENS = 1_000
+MAX_REQUEST_BYTES = 262_144  # JSON may take 12 bytes for a character
+MAX_MESSAGE_CHARACTERS = 20_000  # for a sparse model, which parses only a part of a long text
+MAX_CHARACTERS, MAX_TOKENS = 5_000, 1_000  # for a dense model, or one of semantic roles
+LONG = 280  # characters. A longer text is cited by its passages
 MAX_ID_CHARACTERS = 1_000
 MAX_DEPTH = 200  # pydantic's JSON reader goes no deeper
 
@@ -150,6 +151,11 @@ class Node(Message):
     head: int | None  # its governor's position in the tree; null at a root
 
 
+def _just_label(fields: dict[str, Any]) -> list[str]:
+    """For a message from a release that had no `labels`."""
+    return [fields["label"]]
+
+
 class Citation(Message):
     """A landmark that an explanation cites. A landmark is a training example that is stored in the model.
 
@@ -158,7 +164,9 @@ class Citation(Message):
         id: The id of its row in the training data, if the data had ids.
         text: Its text.
         argument: Its labelled phrase, in a model of semantic roles.
-        label: Its label.
+        label: Its label. Of several, this is the explanation's `about` or else the one with the highest
+            score. It is empty if the landmark has none.
+        labels: All its labels.
         share: In a sparse model, its part of the decision, from 0 to 1. It is null in a dense model.
         relevance: Its part of the network's output: in a dense model in logits, and in a sparse model its
             `share` with a sign. A positive value favours the explanation's `about` under the "analogy"
@@ -166,6 +174,9 @@ class Citation(Message):
         similarity: Its kernel value with the request's text.
         usual_similarity: The mean of its kernel value over the training examples.
         matches: Up to five pairs of words that contribute most to `similarity`.
+        passage: In a sparse model, the span of the request's text that is most like the landmark. That is a
+            sentence of a long text, or all of a short one.
+        landmark_passage: The span of the landmark's text that this passage is like.
         tree: Its dependency tree, if the request asked for trees.
     """
 
@@ -174,12 +185,31 @@ class Citation(Message):
     text: str
     argument: Argument | None
     label: str
+    labels: list[str] = Field(default_factory=_just_label)
     share: float | None = None
     relevance: float
     similarity: float
     usual_similarity: float
     matches: list[Match]
+    passage: Span | None = None
+    landmark_passage: Span | None = None
     tree: list[Node] | None = None
+
+
+class Reason(Message):
+    """Why one of a text's several labels applies.
+
+    Attributes:
+        label: The label.
+        score: The sum of the shares of the landmarks in the evidence that have it.
+        text: The reason as a sentence.
+        landmarks: The numbers of those landmarks, the weightiest first.
+    """
+
+    label: str
+    score: float
+    text: str
+    landmarks: list[int]
 
 
 class Explanation(Message):
@@ -190,7 +220,7 @@ class Explanation(Message):
         style: The style that was used.
         ranking: How the landmarks were chosen: "analogy" or "paper".
         about: The label that is explained.
-        accepted: Whether `about` is the predicted label.
+        accepted: Whether `about` is among the predicted labels.
         contrast: The label that is contrasted with `about`, if any.
         supporting: The cited landmarks that have the label `about`, in the order in which they are cited.
         opposing: The cited landmarks that have the label `contrast`.
@@ -200,6 +230,8 @@ class Explanation(Message):
             every style and in abstentions. In a dense model it is empty.
         remainder: The relevance of all the landmarks that the explanation does not show. It is 0 in a sparse
             model, and null in a decision from a release that did not compute it.
+        reasons: In a model of several labels, one for each label that applies. It is otherwise empty.
+        threshold: In a model of several labels, the score that a label needs. It is otherwise null.
         names: The display names of those labels in the decision that have one.
     """
 
@@ -214,6 +246,8 @@ class Explanation(Message):
     nearest: list[Citation]
     evidence: list[Citation] = []
     remainder: float | None = None
+    reasons: list[Reason] = []
+    threshold: float | None = None
     names: dict[str, str] = {}
 
     @property
@@ -232,16 +266,20 @@ class Decision(Message):
             position, counted from 1.
         text: The request's text or, if it was cut to fit the limits, the part that was kept.
         truncated: Whether the text was too long to be classified in full.
+        judged: The spans of `text` that the decision rests on. Quoted replies, signatures and HTML lie
+            outside them. It is null in a decision from a release that did not record it.
         argument: Copied from the request.
         meta: Copied from the request.
         model: The model that made the decision.
-        label: The most probable label, even if the model abstains.
-        confidence: The probability of that label.
+        label: The most probable label, even if the model abstains or no label applies.
+        labels: All labels that apply, the likeliest first. With a model of one label a text, just `label`.
+        confidence: The probability of `label` or, in a model of several labels, its score.
         support: How well the decision is founded, from 0 to 1. In a sparse model it is the confidence times
             how much of the text the evidence accounts for. In a dense model it is the confidence times the
             mean similarity of that label's three nearest landmarks.
         abstained: Whether the support is below the model's threshold, so that the model is not sure.
-        scores: The probabilities of the five most probable labels, highest first.
+        scores: The probabilities of the five most probable labels, highest first. In a model of several
+            labels, the scores of at least five, and of all that apply. Those need not sum to 1.
         explanation: The explanation, and the landmarks that it cites.
         tree: The text's dependency tree, if the request asked for trees.
         source: The Kafka record that held the request, or null without Kafka.
@@ -252,10 +290,12 @@ class Decision(Message):
     id: str
     text: str
     truncated: bool = False  # not all that was sent was judged
+    judged: list[Span] | None = None
     argument: Argument | None
     meta: dict[str, JsonValue] | None
     model: ModelRef
     label: str
+    labels: list[str] = Field(default_factory=_just_label)
     confidence: float
     support: float
     abstained: bool
@@ -278,7 +318,7 @@ class Rejection(Message):
         source: The Kafka record that held the request, or null without Kafka.
         payload: The original request, or null if the record had no value.
         payload_encoding: "base64" if the original was not valid UTF-8.
-        payload_truncated: Whether the payload was cut, to 65,536 bytes or to fit the topic's size limit.
+        payload_truncated: Whether the payload was cut, to 262,144 bytes or to fit the topic's size limit.
     """
 
     schema_: Annotated[int, Field(alias="schema")] = 1
@@ -319,7 +359,8 @@ class Feedback(Message):
         text: The decision's text.
         argument: The decision's argument.
         decided_label: The label that the model predicted.
-        label: The correct label, if one was given.
+        label: The correct label, if one was given. Of several, it is the first.
+        labels: All the correct labels, if they were given as a list. An empty list says that none applies.
         rating: A rating of the explanation, if one was given.
         private: Whether the text must never be quoted. A model may still learn from it.
         given_at: When the feedback was given.
@@ -334,9 +375,15 @@ class Feedback(Message):
     argument: Argument | None
     decided_label: str
     label: str | None  # the right one
+    labels: list[str] | None = None
     rating: Rating | None  # of the explanation
     private: bool  # the text may be learned from, but never quoted
     given_at: datetime
+
+    @property
+    def correction(self) -> str | list[str] | None:
+        """The correct label or labels, as they were given."""
+        return self.label if self.labels is None else self.labels
 
 
 Result: TypeAlias = Decision | Rejection

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from typing import TypeVar
 from unicodedata import normalize
 
-from likewise.core.messages import MAX_CHARACTERS
+from likewise.core.messages import MAX_MESSAGE_CHARACTERS
 from likewise.data.example import Example, list_places
-from likewise.data.labelled import AMBIGUOUS, SEVERAL, Labelled, describe_fault
+from likewise.data.labelled import AMBIGUOUS, NO_LABEL, SEVERAL, Labelled, describe_fault
+from likewise.data.languages import languages_of
 from likewise.data.masking import mask
 from likewise.data.reading import Reading
 
 RARE = 10  # examples
 LOPSIDED = 0.8  # the largest class's share
+MANY = 0.05  # the share of rows with several labels from which they are no accident
 
 T = TypeVar("T")
 
@@ -32,15 +34,25 @@ class Finding:
         return "\n".join([f"{self.summary}. {self.advice}", *details])
 
 
-def check(labelled: Labelled, reading: Reading) -> list[Finding]:
+def check(labelled: Labelled, reading: Reading, language: str = "en") -> list[Finding]:
     examples = labelled.examples
-    findings = [*_faults(labelled, reading), *_labels(examples), *_texts(examples), *_privacy(examples)]
+    findings = [
+        *_faults(labelled, reading),
+        *_labels(examples),
+        *_texts(examples),
+        *_privacy(examples),
+        *_language(examples, language),
+    ]
     return [finding for finding in findings if finding.details]
+
+
+def count_labels(examples: Sequence[Example]) -> Counter[str]:
+    return Counter(label for example in examples for label in example.every_label)
 
 
 def describe_counts(examples: Sequence[Example], most: int | None = None) -> str:
     """A line for each label, or for the `most` largest and smallest."""
-    counts = Counter(example.label for example in examples).most_common()
+    counts = count_labels(examples).most_common()
     lines = [f"{count:>9,} {count / len(examples):>4.0%}  {label}" for label, count in counts]
     if most and len(lines) > most:
         lines[most // 2 : -most // 2] = [f"{'...':>9}"]
@@ -49,11 +61,13 @@ def describe_counts(examples: Sequence[Example], most: int | None = None) -> str
 
 def _faults(labelled: Labelled, reading: Reading) -> Iterator[Finding]:
     for fault, places in labelled.faults.items():
-        advice = (
-            "A model gives each text one label. Keep one in each row, or see --several-labels."
-            if fault == SEVERAL
-            else "Fill them in to use them. With --incomplete stop, such a row is an error."
-        )
+        advice = "Fill them in to use them. With --incomplete stop, such a row is an error."
+        if fault == SEVERAL and len(places) >= MANY * (len(places) + len(labelled.examples)):
+            advice = "That is many. With --several-labels keep, the model gives each text all that apply."
+        elif fault == SEVERAL:
+            advice = "A model gives each text one label. Keep one in each row, or see --several-labels."
+        elif fault == NO_LABEL and reading.keeps_blanks:
+            advice = "If they are only not labelled yet, leave them out with --incomplete skip."
         yield Finding(
             fault.replace(" ", "_"),
             describe_fault(fault, places, reading),
@@ -70,9 +84,9 @@ def _faults(labelled: Labelled, reading: Reading) -> Iterator[Finding]:
 
 
 def _labels(examples: Sequence[Example]) -> Iterator[Finding]:
-    counts = Counter(example.label for example in examples)
-    (largest, size), *others = counts.most_common()
-    if not others:
+    counts = count_labels(examples)
+    largest, size = max(counts.items(), key=lambda pair: pair[1], default=(examples[0].label, 0))
+    if len(counts) < 2:
         yield Finding(
             "one_label", "There is only one label", "A model needs examples of at least two.", [largest]
         )
@@ -115,23 +129,35 @@ def _texts(examples: Sequence[Example]) -> Iterator[Finding]:
         "A repeat only gives its text more weight. Remove those that are accidents.",
         [f"{_quote(group[0])}: {list_places([e.place for e in group])}" for group in duplicates],
     )
-    long = [example.place for example in examples if len(example.text) > MAX_CHARACTERS]
+    long = [example.place for example in examples if len(example.text) > MAX_MESSAGE_CHARACTERS]
     yield Finding(
         "too_long",
-        f"Texts over {MAX_CHARACTERS:,} characters: {len(long):,}, left out",
-        "Shorten them, for example by removing quoted replies and signatures.",
+        f"Texts over {MAX_MESSAGE_CHARACTERS:,} characters: {len(long):,}, cut to that length",
+        "In serving such a text is rejected, unless LIKEWISE_LONG_TEXT is `truncate`.",
         long,
     )
 
 
 def _privacy(examples: Sequence[Example]) -> Iterator[Finding]:
-    silent = sorted({example.label for example in examples} - {e.label for e in examples if e.quotable})
+    silent = sorted(count_labels(examples).keys() - count_labels([e for e in examples if e.quotable]).keys())
     yield Finding(
         "nothing_to_quote",
         f"Labels with nothing to quote: {len(silent):,}",
         "Their examples are all unquotable, so explanations cite none. Add a few that may be quoted.",
         silent,
     )
+
+
+def _language(examples: Sequence[Example], language: str) -> Iterator[Finding]:
+    found = {} if language == "multi" else languages_of([example.text for example in examples])
+    if found.keys() - {language}:
+        some = "not all" if language in found else "few"
+        yield Finding(
+            "other_language",
+            f"The model's language is {language!r}, but {some} of the texts are in it",
+            f"Train with --language {'multi' if len(found) > 1 else next(iter(found))}.",
+            [f"{code}: about {share:.0%} of the texts" for code, share in found.items()],
+        )
 
 
 def _quote(example: Example) -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from likewise.core.messages import Argument
@@ -22,11 +22,21 @@ class Example:
     fine_label: str | None = None  # for measuring analogies; a class only with the setting `fine_labels`
     id: str | None = None
     quotable: bool = True
+    labels: tuple[str, ...] | None = None  # where several are kept. `label` is then `joined(labels)`
+
+    @property
+    def every_label(self) -> tuple[str, ...]:
+        return (self.label,) if self.labels is None else self.labels
 
     @property
     def key(self) -> tuple[str, Argument | None]:
         """Two examples with one key ask the same question."""
         return text_key(self.text), self.argument
+
+
+def joined(labels: Iterable[str]) -> str:
+    """The name of a set of labels."""
+    return " + ".join(sorted(labels)) or "(none)"
 
 
 def text_key(text: str) -> str:

@@ -15,11 +15,11 @@ from likewise.core.errors import LikewiseError, describe
 from likewise.core.messages import Argument
 from likewise.data.columns import Columns, choose_columns, require_named
 from likewise.data.corrections import correct
-from likewise.data.example import Example, list_places, warn_of
+from likewise.data.example import Example, joined, list_places, warn_of
 from likewise.data.formats.json_records import records_table
 from likewise.data.marks import Mark, Private, take_hashes
 from likewise.data.reading import Reading
-from likewise.data.table import Row, Table, as_label
+from likewise.data.table import Row, Table, as_label, as_text
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +76,10 @@ def read_labelled(data: Data, reading: Reading) -> Labelled:
     marks += [Mark.of(columns.text_of(row)) for columns, row in every_row if not columns.may_quote(row)]
     labelled = Labelled(Private(marks))
     for table, rows, columns in files:
-        later = list(_examples(rows, columns, known, reading, labelled.faults))
+        if reading.several_labels == "keep":
+            later = list(_with_all_labels(rows, columns, reading, labelled.faults))
+        else:
+            later = list(_examples(rows, columns, known, reading, labelled.faults))
         labelled.examples, ambiguous = correct(labelled.examples, later, table.name)
         labelled.ambiguous += ambiguous
     examples = labelled.examples
@@ -94,6 +97,8 @@ def read_labelled(data: Data, reading: Reading) -> Labelled:
 
 def describe_fault(fault: str, places: Sequence[str], reading: Reading) -> str:
     outcome = OUTCOMES[reading.several_labels if fault == SEVERAL else "skip"]
+    if fault == NO_LABEL and reading.keeps_blanks:
+        outcome = "taken as texts to which no label applies"
     return f"Rows with {fault}: {len(places):,}, {outcome}"
 
 
@@ -124,14 +129,56 @@ def _examples(
             continue
         fault = NO_TEXT if not text else NO_LABEL if not labels else SEVERAL if len(labels) > 1 else None
         if fault:
-            action = reading.several_labels if fault == SEVERAL else reading.incomplete
-            if action == "stop":
-                raise LikewiseError(f"{row.place} has {fault}. Correct the row, or {option_for(fault)}.")
-            faults[fault].append(row.place)
+            _note(
+                row,
+                fault,
+                action := reading.several_labels if fault == SEVERAL else reading.incomplete,
+                faults,
+            )
             labels = labels if action == "each" else labels[:1] if action == "first" else []
         fine, id = as_label(row.text(columns.fine_label)), row.text(columns.id)
         for label in labels:
             yield Example(text, label, row.place, argument_of(row), fine or None, id or None)
+
+
+def _with_all_labels(
+    rows: list[Row], columns: Columns, reading: Reading, faults: dict[str, list[str]]
+) -> Iterator[Example]:
+    """Commas divide a cell only in a file that has no other divider, since a label may hold one."""
+    cells = [columns.label_of(row) for row in rows]
+    has_others = any(isinstance(cell, str) and re.search(r"[;|\n]", cell.strip()) for cell in cells)
+    for row, cell in zip(rows, cells, strict=True):
+        parts = cell if isinstance(cell, list | tuple) else _in_brackets(as_label(cell))
+        blank = not (as_label(cell) if len(columns.label) == 1 else any(map(as_label, cell)))
+        if not (text := columns.text_of(row)):
+            _note(row, NO_TEXT, reading.incomplete, faults)
+        elif blank and not columns.is_marked(row):
+            _note(row, NO_LABEL, reading.incomplete, faults)
+        if text and (not blank or (reading.keeps_blanks and not columns.is_marked(row))):
+            parts = re.split(r"[;|\n]" if has_others else ",", as_text(cell)) if parts is None else parts
+            labels = tuple(sorted(_labels(parts, set(), False)))
+            yield Example(
+                text,
+                joined(labels),
+                row.place,
+                argument_of(row),
+                id=row.text(columns.id) or None,
+                labels=labels,
+            )
+
+
+def _note(row: Row, fault: str, action: str | None, faults: dict[str, list[str]]) -> None:
+    if action == "stop":
+        raise LikewiseError(f"{row.place} has {fault}. Correct the row, or {option_for(fault)}.")
+    faults[fault].append(row.place)
+
+
+def _in_brackets(cell: str) -> list[str] | None:
+    """The items of a list as pandas writes it, if the cell is one."""
+    listed = re.fullmatch(r"\[(.*)\]", cell, re.DOTALL)
+    if listed and re.fullmatch(r"""(\s*(['"]).*?\2\s*,?)*""", listed[1]):
+        return [text for _, text in re.findall(r"""(['"])(.*?)\1""", listed[1])]
+    return None
 
 
 def _labels(cell: Any, known: set[str], whole: bool) -> list[str]:
@@ -140,9 +187,8 @@ def _labels(cell: Any, known: set[str], whole: bool) -> list[str]:
         labels = list(dict.fromkeys(filter(None, map(as_label, cell))))
         return ["+".join(sorted(labels))] if whole and labels else labels
     label = as_label(cell)
-    listed = re.fullmatch(r"\[(.*)\]", label, re.DOTALL)  # a list, as pandas writes it
-    if listed and not whole and re.fullmatch(r"""(\s*(['"]).*?\2\s*,?)*""", listed[1]):
-        return _labels([text for _, text in re.findall(r"""(['"])(.*?)\1""", listed[1])], known, whole)
+    if not whole and (listed := _in_brackets(label)) is not None:
+        return _labels(listed, known, whole)
     parts = _labels(re.split(r"[,;|\n]", cell), known, False) if isinstance(cell, str) else []
     alone = [part in known for part in parts]
     if not whole and len(parts) > 1 and (all(alone) or (any(alone) and "," not in label)):

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from likewise.core.errors import LikewiseError
 from likewise.data import names
 from likewise.data.example import text_hash
-from likewise.data.masking import mask
+from likewise.data.masking import mask, mask_with
 from likewise.data.table import Row, Table
 
 HASH_COLUMN = "private_hash"
@@ -39,8 +39,8 @@ class Private:
     def __contains__(self, text: str) -> bool:
         if not self.hashes:
             return False
-        own = Mark.of(text)
-        return own.text in self.hashes or own.masked in self._marked
+        own, earlier = Mark.of(text), text_hash(mask_with(text, None, whole=False)[0])
+        return own.text in self.hashes or not self._marked.isdisjoint((own.masked, earlier))
 
 
 def take_hashes(table: Table) -> tuple[Table, list[Mark]]:

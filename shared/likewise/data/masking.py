@@ -18,21 +18,55 @@ PERSONAL = re.compile(
     """,
     re.VERBOSE,
 )
+# What is masked whole or not at all.
+INDIVISIBLE = re.compile(
+    r"""
+      (?P<url> (?<![\w+.-]) (?:[a-z][a-z+.-]{1,15}://|www\.) [!#-&(-;=?-~]+ (?<![.,;:!?)\]]) )
+    | (?P<code> (?<![\w-]) (?=[\w-]*\d) (?: (?:0x)?[\da-f]{7,} (?:-[\da-f]+)* | [a-z\d]{20,} ) (?![\w-]) )
+    """,
+    re.VERBOSE | re.ASCII | re.IGNORECASE,
+)
 
 
 def mask(text: str) -> str:
     return mask_with(text, None)[0]
 
 
-def mask_with(text: str, argument: Argument | None) -> tuple[str, Argument | None]:
-    """The masked text, and the argument with its spans moved to match."""
-    for match in reversed(list(PERSONAL.finditer(text))):
-        if match["email"] or (match["number"] and sum(map(str.isdecimal, match[0])) >= FEWEST_DIGITS):
-            start, end = match.span()
-            mark = f"[{match.lastgroup}]"
-            text = text[:start] + mark + text[end:]
-            argument = argument and _moved(argument, start, end, start + len(mark))
+def mask_with(text: str, argument: Argument | None, whole: bool = True) -> tuple[str, Argument | None]:
+    """The masked text, and the argument with its spans moved to match.
+
+    Without `whole`, URLs and codes are cut into, as they are in models and marks from the first release.
+    """
+    found = [
+        (*match.span(), str(match.lastgroup))
+        for match in PERSONAL.finditer(text)
+        if match["email"] or (match["number"] and sum(map(str.isdecimal, match[0])) >= FEWEST_DIGITS)
+    ]
+    for start, end, kind in reversed(_widened(found, text) if found and whole else found):
+        text = f"{text[:start]}[{kind}]{text[end:]}"
+        argument = argument and _moved(argument, start, end, start + len(kind) + 2)
     return text, argument
+
+
+def _widened(found: list[tuple[int, int, str]], text: str) -> list[tuple[int, int, str]]:
+    """Each joined with the URLs and codes that it overlaps, and named after the longest part."""
+    every = sorted([*found, *((*one.span(), str(one.lastgroup)) for one in INDIVISIBLE.finditer(text))])
+    groups: list[list[tuple[int, int, str]]] = []
+    reach, personal = 0, set(found)
+    for part in every:
+        if part[0] >= reach:
+            groups.append([])
+        groups[-1].append(part)
+        reach = max(reach, part[1])
+    return [
+        (
+            own[0][0],
+            max(end for _, end, _ in own),
+            max(own, key=lambda one: (one[1] - one[0], one in personal))[2],
+        )
+        for own in groups
+        if personal.intersection(own)
+    ]
 
 
 def _moved(argument: Argument, start: int, end: int, new_end: int) -> Argument:

@@ -23,7 +23,7 @@ class Reading(Section):
     sheet: str | None = None
     encoding: str | None = None
     incomplete: Literal["skip", "stop"] | None = None
-    several_labels: Literal["skip", "first", "each", "whole", "stop"] = "skip"
+    several_labels: Literal["skip", "first", "each", "whole", "keep", "stop"] = "skip"
 
     @field_validator("text_column", mode="before")
     @classmethod
@@ -47,6 +47,11 @@ class Reading(Section):
             return cls(**options)
         except ValidationError as error:
             raise LikewiseError(f"An option for reading files is not valid: {describe(error)}.") from None
+
+    @property
+    def keeps_blanks(self) -> bool:
+        """Whether a row without a label is a text to which none applies."""
+        return self.several_labels == "keep" and self.incomplete is None
 
     @property
     def named_columns(self) -> list[str]:

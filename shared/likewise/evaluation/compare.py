@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from likewise.core.messages import Rejection, Result
 from likewise.core.payloads import batched
+from likewise.data.example import joined
 from likewise.data.marks import Private
 from likewise.data.requests import RequestTable
 from likewise.model.folder import Model
@@ -58,7 +59,7 @@ class Comparison:
 def outcome(result: Result) -> str:
     if isinstance(result, Rejection):
         return f"rejected ({result.code})"
-    return result.label + " (not sure)" * result.abstained
+    return joined(result.labels) + " (not sure)" * result.abstained
 
 
 def _cited(result: Result) -> list[str]:

@@ -12,8 +12,11 @@ from likewise.core.messages import Decision, Rejection, Request
 from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
 from likewise.data.example import Example, warn_of
+from likewise.data.reading import Reading
 from likewise.evaluation.explanations import EvidenceMeasures, RankingMeasures
 from likewise.model.folder import Model
+from likewise.model.labels import labels_of
+from likewise.stages.intake import Intake
 from likewise.stages.jobs import Classified
 from likewise.stages.pipeline import Pipeline
 
@@ -21,10 +24,20 @@ BINS = 15
 
 
 class _Outcome(NamedTuple):
-    label: str
-    correct: bool
+    labels: set[str]
+    truth: set[str]
+    best_is_right: bool
     confidence: float
     abstained: bool
+
+    @property
+    def correct(self) -> bool:
+        return self.labels == self.truth
+
+
+def reading_for(model: Model, reading: Reading) -> Reading:
+    """A model of several labels is measured on all of a row's."""
+    return reading.model_copy(update={"several_labels": "keep"}) if model.config.several_labels else reading
 
 
 def evaluate(
@@ -33,8 +46,13 @@ def evaluate(
     progress: Progress,
     observe: Callable[[Example, Decision], None] = lambda *_: None,
 ) -> dict[str, Any]:
-    """An abstention counts by its best label. A rejection, or a label that the model lacks, is a mistake."""
-    pipeline = Pipeline(model)
+    """An abstention counts by its best label. A rejection, or a label that the model lacks, is a mistake.
+
+    With several labels, a decision is correct only if all of them are.
+    """
+    if examples[0].labels is not None and not model.config.several_labels:
+        raise LikewiseError("This model gives each text one label, so --several-labels keep is not for it.")
+    pipeline, cut = Pipeline(model, Intake(truncate=True)), []
     measures = (EvidenceMeasures if model.is_sparse else RankingMeasures)(model, pipeline.inference)
     payloads = (to_payload(Request(text=example.text, argument=example.argument)) for example in examples)
     remaining, outcomes, refused = iter(examples), [], []
@@ -45,8 +63,12 @@ def evaluate(
                 if isinstance(result, Rejection):
                     refused.append(f"{example.place}: {result.message}")
                 elif isinstance(job, Classified):
-                    correct = result.label == model.class_of(example)
-                    outcomes.append(_Outcome(result.label, correct, result.confidence, result.abstained))
+                    truth = set(labels_of(example, model.config))
+                    correct = result.label in truth
+                    outcomes.append(
+                        _Outcome(set(result.labels), truth, correct, result.confidence, result.abstained)
+                    )
+                    cut += [example.place] * (result.text != example.text)
                     observe(example, result)
                     jobs.append(job)
                     fine_labels.append(example.fine_label if correct else None)
@@ -56,19 +78,23 @@ def evaluate(
     if not outcomes:
         raise LikewiseError(f"The model rejects every example. {refused[0]}")
     warn_of(refused, "Rejected, and counted as mistakes")
-    actual = Counter(map(model.class_of, examples))
-    classes = _by_class(actual, outcomes)
+    warn_of(cut, "Examples cut to fit the limits")
+    actual = Counter(label for example in examples for label in labels_of(example, model.config))
+    classes, given = _by_class(actual, outcomes), sum(len(outcome.labels) for outcome in outcomes)
     answered = [outcome.correct for outcome in outcomes if not outcome.abstained]
     return {
         "model": model.ref.model_dump(),
         "examples": len(examples),
         "rejected": len(examples) - len(outcomes),
+        "truncated": len(cut),
+        "several_labels": model.config.several_labels,
         "unknown_labels": sorted(set(actual) - set(model.labels)),
         "accuracy": sum(outcome.correct for outcome in outcomes) / len(examples),
-        "macro_f1": fmean(figures["f1"] for figures in classes.values()),
+        "micro_f1": 2 * sum(len(o.labels & o.truth) for o in outcomes) / (given + actual.total() or 1),
+        "macro_f1": fmean([figures["f1"] for figures in classes.values()] or [0]),
         "abstained": (len(outcomes) - len(answered)) / len(examples),
         "answered_accuracy": fmean(answered) if answered else None,
-        "calibration_error": calibration_error([(o.confidence, o.correct) for o in outcomes]),
+        "calibration_error": calibration_error([(o.confidence, o.best_is_right) for o in outcomes]),
         "classes": classes,
         "rankings": measures.figures(),
     }
@@ -82,8 +108,8 @@ def calibration_error(decisions: Sequence[tuple[float, bool]]) -> float:
 
 
 def _by_class(actual: Counter[str], outcomes: list[_Outcome]) -> dict[str, dict[str, float]]:
-    predicted = Counter(outcome.label for outcome in outcomes)
-    correct = Counter(outcome.label for outcome in outcomes if outcome.correct)
+    predicted = Counter(label for outcome in outcomes for label in outcome.labels)
+    correct = Counter(label for outcome in outcomes for label in outcome.labels & outcome.truth)
     return {
         label: {
             "examples": actual[label],

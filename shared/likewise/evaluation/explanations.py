@@ -134,7 +134,7 @@ class EvidenceMeasures(_Measures):
 
     def _choice(self, name: str, job: Classified) -> _Choice:
         near, weights = self._landmarks(job), shares(job)
-        own = self._model.landmark_classes == job.probabilities.argmax()
+        own = self._model.carry(slice(None), int(job.probabilities.argmax()))
         if name in RANKINGS:
             shown = near[np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]]
         elif name == "nearest":

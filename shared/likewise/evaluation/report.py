@@ -12,12 +12,14 @@ import jinja2
 import numpy as np
 
 from likewise.core.files import atomic_file
-from likewise.core.messages import Decision, Span
-from likewise.data.example import Example
+from likewise.core.messages import LONG, Decision, Span
+from likewise.data.example import Example, joined
 from likewise.data.marks import Private
 from likewise.data.masking import mask
 from likewise.evaluation.evaluate import BINS
+from likewise.explanation.passages import shortened
 from likewise.model.folder import Model
+from likewise.model.labels import labels_of
 
 log = logging.getLogger(__name__)
 
@@ -50,24 +52,27 @@ class Report:
                 len(self._hidden),
             )
         self._model, self._confusions = model, Counter[tuple[str, str]]()
-        self._outcomes: list[tuple[float, float, bool]] = []
+        self._outcomes: list[tuple[float, float, bool, bool]] = []
         self._worst: list[Mistake] = []
         self._records: dict[int, Record] = defaultdict(Record)
 
     def add(self, example: Example, decision: Decision) -> None:
         truth, explanation = self._model.class_of(example), decision.explanation
-        self._confusions[truth, decision.label] += 1
-        self._outcomes.append((decision.confidence, decision.support, decision.label == truth))
+        true, given = set(labels_of(example, self._model.config)), set(decision.labels)
+        self._confusions[
+            (truth, truth) if true == given else (joined(true - given), joined(given - true))
+        ] += 1
+        self._outcomes.append((decision.confidence, decision.support, decision.label in true, true == given))
         voters, nearest = (
-            [cited for cited in citations if cited.label == decision.label]
+            [cited for cited in citations if given.intersection(cited.labels)]
             for citations in (explanation.evidence, explanation.nearest)
         )
-        for cited in voters or explanation.supporting or nearest[:1]:
-            if decision.label == truth:
+        for cited in (voters or explanation.supporting or nearest[:1]) if given else ():
+            if given.intersection(cited.labels) <= true:
                 self._records[cited.landmark].right += 1
             else:
                 self._records[cited.landmark].wrong[truth] += 1
-        if decision.label != truth:
+        if true != given:
             heapq.heappush(
                 self._worst, Mistake(decision.confidence, -len(self._outcomes), example, truth, decision)
             )
@@ -82,7 +87,14 @@ class Report:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        pages.filters |= {"percent": "{:.1%}".format, "count": "{:,}".format, "mask": mask, "pieces": _pieces}
+        pages.filters |= {
+            "percent": "{:.1%}".format,
+            "count": "{:,}".format,
+            "mask": mask,
+            "pieces": _pieces,
+            "joined": joined,
+            "brief": _brief,
+        }
         suspects = [
             (self._model.landmarks[i], i, record) for i, record in self._records.items() if record.wrong
         ]
@@ -101,21 +113,27 @@ class Report:
             draft.write_text(page, encoding="utf-8", errors="replace")
 
     def _curves(self) -> dict[str, Any]:
-        confidence, support, correct = np.array(self._outcomes).T
+        confidence, support, best_is_right, correct = np.array(self._outcomes).T
         bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
         members = [bins == n for n in np.unique(bins)]
         answered = np.arange(1, len(correct) + 1)
         accuracy = np.cumsum(correct[np.argsort(-support, kind="stable")]) / answered
         shown = np.unique(np.linspace(len(correct) // 50, len(correct) - 1, 200).astype(int))
         return {
-            "calibration": [(confidence[m].mean(), correct[m].mean(), int(m.sum())) for m in members],
+            "calibration": [(confidence[m].mean(), best_is_right[m].mean(), int(m.sum())) for m in members],
             "coverage": list(zip(answered[shown] / len(correct), accuracy[shown], strict=True)),
             "lowest": min(0.9, np.floor(10 * accuracy[shown].min()) / 10),
         }
 
 
-def _pieces(text: str, spans: list[Span]) -> list[tuple[str, bool]]:
-    """The masked text in pieces, each with whether it is one of `spans`."""
+def _brief(text: str, passage: Span | None = None) -> str:
+    return shortened(text, passage, 0, LONG)
+
+
+def _pieces(text: str, spans: list[Span], passage: Span | None) -> list[tuple[str, bool]]:
+    """The masked text, or a long one's passage, in pieces, each with whether it is one of `spans`."""
+    if len(text) > LONG:
+        return [(_brief(text, passage) if mask(text) == text else _brief(mask(text)), False)]
     if mask(text) != text:
         return [(mask(text), False)]
     cuts = sorted({0, len(text), *itertools.chain.from_iterable(spans)})

@@ -17,6 +17,13 @@ def support(confidence: float, c: Floats, same_class: Bools) -> float:
     return confidence * max(0.0, float(nearest.mean()))
 
 
+def clearness(scores: Floats, needed: float) -> Floats:
+    """From several labels' scores [..., labels]: ½ if one is just what is `needed`, 1 if none is near."""
+    margins = np.where(scores >= needed, (scores - needed) / (1 - needed), (needed - scores) / needed)
+    clear: Floats = (1 + margins.min(axis=-1).clip(max=1)) / 2
+    return clear
+
+
 def threshold(supports: list[float], share: float) -> float:
     """The value that about `share` of new in-scope texts fall below, from held-out ones' `supports`.
 

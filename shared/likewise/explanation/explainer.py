@@ -4,8 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from likewise.core.arrays import Floats
-from likewise.core.messages import Citation, Explanation, Request, Style
+from likewise.core.messages import Citation, Explanation, Reason, Request, Span, Style
 from likewise.explanation.matches import Matches
 from likewise.explanation.wording import Wording
 from likewise.kernels.values import KernelValues, Neighbours
@@ -38,6 +40,7 @@ class Claim(NamedTuple):
     """What is to be explained: why the text is `about`, or why it is not."""
 
     label: str  # the decision's
+    labels: list[str]
     about: str
     style: Style
     abstained: bool
@@ -45,7 +48,7 @@ class Claim(NamedTuple):
 
     @property
     def accepted(self) -> bool:
-        return self.about == self.label
+        return self.about in self.labels
 
 
 class Reasons(NamedTuple):
@@ -55,6 +58,8 @@ class Reasons(NamedTuple):
     nearest: Sequence[Citation] = ()
     evidence: Sequence[Citation] = ()
     remainder: float = 0.0
+    reasons: Sequence[Reason] = ()
+    threshold: float | None = None
 
 
 class Explainer(ABC):
@@ -66,6 +71,10 @@ class Explainer(ABC):
     def warm_up(self) -> None:  # noqa: B027 (most have nothing to do)
         """Do whatever would otherwise be left to the first request."""
 
+    def ranked(self, job: Scored) -> tuple[list[int], int]:
+        """The labels' positions, the likeliest first, and how many of them apply."""
+        return np.argsort(-job.probabilities, kind="stable").tolist(), 1
+
     @abstractmethod
     def support(self, job: Scored) -> float: ...
 
@@ -76,19 +85,21 @@ class Explainer(ABC):
     @abstractmethod
     def _reasons(self, job: Scored, relevance: Floats, claim: Claim) -> Reasons: ...
 
-    def explain(self, job: Scored, relevance: Floats, abstained: bool) -> Explanation:
+    def explain(
+        self, job: Scored, relevance: Floats, label: str, labels: list[str], abstained: bool
+    ) -> Explanation:
         """Why a text got its label, or why not the label that it asks about."""
         model, request = self._model, job.request
-        label, allowed = model.labels[job.probabilities.argmax()], model.allowed(request.argument)
+        allowed = model.allowed(request.argument)
         about, style = request.about or label, request.style or self._config.style
         by_frame = allowed.sum() == 1 or not allowed[model.labels.index(about)]
-        reasons = self._reasons(job, relevance, Claim(label, about, style, abstained, by_frame))
+        reasons = self._reasons(job, relevance, Claim(label, labels, about, style, abstained, by_frame))
         return Explanation(
             **reasons._asdict(),
             style=style,
             ranking=self._config.ranking,
             about=about,
-            accepted=about == label,
+            accepted=about in labels,
             contrast=reasons.opposing[0].label if reasons.opposing else None,
         )
 
@@ -100,6 +111,7 @@ class Explainer(ABC):
         relevance: float,
         matches: Matches,
         share: float | None = None,
+        passages: tuple[Span, Span] | tuple[None, None] = (None, None),
     ) -> Citation:
         landmark = self._model.landmarks[i]
         return Citation(
@@ -108,11 +120,14 @@ class Explainer(ABC):
             text=landmark.text,
             argument=landmark.argument,
             label=landmark.label,
+            labels=landmark.every_label,
             share=share,
             relevance=significant(relevance),
             similarity=round(float(c), 6),
             usual_similarity=round(float(self._model.reference(job.request.argument)[i]), 6),
             matches=matches,
+            passage=passages[0],
+            landmark_passage=passages[1],
             tree=as_nodes(landmark.words) if job.request.trees else None,
         )
 

@@ -9,6 +9,7 @@ from likewise.core.messages import Citation
 from likewise.explanation.analogies import distinct
 from likewise.explanation.explainer import NEAREST, Claim, Explainer, Reasons, Scored
 from likewise.explanation.matches import as_matches
+from likewise.explanation.passages import passage_of
 from likewise.kernels.values import Neighbours
 
 
@@ -36,10 +37,10 @@ class SparseExplainer(Explainer):
 
     def _signed_shares(self, job: Scored) -> Floats:
         about = job.request.about if self._config.ranking == "analogy" else None
-        favoured = self._model.labels.index(about) if about else job.probabilities.argmax()
+        favoured = self._model.labels.index(about) if about else self.ranked(job)[0][0]
         own = shares(job)
         # 0 − share, since −share would make a −0.
-        return np.where(self._model.landmark_classes[neighbours_of(job).landmarks] == favoured, own, 0 - own)
+        return np.where(self._model.carry(neighbours_of(job).landmarks, favoured), own, 0 - own)
 
     def _reasons(self, job: Scored, relevance: Floats, claim: Claim) -> Reasons:
         by_nearness = self._citations(job, relevance)
@@ -50,7 +51,7 @@ class SparseExplainer(Explainer):
         decided = [one for one in cited if one.label == claim.label]
         if claim.abstained:
             nearest = self._distinct(by_nearness, NEAREST)
-            text = wording.abstention(request, claim.label, nearest)
+            text = wording.abstention(request, claim.labels, nearest)
             if not claim.accepted and claim.by_frame:
                 text += " " + wording.by_frame(request, claim.about, accepted=False)
             elif not claim.accepted:
@@ -76,8 +77,13 @@ class SparseExplainer(Explainer):
         landmarks, similarities, _, pairs, parts = (array.tolist() for array in neighbours_of(job))
         citations = []
         for n, (i, share) in enumerate(zip(landmarks, relevance.tolist(), strict=True)):
-            matches = as_matches(pairs[n], parts[n], job.parse, self._model.landmarks[i])
-            citations.append(self._cite(job, i, similarities[n], share, matches, abs(share)))
+            landmark, (own, theirs) = self._model.landmarks[i], pairs[n][0]
+            matches = as_matches(pairs[n], parts[n], job.parse, landmark)
+            passages = (
+                passage_of(job.parse.text, job.parse.words, own),
+                passage_of(landmark.text, landmark.words, theirs),
+            )
+            citations.append(self._cite(job, i, similarities[n], share, matches, abs(share), passages))
         return sorted(citations, key=lambda one: -one.similarity)
 
     def _rivals(self, job: Scored, cited: list[Citation], label: str) -> list[Citation]:

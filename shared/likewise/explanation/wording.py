@@ -1,14 +1,19 @@
 """Cited landmarks put into a sentence."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol, TypeAlias
 
-from likewise.core.messages import Argument, Citation, Request
+from likewise.core.messages import LONG, Argument, Citation, Request, Span
+from likewise.explanation.passages import ELLIPSIS, shortened
 from likewise.explanation.percents import votes
+from likewise.language.cleaning.excerpt import has_words
 from likewise.model.templates import FIGURES
 
 Phrase: TypeAlias = tuple[str, Citation | None]  # a template's name, and the landmark that it quotes
 COUNTS = ("one", "both", "all three", "all four", "all five")
+LONGEST = 699  # characters of a sentence that quotes passages
+WIDTHS = (200, 140, 100, 60, 30)  # of each passage: the first with which the sentence fits
 
 
 class Quotable(Protocol):
@@ -45,8 +50,38 @@ class Wording:
         names = ("accept", "only_role") if accepted else ("reject", "unseen_role")
         return self._join(request, about, [(name, None) for name in names])
 
-    def abstention(self, request: Request, label: str, nearest: Sequence[Citation]) -> str:
-        return self._join(request, label, [("abstain", None), *_in_a_row("nearest", nearest)])
+    def abstention(self, request: Request, labels: Sequence[str], nearest: Sequence[Citation]) -> str:
+        return self._join(request, labels, [("abstain", None), *_in_a_row("nearest", nearest)])
+
+    def each_label(
+        self, request: Request, reasons: Mapping[str, Citation], evidence: Sequence[Citation]
+    ) -> str:
+        """A decision of several labels. Those with the same landmark as their reason share a sentence."""
+        if not reasons:
+            return self._join(
+                request,
+                (),
+                [("none", None), ("scattered" if evidence[0].labels else "unlabelled", evidence[0])],
+            )
+        by_landmark: dict[int, Citation] = {}
+        for cited in reasons.values():
+            own = [label for label, other in reasons.items() if other.landmark == cited.landmark]
+            by_landmark[cited.landmark] = cited.model_copy(update={"labels": own})
+        name = "each" if len(by_landmark) > 1 else "similar"
+        return self._join(
+            request, list(reasons), [("accept", None), *((name, one) for one in by_landmark.values())]
+        )
+
+    def short_of(
+        self, request: Request, about: str, supporting: Sequence[Citation], score: float, needed: float
+    ) -> str:
+        """Why one of several labels does not apply."""
+        reason: Phrase = (
+            ("too_little" if score else "no_share", supporting[0]) if supporting else ("no_example", None)
+        )
+        own = min(round(100 * score), round(100 * needed) - 1)
+        figures = {"figure": f"{own}%" if own else self._templates["tiny"], "against": f"{needed:.0%}"}
+        return self._join(request, about, [("reject", None), reason], **figures)
 
     def voted_for(
         self,
@@ -61,7 +96,7 @@ class Wording:
         if all(one.label == label for one in evidence):
             closing = [("agreed" if len(evidence) > 1 else "alone", None)]
         phrases = [("accept", None), *_in_a_row("similar", supporting), *closing]
-        return self._join(request, label, phrases, count=COUNTS[len(evidence) - 1])
+        return self._join(request, label, phrases, count=COUNTS[len(evidence) - 1], number=str(len(evidence)))
 
     def voted_against(
         self,
@@ -89,24 +124,57 @@ class Wording:
         if cited.share or own >= theirs:
             totals = {label: sum(points for _, points in parts) for label, parts in votes(evidence).items()}
             name, own, theirs = "outweighed", totals.get(cited.label, 0), totals[decided]
-        figure, against = "under 1%" if cited.share and not own else f"{own}%", f"{theirs}%"
+        figure, against = self._templates["tiny"] if cited.share and not own else f"{own}%", f"{theirs}%"
         return name, {"figure": figure, "against": against, "decided": self._name(decided, request)}
 
-    def _join(self, request: Request, about: str, phrases: Sequence[Phrase], **figures: str) -> str:
-        quoted, context = _quote(request)
-        return "".join(
-            self._templates[name].format(
-                **dict.fromkeys(FIGURES, "") | figures,
-                input=quoted,
-                context=context,
-                # "The nearest example of a role" means the role that was asked about, in the request's frame.
-                label=self._name(cited.label, cited)
-                if cited and name != "less_alike"
-                else self._name(about, request),
-                landmark="".join(_quote(cited)) if cited else "",
+    def _join(
+        self, request: Request, about: str | Sequence[str], phrases: Sequence[Phrase], **figures: str
+    ) -> str:
+        phrases, figures = [*phrases, ("end", None)], dict.fromkeys(FIGURES, "") | figures
+        claimed = self._listed([about] if isinstance(about, str) else about, request)
+        if request.argument or not any(_is_cited_by_passage(request, cited) for _, cited in phrases):
+            quoted, context = _quote(request)
+            return "".join(
+                self._templates[name].format(
+                    **figures,
+                    input=quoted,
+                    context=context,
+                    label=self._label(name, cited, claimed),
+                    landmark="".join(_quote(cited)) if cited else "",
+                )
+                for name, cited in phrases
             )
-            for name, cited in (*phrases, ("end", None))
-        )
+        for width in WIDTHS:
+            if len(text := "".join(self._of_passages(request, claimed, phrases, figures, width))) <= LONGEST:
+                return text
+        return text[: LONGEST - 1] + ELLIPSIS
+
+    def _of_passages(
+        self, request: Request, claimed: str, phrases: Sequence[Phrase], figures: dict[str, str], width: int
+    ) -> Iterator[str]:
+        first = next((cited for _, cited in phrases if cited), None)
+        for name, cited in phrases:
+            own, landmark = _passages(request, cited or first, width)
+            source = (
+                self._templates["source"].format_map(defaultdict(str, id=cited.id))
+                if cited and cited.id
+                else ""
+            )
+            yield self._templates.get(f"long_{name}", self._templates[name]).format(
+                **figures,
+                input=own,
+                context="",
+                label=self._label(name, cited, claimed),
+                landmark=landmark + source if cited else "",
+            )
+
+    def _label(self, phrase: str, cited: Citation | None, claimed: str) -> str:
+        # "The nearest example of a role" means the role that was asked about, in the request's frame.
+        return self._listed(cited.labels, cited) if cited and phrase != "less_alike" else claimed
+
+    def _listed(self, labels: Sequence[str], of: Quotable) -> str:
+        *others, last = [self._name(label, of) for label in labels] or [self._templates["no_label"]]
+        return self._templates["comma"].join(others) + self._templates["and"] + last if others else last
 
     def _name(self, label: str, of: Quotable) -> str:
         if label in self._names or of.argument is None:
@@ -118,6 +186,28 @@ class Wording:
 
 def _in_a_row(name: str, citations: Sequence[Citation]) -> list[tuple[str, Citation]]:
     return [(f"also_{name}" if i else name, cited) for i, cited in enumerate(citations)]
+
+
+def _is_cited_by_passage(request: Request, cited: Citation | None) -> bool:
+    """A short text is too, where it has more than the passage: a quoted reply, say, or HTML."""
+    if len(request.text) > LONG or not cited:
+        return len(request.text) > LONG
+    sides = (request.text, cited.passage), (cited.text, cited.landmark_passage)
+    return any(len(text) > LONG or (own and _has_more(text, own)) for text, own in sides)
+
+
+def _has_more(text: str, passage: Span) -> bool:
+    return ("\n" in text or "<" in text) and has_words(text[: passage[0]] + text[passage[1] :])
+
+
+def _passages(request: Request, cited: Citation | None, width: int) -> tuple[str, str]:
+    """Of the text and of the landmark, in quotes."""
+    if not cited:
+        return _in_quotes(shortened(request.text, None, 0, width)), ""
+    own, theirs = (cited.matches[0].span[0], cited.matches[0].landmark_span[0]) if cited.matches else (0, 0)
+    sides = (request.text, cited.passage, own), (cited.text, cited.landmark_passage, theirs)
+    first, second = (_in_quotes(shortened(*side, width)) for side in sides)
+    return first, second
 
 
 def _quote(quoted: Quotable) -> tuple[str, str]:

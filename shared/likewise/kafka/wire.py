@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import MAX_REQUEST_BYTES, ModelRef, Request, Source
 from likewise.kernels.values import KernelValues, Neighbours
+from likewise.language.cleaning.excerpt import Excerpt
 from likewise.language.parse import Parse, Word
 from likewise.network.sparse import Vote
 from likewise.stages.jobs import Classified, Compared, Parsed
 
-# Version 2 added a sparse model's arrays. Other messages are written as 1, which every release reads.
+# Version 2 added a sparse model's arrays and excerpts. Others are written as 1, which every release reads.
 VERSION = 2
 WHOLE_NUMBERS = {"vectors": "i1", "landmarks": "<i4", "pairs": "<i4"}  # all other arrays are "<f4"
 ENCODED = msgpack.packb("encoded")  # the first key, where there are a student's vectors. They are "<f2"
@@ -23,10 +24,12 @@ Job = TypeVar("Job", bound=Parsed)
 
 def pack(job: Parsed) -> bytes:
     arrays, encoded = _arrays(job), {name: _pair(array, "<f2") for name, array in job.encoded.items()}
+    excerpt = job.parse.excerpt
     packed: bytes = msgpack.packb(
         {
             **({"encoded": encoded} if encoded else {}),
-            "version": VERSION if "landmarks" in arrays or encoded else 1,
+            "version": VERSION if "landmarks" in arrays or encoded or excerpt else 1,
+            **({"excerpt": excerpt} if excerpt else {}),
             "id": job.id,
             "payload": job.payload and job.payload[: MAX_REQUEST_BYTES + 1],  # all that a rejection needs
             "source": job.source and job.source.model_dump(mode="json"),
@@ -56,6 +59,7 @@ def unpack(value: bytes | None, kind: type[Job]) -> Job:
         request = Request.model_validate_json(message["request"])
         if not (isinstance(message["id"], str) and isinstance(message["payload"], bytes)):
             raise TypeError
+        excerpt = Excerpt._make(message["excerpt"]) if "excerpt" in message else None
         return kind(
             id=message["id"],
             payload=message["payload"],
@@ -63,7 +67,7 @@ def unpack(value: bytes | None, kind: type[Job]) -> Job:
             request=request,
             truncated=bool(message["truncated"]),
             model=ModelRef(**message["model"]),
-            parse=Parse(request.text, tuple(map(Word._make, message["words"])), request.argument),
+            parse=Parse(request.text, tuple(map(Word._make, message["words"])), request.argument, excerpt),
             **_fields(message, kind),
         )
     except (ValueError, LookupError, TypeError, msgpack.UnpackException):

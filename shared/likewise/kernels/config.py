@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from likewise.core.section import Section
+from likewise.core.section import Section, unsaid
 
 Form: TypeAlias = Literal["grct", "lct", "loct", "cgrct", "clct"]
 
@@ -45,16 +45,17 @@ KernelConfig: TypeAlias = Annotated[TreeKernelConfig | VectorKernelConfig, Field
 class SimilarityConfig(Section):
     """The sparse network's kernel."""
 
-    trees: float = Field(0.6, gt=0)  # this and the next two are the weights of its terms
+    trees: float = Field(0.6, gt=0)  # this and the next three are the weights of its terms
     topic: float = Field(0.4, ge=0)
     frame: float = Field(0.0, ge=0)
+    lexical: float | None = unsaid(None, ge=0)  # None: by the data
     lam: Annotated[float, Field(alias="lambda", gt=0)] = 0.4
     mu: float = Field(0.4, gt=0)
     function_words: float = Field(0.5, gt=0, le=1)  # their vectors' length, beside other words'
     shortlist: int = Field(32, ge=5)
 
     @property
-    def weights(self) -> tuple[float, float, float]:
-        """Of the trees, the topic and the frame. They sum to 1, so a text is 1 against itself."""
-        total = self.trees + self.topic + self.frame
-        return self.trees / total, self.topic / total, self.frame / total
+    def weights(self) -> list[float]:
+        """Of the trees, the topic, the frame and the profile. They sum to 1, as a text does with itself."""
+        own = self.trees, self.topic, self.frame, self.lexical or 0
+        return [weight / sum(own) for weight in own]

@@ -6,8 +6,9 @@ import numpy as np
 
 from likewise.core.arrays import Bools, Floats, Ints
 from likewise.kernels.compiler import ZERO, Real, compiled, reordered
+from likewise.kernels.passages import LONG_WORDS, keep_best_passages
 from likewise.kernels.values import ACTIVE, Neighbours
-from likewise.kernels.word_pairs import PAIRS, greatest_pairs
+from likewise.kernels.word_pairs import LEAST, PAIRS, greatest_pairs
 from likewise.kernels.word_trees import WordTrees, total, tree_terms
 
 OTHERS = 8  # the shortlist for a label that is missing from the text's own
@@ -31,23 +32,40 @@ def find_neighbours(
     found = []
     for n, i in enumerate(which):
         met = {-1: (ZERO, np.empty((0, 0), np.float32))}  # the entry only tells the compiler the types
-        values = _meet(texts, i, landmarks, _highest(scores[n], shortlist), met)
-        kept = list(_highest(values, ACTIVE))
+        values = meet(texts, i, landmarks, highest(scores[n], shortlist), met)
+        kept = list(highest(values, ACTIVE))
         active, first = len(kept), classes[kept[0]]
-        agreed, missing = True, about[n] != NOT_ASKED
+        agreed = True
         for one in kept:
-            agreed, missing = agreed and classes[one] == first, missing and classes[one] != about[n]
-        for wanted, label, same in ((agreed, np.int64(first), False), (missing, about[n], True)):
-            if wanted:
-                members = (classes == label) == same
-                nearest = _highest(_only(values, members), 1)
-                if not len(nearest):
-                    others = _highest(_only(scores[n], members), OTHERS)
-                    nearest = _highest(_meet(texts, i, landmarks, others, met), 1)
-                if len(nearest) and nearest[0] not in kept:
-                    kept.append(nearest[0])
-        found.append(_described(texts.trees, i, landmarks, kept, active, met))
+            agreed = agreed and classes[one] == first
+        if agreed:
+            add_nearest(texts, i, landmarks, scores[n], values, classes != first, kept, met)
+        if about[n] != NOT_ASKED:
+            add_nearest(texts, i, landmarks, scores[n], values, classes == about[n], kept, met)
+        found.append(described(texts.trees, i, landmarks, kept, active, met))
     return found
+
+
+@compiled
+def add_nearest(
+    texts: Texts,
+    i: int,
+    landmarks: Texts,
+    scores: Floats,
+    values: Floats,
+    members: Bools,
+    kept: list[int],
+    met: Met,
+) -> None:
+    """Keep the nearest of the `members` too, unless one of them is kept already."""
+    for one in kept:
+        if members[one]:
+            return
+    nearest = highest(_only(values, members), 1)
+    if not len(nearest):
+        nearest = highest(meet(texts, i, landmarks, highest(_only(scores, members), OTHERS), met), 1)
+    if len(nearest):
+        kept.append(nearest[0])
 
 
 @compiled
@@ -56,29 +74,29 @@ def kernel_values(texts: Texts, landmarks: Texts) -> Floats:
     values = np.empty((len(texts.topics), len(landmarks.topics)), np.float32)
     for i in range(values.shape[0]):
         for j in range(values.shape[1]):
-            values[i, j] = _kernel(texts, i, landmarks, j)[0]
+            values[i, j] = kernel(texts, i, landmarks, j)[0]
     return values
 
 
 @compiled
-def _kernel(a: Texts, i: int, b: Texts, j: int) -> tuple[Real, Floats]:
+def kernel(a: Texts, i: int, b: Texts, j: int) -> tuple[Real, Floats]:
     """Its value, and the tree kernel's terms in it."""
     terms = tree_terms(a.trees, i, b.trees, j, a.weight)
     return total(terms) + _dot(a.topics[i], b.topics[j]), terms
 
 
 @compiled
-def _meet(texts: Texts, i: int, landmarks: Texts, listed: Ints, met: Met) -> Floats:
+def meet(texts: Texts, i: int, landmarks: Texts, listed: Ints, met: Met) -> Floats:
     """[landmarks]: the values of the listed ones. Their terms are kept for the matching words."""
     values = np.full(len(landmarks.topics), NEVER)
     for j in listed:
-        met[j] = _kernel(texts, i, landmarks, j)
+        met[j] = kernel(texts, i, landmarks, j)
         values[j] = met[j][0]
     return values
 
 
 @compiled
-def _described(
+def described(
     trees: WordTrees, i: int, landmarks: Texts, kept: list[int], active: int, met: Met
 ) -> Neighbours:
     count, theirs = len(kept), landmarks.trees
@@ -87,18 +105,21 @@ def _described(
     gram = np.empty((active, active), np.float32)
     for k, j in enumerate(kept):
         numbers[k], (similarities[k], terms) = j, met[j]
-        nodes, parts = greatest_pairs(terms)
+        long = terms.shape[0] > LONG_WORDS or terms.shape[1] > LONG_WORDS
+        if long:
+            keep_best_passages(terms, trees, i, theirs, j)
+        nodes, parts = greatest_pairs(terms, 1e-4 if long else LEAST)
         for p in range(PAIRS):
             pairs[k, p, 0] = trees.words[trees.node_start[i] + nodes[p, 0]]
             pairs[k, p, 1] = theirs.words[theirs.node_start[j] + nodes[p, 1]]
             contributions[k, p] = parts[p]
         for m in range(k, active):
-            gram[k, m] = gram[m, k] = _kernel(landmarks, j, landmarks, kept[m])[0]
+            gram[k, m] = gram[m, k] = kernel(landmarks, j, landmarks, kept[m])[0]
     return Neighbours(numbers, similarities, gram, pairs, contributions)
 
 
 @compiled
-def _highest(scores: Floats, count: int) -> Ints:
+def highest(scores: Floats, count: int) -> Ints:
     """The positions of the highest finite scores, in order. A tie goes to the lower position."""
     found, size, floor = np.empty(min(count, len(scores)) + 1, np.int64), 0, NEVER
     for j in range(len(scores)):

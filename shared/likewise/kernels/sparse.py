@@ -8,6 +8,7 @@ import numpy as np
 from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
 from likewise.kernels import shortlist
 from likewise.kernels.config import SimilarityConfig
+from likewise.kernels.cover import find_cover
 from likewise.kernels.neighbours import NEVER, NOT_ASKED, Texts, find_neighbours, kernel_values
 from likewise.kernels.values import Neighbours
 from likewise.kernels.vectors import linear_kernel
@@ -25,15 +26,18 @@ def as_texts(instances: Sequence[Instance], config: SimilarityConfig, frames: Se
 
 
 def topics(instances: Sequence[Instance], config: SimilarityConfig, frames: Sequence[str]) -> Floats:
-    _, topic, frame = np.sqrt(config.weights, dtype=np.float32)
+    _, topic, frame, lexical = np.sqrt(config.weights, dtype=np.float32)
     own = [one.parse.argument and one.parse.argument.frame for one in instances]
     same_frame = np.array([[mine == name for name in frames] for mine in own], np.float32)
     sentences = unit(np.concatenate([one.vectors["sentence"] for one in instances]))
-    return np.hstack([topic * sentences, frame * same_frame])
+    profiles = (
+        [lexical * unit(np.concatenate([one.vectors["profile"] for one in instances]))] if lexical else []
+    )
+    return np.hstack([topic * sentences, frame * same_frame, *profiles])
 
 
 class SparseKernel:
-    """A weighted sum of the normalised SPTK, the topics' cosine and, for arguments, the frames' match."""
+    """A weighted sum of the normalised SPTK, the cosines of topics and profiles, and the frames' match."""
 
     def __init__(self, config: SimilarityConfig, frames: Sequence[str], arrays: Arrays) -> None:
         self.arrays = arrays  # all that was compiled, for a cache to keep
@@ -48,10 +52,14 @@ class SparseKernel:
         config: SimilarityConfig,
         frames: Sequence[str],
         landmarks: Sequence[Instance],
-        classes: Ints,
+        classes: Ints | Bools,
         basis: Floats | None = None,
+        nystrom: Sequence[float] = (),
     ) -> Self:
-        """Without the `basis` of the shortlist's keys, one is fitted to the landmarks."""
+        """Without the `basis` of the shortlist's keys, one is fitted to the landmarks.
+
+        With several labels `classes` is [landmarks, labels], and `nystrom` holds that layer's β and ridge.
+        """
         texts, count = as_texts(landmarks, config, frames), len(landmarks)
         if basis is None:
             sample = np.random.default_rng(0).permutation(count)[: shortlist.BASIS_SAMPLE]
@@ -59,7 +67,7 @@ class SparseKernel:
         basis = basis.astype(np.float32)
         keys = [shortlist.keys(shortlist.features(texts, part), basis) for part in _chunks(count)]
         arrays = {"topics": texts.topics, "classes": classes, "basis": basis, "keys": np.concatenate(keys)}
-        return cls(config, frames, texts.trees._asdict() | arrays)
+        return cls(config, frames, texts.trees._asdict() | arrays | {"nystrom": np.array(nystrom)})
 
     def neighbours(
         self, instances: Sequence[Instance], allowed: Sequence[Bools], about: Sequence[int | None]
@@ -73,9 +81,9 @@ class SparseKernel:
                 # In cross-validation all the landmarks of a rare frame may be held out. Then any must do.
                 if not allowed[i].all() and (eligible := allowed[i][self._classes]).any():
                     row[~eligible] = NEVER
-            found += find_neighbours(
-                texts, part, scores, asked[part], self._landmarks, self._classes, self._config.shortlist
-            )
+            given = texts, part, scores, asked[part], self._landmarks, self._classes, self._config.shortlist
+            several = self._classes.ndim == 2
+            found += find_cover(*given, self.arrays["nystrom"]) if several else find_neighbours(*given)
         return found
 
     def __call__(self, instances: Sequence[Instance]) -> Floats:

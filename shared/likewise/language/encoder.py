@@ -15,10 +15,11 @@ from likewise.core.arrays import Floats, Ints, unit
 from likewise.core.errors import LikewiseError
 from likewise.core.files import sha256
 from likewise.core.onnx_runtime import open_session
+from likewise.language import multilingual
 from likewise.language.downloads import ENCODER, ENCODER_SHA256, INT8_STEPS, encoder_files, in_int8
 from likewise.language.instance import Instance
 from likewise.language.parse import Parse
-from likewise.language.pieces import MOST_PIECES, first_of_each, pieces_of, plain
+from likewise.language.pieces import MOST_PIECES, SentencePieces, first_of_each, pieces_of, plain
 
 WINDOW = 254  # word pieces; with its two markers, the longest input that MiniLM is meant for
 BATCH_PIECES = 512  # larger batches are no quicker, and their memory is never given back
@@ -34,12 +35,18 @@ class Encoder:
         threads: int,
         checksums: dict[str, str] | None = None,
     ) -> None:
-        """`network` is ONNX, from word pieces to their states. `tokenizer` is a tokenizer.json."""
+        """`network` is ONNX, from word pieces to their states. `tokenizer` is a tokenizer.json, or a
+        SentencePiece model.
+        """
         self.name, self.network, self.tokenizer = name, network, tokenizer
         self.checksums = checksums or {"model.onnx": sha256(network), "tokenizer.json": sha256(tokenizer)}
         try:
             self._session = open_session(network, threads)
-            self._tokenizer = plain(Tokenizer.from_buffer(tokenizer))
+            self._tokenizer = (
+                SentencePieces(tokenizer)
+                if name == multilingual.ENCODER
+                else plain(Tokenizer.from_buffer(tokenizer))
+            )
         except Exception as error:  # neither library has an error class
             raise LikewiseError(f"Cannot load the encoder ({name}): {error}") from error
         self._opening, self._closing = self._tokenizer.encode("").ids
@@ -134,6 +141,13 @@ def load_int8_encoder(folder: Path | None, threads: int) -> Encoder:
     if folder and [sha256(network), sha256(tokenizer)] != list(ENCODER_SHA256.values()):
         return load_encoder(folder, threads)
     return Encoder(f"{ENCODER} in int8", in_int8(network), tokenizer.read_bytes(), threads, int8_checksums())
+
+
+@functools.cache
+def load_multilingual_encoder(threads: int) -> Encoder:
+    """Models of all languages but English share it."""
+    network, tokenizer = multilingual.encoder_files()
+    return Encoder(multilingual.ENCODER, network, tokenizer.read_bytes(), threads, multilingual.SHA256)
 
 
 def int8_checksums() -> dict[str, str]:

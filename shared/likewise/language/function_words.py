@@ -2,10 +2,14 @@
 
 from likewise.language.parse import Word
 
-# Determiners, pronouns, prepositions, conjunctions, modals and particles, in the Penn Treebank's tags.
+# Determiners, pronouns, prepositions, conjunctions, modals and particles, by each treebank's tags.
 # Question words and negation are not among them: they often decide a label.
-TAGS = frozenset({"DT", "PDT", "PRP", "PRP$", "EX", "IN", "TO", "CC", "MD", "POS", "RP"})
-NEGATIONS = frozenset({"no", "neither", "nor", "without"})
+ENGLISH = {"DT", "PDT", "PRP", "PRP$", "EX", "IN", "TO", "CC", "MD", "POS", "RP"}
+GERMAN = {"ART", "APPR", "APPRART", "PPER", "PPOSAT", "PDAT", "PRF", "KON", "KOUS", "PTKZU", "VAFIN", "VMFIN"}
+CHINESE = {"DEG", "DEC", "P", "PN", "AS", "SP", "M", "BA", "VC"}
+UNIVERSAL = {"DET", "ADP", "CCONJ", "SCONJ", "AUX"}
+TAGS = frozenset(ENGLISH | GERMAN | CHINESE | UNIVERSAL)
+NEGATIONS = frozenset({"no", "neither", "nor", "without", "ohne"})
 
 
 def is_function_word(word: Word) -> bool:

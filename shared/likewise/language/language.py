@@ -5,12 +5,15 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from likewise.core.messages import MAX_TOKENS
 from likewise.core.settings import Settings
-from likewise.language.downloads import PARSER, parser_folder
-from likewise.language.encoder import Encoder, load_encoder, load_int8_encoder
+from likewise.language.downloads import FLAT, parser_folder, parser_for
+from likewise.language.encoder import Encoder, load_encoder, load_int8_encoder, load_multilingual_encoder
+from likewise.language.flat import FlatParser
 from likewise.language.instance import Instance
 from likewise.language.parse import Parse
-from likewise.language.parser import Parser, load_parser
+from likewise.language.parser import Parser
+from likewise.language.scope import WHOLE, Scope
 from likewise.language.student import StudentParser
 
 
@@ -21,12 +24,15 @@ class Language:
     parser_name: str  # a spaCy pipeline, as package-version
     find_encoder: Callable[[], Encoder]
     head: bytes | None = None  # of a student encoder. It parses, and the pipeline only tokenises
+    scope: Scope = WHOLE
 
     @classmethod
-    def default(cls, settings: Settings, int8: bool = False) -> Self:
-        """What a new model is trained with."""
+    def default(cls, settings: Settings, int8: bool = False, code: str = "en") -> Self:
+        """What a new model of the language with this `code` is trained with."""
+        if code != "en" and not settings.encoder_dir:
+            return cls(parser_for(code), lambda: load_multilingual_encoder(settings.cores))
         load = load_int8_encoder if int8 else load_encoder
-        return cls(PARSER, lambda: load(settings.encoder_dir, settings.cores))
+        return cls(parser_for(code), lambda: load(settings.encoder_dir, settings.cores))
 
     def with_encoder(self, encoder: Encoder, head: bytes | None = None) -> Self:
         return replace(self, find_encoder=lambda: encoder, head=head)
@@ -41,6 +47,23 @@ class Language:
     def encoder(self) -> Encoder:
         return self.find_encoder()
 
+    @property
+    def reading(self) -> str:
+        """All that a parse depends on beside its text, unless there is a `head`."""
+        return repr(
+            (self.parser_name, self.scope.parsed_tokens, self.scope.clean, sorted(self.scope.template))
+        )
+
+    def beginning(self, text: str) -> str:
+        """As much of the text as the limits allow. A short one needs no parser."""
+        return text if len(text) <= MAX_TOKENS else self.parser.beginning(text, self.scope)
+
     def encode(self, parses: Sequence[Parse], kinds: Collection[str]) -> list[Instance]:
         """Give each parse the kinds of vectors that a kernel asks for."""
         return self.encoder.encode(parses, kinds) if kinds else [Instance(parse, {}) for parse in parses]
+
+
+@functools.cache
+def load_parser(name: str) -> Parser:
+    """Those who ask for the same pipeline share it."""
+    return FlatParser() if name == FLAT else Parser(parser_folder(name))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from likewise.core.messages import Argument, Node, Span
+from likewise.language.cleaning.excerpt import Excerpt, Squeezed
 
 ROOT = -1
 
@@ -31,6 +32,17 @@ class Parse:
     text: str
     words: tuple[Word, ...]
     argument: Argument | None = None
+    excerpt: Excerpt | None = None  # if the words are those of only a part of the text
+
+    def squeezed(self) -> "Parse":
+        """With only its prose as its text, as the parser saw it."""
+        if not self.excerpt:
+            return self
+        prose = Squeezed.of(self.excerpt.prose)
+        spans = prose.starts.searchsorted([(word.start, word.end) for word in self.words]).tolist()
+        return Parse(
+            prose.text, tuple(Word(*w[:4], *span) for w, span in zip(self.words, spans, strict=True))
+        )
 
     def within(self, span: Span) -> list[int]:
         """The positions of the words that overlap `span`."""

@@ -10,7 +10,8 @@ from likewise.core.onnx_runtime import open_session
 from likewise.language.encoder import Encoder
 from likewise.language.instance import Instance
 from likewise.language.parse import ROOT, Parse, Word
-from likewise.language.parser import Parser, Tokenised
+from likewise.language.parser import Parser
+from likewise.language.scope import Tokenised
 
 # There is no lemmatiser. Of the lemmas, only this one bears on a decision: it is a function word.
 BE = frozenset({"am", "is", "are", "was", "were", "been", "being", "'s", "'m", "'re"})

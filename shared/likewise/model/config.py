@@ -6,8 +6,10 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias
 from pydantic import Field, ValidationError, model_validator
 
 from likewise.core.errors import describe
-from likewise.core.section import Section
+from likewise.core.messages import MAX_TOKENS
+from likewise.core.section import Section, unsaid
 from likewise.kernels.config import KernelConfig, SimilarityConfig, VectorKernelConfig
+from likewise.language.scope import WHOLE, Scope
 from likewise.model.explanation_config import ExplanationConfig
 from likewise.network.config import NetworkConfig, NystromConfig, WordVectorConfig
 
@@ -25,7 +27,16 @@ class StudentConfig(FineTuningConfig):
     learning_rate: float = Field(4e-4, gt=0)
 
 
+class MessageConfig(Section):
+    """How a sparse model reads a long message. The defaults are those of models that have no such table."""
+
+    clean: bool = False  # sets aside what the sender did not write, and parses only prose
+    parsed_tokens: int = Field(MAX_TOKENS, ge=20, le=MAX_TOKENS)
+    template: list[str] = Field(default_factory=list)  # the keys of lines that many training texts share
+
+
 class _Common(Section):
+    language: str = unsaid("en", pattern="^([a-z]{2}|multi)$")
     mask: bool = True
     abstain: float = Field(0.0, ge=0, lt=1)
     gibberish: int = Field(0, ge=0)
@@ -48,6 +59,10 @@ class DenseConfig(_Common):
     grid: dict[str, list[Any]] = Field(default_factory=dict)
     int8: ClassVar = False
     student: ClassVar = None
+    several_labels: ClassVar = False
+
+    def scope(self, roles: bool) -> Scope:
+        return WHOLE
 
     @model_validator(mode="after")
     def _check_grid(self) -> Self:
@@ -77,8 +92,14 @@ class SparseConfig(_Common):
     similarity: SimilarityConfig = Field(default_factory=SimilarityConfig)
     word_vectors: WordVectorConfig = Field(default_factory=WordVectorConfig)
     nystrom: NystromConfig = Field(default_factory=NystromConfig)
+    messages: MessageConfig = unsaid(MessageConfig())
+    several_labels: bool = unsaid(False)
     selection: ClassVar = "stratified"
     landmark_words: ClassVar = None
+
+    def scope(self, roles: bool) -> Scope:
+        own = self.messages
+        return WHOLE if roles else Scope(own.parsed_tokens, own.clean, frozenset(own.template))
 
     @model_validator(mode="after")
     def _check_tuning(self) -> Self:

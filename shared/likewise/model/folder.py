@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
+from numpy.typing import NDArray
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from likewise.core.arrays import Arrays, Bools, Floats, Ints
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.files import atomic_folder, sha256
 from likewise.core.messages import Argument, ModelRef
+from likewise.core.section import unsaid
 from likewise.data.example import Example
 from likewise.language.instance import Instance
 from likewise.language.parse import Parse, Word
@@ -24,6 +26,7 @@ from likewise.model.explanation_config import ExplanationConfig
 from likewise.model.manifest import Manifest, damaged
 from likewise.network import NETWORKS
 from likewise.network.interface import NETWORK, WEIGHTS, Network
+from likewise.network.lexicon import LEXICON
 from likewise.network.sparse import WORD_VECTORS
 
 log = logging.getLogger(__name__)
@@ -33,7 +36,7 @@ STARTER, DENSE_STARTER = STARTERS / "questions", STARTERS / "questions-dense"
 LANDMARKS, VECTORS = "landmarks.json", "vectors.safetensors"
 ENCODER, TOKENIZER = "encoder.onnx", "tokenizer.json"  # only where the encoder was fine-tuned
 PARSING_HEAD = "parser.onnx"  # only where it is a student
-PARTS = (NETWORK, WORD_VECTORS, WEIGHTS, LANDMARKS, VECTORS, ENCODER, TOKENIZER, PARSING_HEAD)
+PARTS = (NETWORK, WORD_VECTORS, LEXICON, WEIGHTS, LANDMARKS, VECTORS, ENCODER, TOKENIZER, PARSING_HEAD)
 
 
 class Landmark(BaseModel, frozen=True):
@@ -42,10 +45,11 @@ class Landmark(BaseModel, frozen=True):
     Attributes:
         text: Its text, masked unless the model was trained without masking.
         argument: Its labelled phrase, in a model of semantic roles.
-        label: Its label.
+        label: Its label. In a model of several labels, all of them joined by " + ", or "(none)".
         fine_label: Its finer label, if the data had one.
         words: Its dependency parse.
         id: The id of its row in the training data, if the data had ids.
+        labels: In a model of several labels, its labels. It is otherwise None.
     """
 
     text: str
@@ -54,6 +58,12 @@ class Landmark(BaseModel, frozen=True):
     fine_label: str | None
     words: tuple[Word, ...]
     id: str | None = None  # of its row in the data
+    labels: list[str] | None = unsaid(None)
+
+    @property
+    def every_label(self) -> list[str]:
+        """Its labels, whatever the kind of model."""
+        return [self.label] if self.labels is None else self.labels
 
     @property
     def parse(self) -> Parse:
@@ -89,10 +99,18 @@ class Model:
         return TypeAdapter(list[Landmark]).validate_json(self.read(LANDMARKS))
 
     @functools.cached_property
-    def landmark_classes(self) -> Ints:
-        """[landmarks]: the position of each one's label among the labels."""
+    def landmark_classes(self) -> NDArray[Any]:
+        """[landmarks]: the position of each one's label. With several, bool [landmarks, labels]."""
+        if self.config.several_labels:
+            return labels.carried([landmark.every_label for landmark in self.landmarks], self.labels)
         positions = {label: i for i, label in enumerate(self.labels)}
         return np.array([positions[landmark.label] for landmark in self.landmarks])
+
+    def carry(self, landmarks: Ints | slice, label: int) -> Bools:
+        """Which of these landmarks have the label at this position."""
+        own = self.landmark_classes[landmarks]
+        found: Bools = own == label if own.ndim == 1 else own[:, label]
+        return found
 
     @functools.cached_property
     def bare_texts(self) -> list[str]:
@@ -119,7 +137,7 @@ class Model:
         instances = [Instance(one.parse, {}) for one in self.landmarks]
         word_ends = np.cumsum([len(landmark.words) for landmark in self.landmarks])
         for kind, rows in safetensors.numpy.load(self.read(VECTORS)).items():
-            parts = np.split(rows, len(instances) if kind == "sentence" else word_ends[:-1])
+            parts = np.split(rows, len(instances) if kind in ("sentence", "profile") else word_ends[:-1])
             for instance, part in zip(instances, parts, strict=True):
                 instance.vectors[kind] = part
         return instances

@@ -1,5 +1,7 @@
 """Which class an example is, and which classes an argument may get."""
 
+from collections.abc import Collection, Sequence
+
 import numpy as np
 
 from likewise.core.arrays import Bools
@@ -24,6 +26,18 @@ def class_of(example: Example, config: Config) -> str:
             )
         label = example.fine_label
     return pair(example.argument.frame, label) if example.argument and config.roles == "pairs" else label
+
+
+def labels_of(example: Example, config: Config) -> tuple[str, ...]:
+    return (class_of(example, config),) if example.labels is None else example.labels
+
+
+def carried(own: Sequence[Collection[str]], labels: list[str]) -> Bools:
+    """[texts, labels], from each text's own labels."""
+    table, positions = np.zeros((len(own), len(labels)), bool), {label: i for i, label in enumerate(labels)}
+    for row, some in zip(table, own, strict=True):
+        row[[positions[label] for label in some]] = True
+    return table
 
 
 def allowed(

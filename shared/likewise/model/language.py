@@ -4,10 +4,18 @@ import logging
 
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
-from likewise.language.downloads import ENCODER_SHA256
-from likewise.language.encoder import Encoder, int8_checksums, load_encoder, load_int8_encoder
+from likewise.language import multilingual
+from likewise.language.downloads import ENCODER_SHA256, FLAT, parser_folder
+from likewise.language.encoder import (
+    Encoder,
+    int8_checksums,
+    load_encoder,
+    load_int8_encoder,
+    load_multilingual_encoder,
+)
 from likewise.language.language import Language
 from likewise.model.folder import ENCODER, PARSING_HEAD, TOKENIZER, Model
+from likewise.model.manifest import Manifest
 
 log = logging.getLogger(__name__)
 
@@ -15,7 +23,20 @@ log = logging.getLogger(__name__)
 def language_of(model: Model, settings: Settings) -> Language:
     """Models that name the same parser or encoder share it."""
     head = model.read(PARSING_HEAD) if model.config.student else None
-    return Language(model.manifest.parser, lambda: _encoder_of(model, settings), head)
+    return Language(
+        model.manifest.parser,
+        lambda: _encoder_of(model, settings),
+        head,
+        model.config.scope(bool(model.frames)),
+    )
+
+
+def download(manifest: Manifest) -> None:
+    """Fetch the parser, and the multilingual encoder, if the model needs them."""
+    if manifest.parser != FLAT:
+        parser_folder(manifest.parser)
+    if manifest.encoder and manifest.encoder.checksums == multilingual.SHA256:
+        multilingual.encoder_files()
 
 
 def _encoder_of(model: Model, settings: Settings) -> Encoder:
@@ -26,6 +47,8 @@ def _encoder_of(model: Model, settings: Settings) -> Encoder:
         return Encoder(
             wanted.name, model.read(ENCODER), model.read(TOKENIZER), settings.cores, wanted.checksums
         )
+    if wanted.checksums == multilingual.SHA256:
+        return load_multilingual_encoder(settings.cores)
     int8 = wanted.checksums == int8_checksums()
     load = load_int8_encoder if int8 else load_encoder
     if folder and (given := load(folder, settings.cores)).checksums == wanted.checksums:

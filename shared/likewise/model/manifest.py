@@ -8,9 +8,12 @@ from typing import Any, Self
 from pydantic import BaseModel, ValidationError
 
 from likewise.core.errors import LikewiseError, describe
+from likewise.core.section import unsaid
 from likewise.model.config import Config
 
-FORMAT = 2  # which added the sparse network. A dense model is written as 1, which every release reads.
+# Format 2 added the sparse network and other languages. An English dense model is written as 1, which every
+# release reads.
+FORMAT = 2
 FILE = "manifest.json"
 
 
@@ -35,6 +38,7 @@ class Manifest(BaseModel):
     config: Config
     network: str = "dense"  # its kind
     threshold: float  # the support below which the model abstains
+    label_threshold: float | None = unsaid(None)  # with several labels, the score that one needs
     parser: str
     encoder: EncoderIdentity | None
     training: TrainingRecord

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.text_files import TextFile
 from likewise.model.config import Config, DenseConfig, SparseConfig
+from likewise.model.templates import TRANSLATED
 
 PRESETS = Path(__file__).parent.parent / "presets"
 DEFAULT_PRESET, DENSE_PRESET = "sparse", "accurate"
@@ -28,6 +29,12 @@ def read_config(
     """A preset, overlaid with `config` and then the `options` given. With `roles`, its role variant."""
     overlay = dict(config or {}) if config is None or isinstance(config, Mapping) else read_toml(Path(config))
     overlay |= {name: value for name, value in {"preset": preset, **options}.items() if value is not None}
+    if (clean := overlay.pop("clean", None)) is not None and isinstance(overlay.get("messages", {}), dict):
+        overlay["messages"] = overlay.get("messages", {}) | {"clean": clean}
+    if (language := overlay.get("language")) in TRANSLATED and isinstance(
+        overlay.get("explanation", {}), dict
+    ):
+        overlay["explanation"] = {"wording": language} | overlay.get("explanation", {})
     name = overlay.setdefault("preset", _implied_preset(overlay) or default)
     if roles and f"{name}-roles" in _presets():
         overlay["preset"] = f"{name}-roles"

@@ -1,11 +1,15 @@
 """The phrases that explanations are made of, which a model's configuration may replace."""
 
 import string
+import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Literal, TypeAlias
 
-WordingName: TypeAlias = Literal["plain", "paper"]
-FIGURES = ("count", "figure", "against", "decided")  # filled in only where a sparse model's phrase has them
+WordingName: TypeAlias = Literal["plain", "paper", "de", "zh"]
+TRANSLATED = ("de", "zh")
+TRANSLATIONS = Path(__file__).parent.parent / "wordings"
+FIGURES = ("count", "number", "figure", "against", "decided", "id")  # filled in only where a phrase has them
 FIELDS = ("input", "context", "label", "landmark", *FIGURES)
 _PLAIN = {
     "accept": "I think {input} is {label}{context}",
@@ -34,6 +38,26 @@ _PLAIN = {
     "no_example": " since I have no example of that",
     "unknown": " but I don't know why",
     "end": ".",
+    "tiny": "under 1%",
+    # In the place of those without "long_", where a passage is quoted.
+    "long_accept": "{label}",
+    "long_reject": "Not {label}",
+    "long_similar": ", since {input} is similar to {landmark}",
+    "long_also_similar": ", and {input} is similar to {landmark}",
+    "long_abstain": "{label} is my best guess, but I am not sure",
+    "source": " in example {id}",
+    # For several labels.
+    "each": ". It is {label} since it is similar to {landmark}",
+    "long_each": ". It is {label} since {input} is similar to {landmark}",
+    "none": "I think no label applies to {input}",
+    "long_none": "No label applies",
+    "unlabelled": " since it is similar to {landmark}, which has none",
+    "scattered": " since none has enough of the evidence, of which the most is {landmark} ({label})",
+    "too_little": " since examples like {landmark} give it {figure} of the evidence, and it needs {against}",
+    "no_share": " since even its nearest example, {landmark}, is not in the evidence",
+    "no_label": "no label",
+    "comma": ", ",
+    "and": " and ",
 }
 WORDINGS: dict[WordingName, dict[str, str]] = {
     "plain": _PLAIN,
@@ -52,19 +76,22 @@ WORDINGS: dict[WordingName, dict[str, str]] = {
 }
 # A model with its own words for a phrase, perhaps in another language, keeps to them: where it lacks one of
 # these, the phrase beside it stands in, or nothing.
-STAND_INS = {
+STAND_INS: dict[str, tuple[str, str | None]] = {
     "agreed": ("similar", None),
     "alone": ("similar", None),
     "outweighed": ("resembles", "resembles"),
     "also_outweighed": ("also_resembles", "also_resembles"),
     "no_example": ("unknown", "unknown"),
     "less_alike": ("different", "different"),
+    "source": ("similar", None),
+    **{name: (name.removeprefix("long_"),) * 2 for name in _PLAIN if name.startswith("long_")},
 }
 
 
 def phrases(wording: WordingName, own: Mapping[str, str]) -> dict[str, str]:
     standing_in = {name: own[by] if by else "" for name, (kin, by) in STAND_INS.items() if kin in own}
-    return WORDINGS[wording] | standing_in | dict(own)
+    given = WORDINGS.get(wording) or tomllib.loads((TRANSLATIONS / f"{wording}.toml").read_text("utf-8"))
+    return given | standing_in | dict(own)
 
 
 def check_template(name: str, template: str) -> None:

@@ -39,3 +39,7 @@ class NystromConfig(Section):
 
     beta: float = Field(5.0, gt=0, le=40)
     ridge: float = Field(0.02, ge=1e-4, le=100)
+
+    @property
+    def both(self) -> tuple[float, float]:
+        return self.beta, self.ridge

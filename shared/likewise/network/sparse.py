@@ -65,14 +65,21 @@ class SparseNetwork:
 
 
 def inputs(neighbours: Sequence[Neighbours], classes: Ints, allowed: Bools) -> Arrays:
-    """A place that no landmark takes has no label, and so gets no weight."""
+    """A place that no landmark takes has no label, and so gets no weight.
+
+    With several labels a landmark may have none either, so a last column says that it is there.
+    """
     similarities = np.zeros((len(neighbours), ACTIVE), np.float32)
     gram = np.tile(np.eye(ACTIVE, dtype=np.float32), (len(neighbours), 1, 1))
-    labels = np.zeros((len(neighbours), ACTIVE, allowed.shape[1]), np.float32)
+    several = classes.ndim == 2
+    labels = np.zeros((len(neighbours), ACTIVE, allowed.shape[1] + several), np.float32)
     for i, own in enumerate(neighbours):
         n = len(own.gram)
         similarities[i, :n], gram[i, :n, :n] = own.similarities[:n], own.gram
-        labels[i, range(n), classes[own.landmarks[:n]]] = 1
+        if several:
+            labels[i, :n, :-1], labels[i, :n, -1] = classes[own.landmarks[:n]], 1
+        else:
+            labels[i, range(n), classes[own.landmarks[:n]]] = 1
     return {
         "similarities": similarities,
         "gram": gram,

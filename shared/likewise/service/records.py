@@ -9,12 +9,13 @@ from typing import cast
 from aiokafka import ConsumerRecord
 
 from likewise.core.errors import LikewiseError, Refusal
-from likewise.core.messages import MAX_REQUEST_BYTES, Decision, Rejection, Source, StageName
+from likewise.core.messages import Decision, Rejection, Source, StageName
 from likewise.kafka import wire
 from likewise.kafka.topics import FOREIGN
 from likewise.stages.jobs import Parsed, Received
 from likewise.stages.stage import In, Loaded, Out, Stage
 
+MAX_ENVELOPE_BYTES = 65_536  # of a record's key and headers
 MAX_RECORD_BYTES = 1_000_000  # under the broker's default limit of 1 MiB, with room for framing
 
 Headers = list[tuple[str, bytes | None]]
@@ -91,7 +92,7 @@ def answer(
 
 def _read(stage: Stage[In, Out, Loaded], record: ConsumerRecord) -> In | Rejection:
     if not _envelope_fits(record):
-        cause = f"The record's key and headers exceed {MAX_REQUEST_BYTES:,} bytes, and were not passed on."
+        cause = f"The record's key and headers exceed {MAX_ENVELOPE_BYTES:,} bytes, and were not passed on."
         return stage.identified(_received(record)).reject(stage.name, Refusal("request_too_large", cause))
     try:
         takes = stage.spec.takes
@@ -119,7 +120,7 @@ def _headers(record: ConsumerRecord) -> Headers:
 
 
 def _envelope_fits(record: ConsumerRecord) -> bool:
-    return _size(record.key, _headers(record)) <= MAX_REQUEST_BYTES
+    return _size(record.key, _headers(record)) <= MAX_ENVELOPE_BYTES
 
 
 def _size(key: bytes | None, headers: Headers) -> int:

@@ -16,8 +16,9 @@ from filelock import FileLock, Timeout
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import read_settings
 from likewise.kafka.topics import Topics, create_topics
-from likewise.language.downloads import encoder_files, parser_folder
+from likewise.language.downloads import encoder_files
 from likewise.model.catalogue import Catalogue
+from likewise.model.language import download
 from likewise.stack import members
 from likewise.stack.ports import LOOPBACK, free_ports, require_free
 from likewise.stack.process import Process
@@ -80,7 +81,7 @@ class _Stack:
         self._topics, self._catalogue = Topics.of(self._settings), Catalogue.from_settings(self._settings)
         for ref in self._catalogue.current:
             (model := self._catalogue.open(ref)).verify()
-            parser_folder(model.manifest.parser)
+            download(model.manifest)
         encoder_files(self._settings.encoder_dir)
         self._servers = [
             members.kafka(state, kafka_port, next(ports)),

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from likewise.core.arrays import Floats
-from likewise.core.messages import Decision
+from likewise.core.messages import Decision, Span
 from likewise.explanation.dense import DenseExplainer
 from likewise.explanation.explainer import Explainer
+from likewise.explanation.several import SeveralExplainer
 from likewise.explanation.sparse import SparseExplainer
-from likewise.language.parse import as_nodes
+from likewise.language.cleaning.excerpt import kept_spans
+from likewise.language.parse import Parse, as_nodes
+from likewise.model.config import SparseConfig
 from likewise.model.folder import Model
 from likewise.stages.jobs import Classified
 from likewise.stages.stage import ModelStage
@@ -22,6 +23,8 @@ class ExplainerStage(ModelStage[Classified, Decision, Explainer]):
     spec = EXPLAINER
 
     def load(self, model: Model) -> Explainer:
+        if model.config.several_labels:
+            return SeveralExplainer(model)
         return SparseExplainer(model) if model.is_sparse else DenseExplainer(model)
 
     def warm_up(self, model: Model, explainer: Explainer) -> None:
@@ -32,14 +35,20 @@ class ExplainerStage(ModelStage[Classified, Decision, Explainer]):
         return [self._decision(model, explainer, *pair) for pair in zip(jobs, rows, strict=True)]
 
     def _decision(self, model: Model, explainer: Explainer, job: Classified, relevance: Floats) -> Decision:
-        best = np.argsort(-job.probabilities, kind="stable")[:SCORES]
-        scores = {model.labels[i]: round(float(job.probabilities[i]), 6) for i in best}
-        label = model.labels[best[0]]
+        best, applying = explainer.ranked(job)
+        scores = {
+            model.labels[i]: round(float(job.probabilities[i]), 6) for i in best[: max(SCORES, applying)]
+        }
+        label, labels = model.labels[best[0]], list(scores)[:applying]
         founded = explainer.support(job)
         abstained = founded < model.manifest.threshold
-        explanation = explainer.explain(job, relevance, abstained)
+        explanation = explainer.explain(job, relevance, label, labels, abstained)
         if names := model.explanation.names:
-            shown = (*scores, explanation.about, *(cited.label for cited in explanation.citations))
+            shown = (
+                *scores,
+                explanation.about,
+                *(one for cited in explanation.citations for one in cited.labels),
+            )
             explanation = explanation.model_copy(
                 update={"names": {one: names[one] for one in shown if one in names}}
             )
@@ -47,10 +56,12 @@ class ExplainerStage(ModelStage[Classified, Decision, Explainer]):
             id=job.id,
             text=job.request.text,
             truncated=job.truncated,
+            judged=_judged(model, job.parse),
             argument=job.request.argument,
             meta=job.request.meta,
             model=model.ref,
             label=label,
+            labels=labels,
             confidence=scores[label],
             support=round(founded, 6),
             abstained=abstained,
@@ -59,3 +70,10 @@ class ExplainerStage(ModelStage[Classified, Decision, Explainer]):
             tree=as_nodes(job.parse.words) if job.request.trees else None,
             source=job.source,
         )
+
+
+def _judged(model: Model, parse: Parse) -> list[Span]:
+    if not parse.excerpt:
+        return [(0, len(parse.text))]
+    lexical = isinstance(model.config, SparseConfig) and model.config.similarity.lexical
+    return kept_spans(parse.text, parse.excerpt.own if lexical else parse.excerpt.prose)

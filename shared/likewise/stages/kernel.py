@@ -21,6 +21,7 @@ from likewise.model.config import DenseConfig, SparseConfig
 from likewise.model.folder import Model
 from likewise.model.language import language_of
 from likewise.network.interface import WEIGHTS
+from likewise.network.lexicon import LEXICON, Lexicon
 from likewise.network.sparse import ENCODED, WORD_VECTORS, WordVectors
 from likewise.stages.jobs import Compared, Parsed
 from likewise.stages.stage import ModelStage
@@ -35,7 +36,12 @@ def compile_landmarks(model: Model, threads: int) -> Kernel:
         return LandmarkKernel.compile(config.kernels, model.read_instances(), threads)
     basis = safetensors.numpy.load(model.read(WEIGHTS))["basis"]
     return SparseKernel.compile(
-        config.similarity, model.frames, model.read_instances(), model.landmark_classes, basis
+        config.similarity,
+        model.frames,
+        model.read_instances(),
+        model.landmark_classes,
+        basis,
+        config.nystrom.both,
     )
 
 
@@ -81,21 +87,28 @@ class SparseComparer(Comparer):
         super().__init__(kernel)
         self._model, self._language = model, language
         self._word_vectors = WordVectors(model.read(WORD_VECTORS), config.similarity.function_words)
+        self._lexicon = (
+            Lexicon(**safetensors.numpy.load(model.read(LEXICON))) if config.similarity.lexical else None
+        )
 
     def __call__(self, jobs: Sequence[Parsed]) -> list[Compared]:
         assert isinstance(self._kernel, SparseKernel)
-        fresh, requests = (
-            iter(self._encode([job.parse for job in jobs if not job.encoded])),
-            [job.request for job in jobs],
-        )
-        instances = [Instance(job.parse, job.encoded) if job.encoded else next(fresh) for job in jobs]
+        fresh = iter(self._encode([job.parse for job in jobs if not job.encoded]))
+        instances = [
+            self._profiled(Instance(job.parse, job.encoded)) if job.encoded else next(fresh) for job in jobs
+        ]
+        requests = [job.request for job in jobs]
         allowed = [self._model.allowed(request.argument) for request in requests]
         about = [self._model.labels.index(request.about) if request.about else None for request in requests]
         found = zip(jobs, instances, self._kernel.neighbours(instances, allowed, about), strict=True)
         return [job.compared(neighbours, instance.cut) for job, instance, neighbours in found]
 
     def _encode(self, parses: Sequence[Parse]) -> list[Instance]:
-        return list(map(self._word_vectors, self._language.encode(parses, ENCODED))) if parses else []
+        encoded = self._language.encode(parses, ENCODED) if parses else []
+        return [self._profiled(self._word_vectors(instance)) for instance in encoded]
+
+    def _profiled(self, instance: Instance) -> Instance:
+        return self._lexicon.profiled(instance) if self._lexicon else instance
 
 
 class KernelStage(ModelStage[Parsed, Compared, Comparer]):

@@ -11,6 +11,7 @@ from likewise.core.messages import ModelRef, Rejection, Request
 from likewise.core.settings import Settings
 from likewise.language.instance import Instance
 from likewise.language.parser import Parser
+from likewise.language.scope import Scope
 from likewise.model.catalogue import Catalogue
 from likewise.model.config import SparseConfig
 from likewise.model.folder import Model
@@ -32,10 +33,11 @@ class _Valid(NamedTuple):
 
 class Reader(NamedTuple):
     parser: Parser
+    scope: Scope
     word_vectors: WordVectors | None  # of a student. They are a sixth of the size of the encoder's
 
     def read(self, requests: Sequence[Request]) -> list[Instance | Refusal]:
-        results = self.parser.read([(request.text, request.argument) for request in requests])
+        results = self.parser.read([(request.text, request.argument) for request in requests], self.scope)
         if not self.word_vectors:
             return results
         return [one if isinstance(one, Refusal) else self.word_vectors(one) for one in results]
@@ -51,10 +53,10 @@ class ParserStage(Stage[Received, Parsed, Reader]):
         self._intake = intake or Intake()
 
     def load(self, model: Model) -> Reader:
-        parser, config = language_of(model, self.settings).parser, model.config
+        language, config, word_vectors = language_of(model, self.settings), model.config, None
         if isinstance(config, SparseConfig) and config.student:
-            return Reader(parser, WordVectors(model.read(WORD_VECTORS), config.similarity.function_words))
-        return Reader(parser, None)
+            word_vectors = WordVectors(model.read(WORD_VECTORS), config.similarity.function_words)
+        return Reader(language.parser, language.scope, word_vectors)
 
     def warm_up(self, model: Model, reader: Reader) -> None:
         reader.read([Request(text="Is the parser warm?")])
@@ -71,7 +73,8 @@ class ParserStage(Stage[Received, Parsed, Reader]):
             try:
                 request = self._intake.request_of(job)
                 model, reader = self.loaded(self.catalogue.named(request.model))
-                text = reader.parser.beginning(request.text) if self._intake.truncate else request.text
+                text = request.text
+                text = reader.parser.beginning(text, reader.scope) if self._intake.truncate else text
                 fitted = _fitted(request.model_copy(update={"text": text}), model)
                 by_reader[reader].append(_Valid(i, fitted, model.ref, text != request.text))
             except Refusal as refusal:

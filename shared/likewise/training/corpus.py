@@ -21,7 +21,7 @@ from likewise.language.language import Language
 from likewise.language.parse import Parse, Word
 from likewise.language.pieces import MOST_PIECES
 from likewise.model.config import Config, DenseConfig
-from likewise.model.labels import allowed, class_of
+from likewise.model.labels import allowed, carried, class_of, labels_of
 from likewise.network.sparse import ENCODED
 from likewise.training.cache import Cache, entries_of, keys_of
 from likewise.training.fine_tuning import fine_tune
@@ -46,7 +46,8 @@ class Corpus:
             raise LikewiseError(
                 "Fine-tuning is not for semantic roles. Use a preset without [fine_tuning] or [student]."
             )
-        language = language or Language.default(read_settings(), config.int8)
+        language = language or Language.default(read_settings(), config.int8, config.language)
+        language = replace(language, scope=config.scope(examples[0].argument is not None))
         corpus = cls._parsed(examples, config, progress, language)
         return corpus if config.fine_tuning else corpus.encoded(config, progress)
 
@@ -59,8 +60,13 @@ class Corpus:
     def _parsed(
         cls, examples: Sequence[Example], config: Config, progress: Progress, language: Language
     ) -> Self:
-        """Examples that the parser would reject are left out, with a warning."""
+        """Examples that are too long are cut, and others that would be rejected left out, with warnings."""
         corpus, refused, cache = cls(language), [], Cache()
+        whole, examples = examples, [replace(one, text=language.beginning(one.text)) for one in examples]
+        warn_of(
+            [a.place for a, b in zip(whole, examples, strict=True) if a != b],
+            "Examples cut to fit the limits",
+        )
         chunks = progress.map("Parsing", lambda chunk: _parses(chunk, language, cache), examples)
         for example, parse in zip(examples, itertools.chain.from_iterable(chunks), strict=True):
             if isinstance(parse, Refusal):
@@ -138,6 +144,13 @@ class Corpus:
     def texts(self) -> list[str]:
         return [example.text for example in self.examples]
 
+    def every_label(self, config: Config) -> list[str]:
+        return sorted({label for example in self.examples for label in labels_of(example, config)})
+
+    def carried(self, labels: list[str], config: Config) -> Bools:
+        """[examples, labels]"""
+        return carried([labels_of(example, config) for example in self.examples], labels)
+
     def classes(self, labels: list[str]) -> Ints:
         """[examples]: the position of each one's label among these sorted ones."""
         return np.searchsorted(np.array(labels, object), np.array(self.labels, object))
@@ -169,14 +182,18 @@ def _kinds(config: Config) -> set[str]:
 
 def _parses(examples: Sequence[Example], language: Language, cache: Cache) -> list[Parse | Refusal]:
     if language.head:  # no later run will have the same one
-        return language.parser.parse([(example.text, example.argument) for example in examples])
-    kept = cache.get(keys_of(language.parser_name, examples))
+        return language.parser.parse(
+            [(example.text, example.argument) for example in examples], language.scope
+        )
+    kept = cache.get(keys_of(language.reading, examples))
     new, parses = [example for example, words in zip(examples, kept, strict=True) if not words], []
     if new:
-        parses = language.parser.parse([(example.text, example.argument) for example in new])
+        parses = language.parser.parse([(example.text, example.argument) for example in new], language.scope)
         pairs = zip(new, parses, strict=True)
-        packed = ((example, msgpack.packb(one.words)) for example, one in pairs if isinstance(one, Parse))
-        cache.put(entries_of(language.parser_name, packed))
+        whole = ((example, one) for example, one in pairs if isinstance(one, Parse) and not one.excerpt)
+        cache.put(
+            entries_of(language.reading, ((example, msgpack.packb(one.words)) for example, one in whole))
+        )
     fresh = iter(parses)
     return [
         Parse(e.text, tuple(map(Word._make, msgpack.unpackb(words))), e.argument) if words else next(fresh)
@@ -186,7 +203,7 @@ def _parses(examples: Sequence[Example], language: Language, cache: Cache) -> li
 
 def _encoded(corpus: Corpus, kinds: set[str], cache: Cache) -> list[Instance]:
     language = corpus.language
-    kind = repr((language.parser_name, language.encoder.checksums, MOST_PIECES, sorted(kinds)))
+    kind = repr((language.reading, language.encoder.checksums, MOST_PIECES, sorted(kinds)))
     kept = cache.get(keys_of(kind, corpus.examples))
     new = corpus.subset(i for i, vectors in enumerate(kept) if not vectors)
     instances = language.encode([instance.parse for instance in new.instances], kinds)

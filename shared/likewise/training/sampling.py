@@ -87,7 +87,7 @@ def draw_landmarks(
     if config.landmark_words:
         words = np.cumsum([len(corpus.instances[i].parse.words) for i in chosen])
         chosen = chosen[: max(int((words <= config.landmark_words).sum()), 3 * len(set(corpus.labels)))]
-    bare = sorted(set(corpus.labels) - {corpus.labels[i] for i in chosen})
+    bare = sorted(set(corpus.every_label(config)) - set(corpus.subset(chosen).every_label(config)))
     if bare and (config.selection == "stratified" or not all(e.quotable for e in corpus.examples)):
         log.warning(
             "No landmark has the label %s, so %s. Give it examples that may be quoted, or raise --landmarks.",

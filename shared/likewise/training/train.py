@@ -15,10 +15,11 @@ from likewise.data.example import Example
 from likewise.data.labelled import Data, read_labelled
 from likewise.data.masking import mask as masked
 from likewise.data.reading import Reading
+from likewise.language.downloads import FLAT, parser_for
 from likewise.language.encoder import int8_checksums
-from likewise.model.config import Config, DenseConfig
+from likewise.model.config import Config, DenseConfig, FineTuningConfig, SparseConfig
 from likewise.model.folder import ENCODER, PARSING_HEAD, PARTS, TOKENIZER, Landmark, write_model
-from likewise.model.labels import class_of
+from likewise.model.labels import labels_of
 from likewise.model.manifest import FILE, FORMAT, EncoderIdentity, Manifest, TrainingRecord
 from likewise.model.presets import DENSE_PRESET, read_config
 from likewise.training.cache import Cache
@@ -26,6 +27,7 @@ from likewise.training.corpus import Corpus
 from likewise.training.learn import learn, require_two
 from likewise.training.learned import Learned
 from likewise.training.sampling import quotable_as_labelled
+from likewise.training.sparse.settings import for_examples
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +43,8 @@ def train(
     landmarks: int | None = None,
     abstain: float | None = None,
     mask: bool | None = None,
+    language: str | None = None,
+    clean: bool | None = None,
     seed: int = 0,
     name: str | None = None,
     force: bool = False,
@@ -63,13 +67,15 @@ def train(
             next two arguments, it overrides both the preset and `config`.
         abstain: The share of in-scope texts on which the model should abstain, such as 0.03.
         mask: Whether to mask e-mail addresses and long numbers in the landmarks. By default they are masked.
+        language: The texts' language as an ISO 639-1 code, or "multi" for a mix. The default is "en".
+        clean: Whether a sparse model sets aside HTML, quoted replies and signatures. By default it does.
         seed: The seed for all random choices. With the same data, machine and number of threads, the same
             seed gives the same model.
         name: The name by which requests choose the model. The default is the folder's name.
         force: Whether to replace a model that is already in `out`.
         progress: Whether to show progress on standard error.
         **reading: The command line's options for files, such as `text_column`, `label_column`, `sheet`,
-            `encoding` and `several_labels`.
+            `encoding` and `several_labels`. With `several_labels="keep"`, the model gives several labels.
 
     Returns:
         The model's folder.
@@ -91,6 +97,8 @@ def train(
         landmarks=landmarks,
         abstain=abstain,
         mask=mask,
+        language=language,
+        clean=clean,
     )
     save(learn(corpus, settings, seed, shown, read_settings().cores), out, name, seed, len(corpus.labels))
     return out
@@ -109,25 +117,52 @@ def prepare(
         raise LikewiseError("The seed must lie between 0 and 2^63.")
     labelled = read_labelled(data, reading)
     examples = labelled.examples
+    options["several_labels"] = reading.several_labels == "keep" or None
+    options["language"] = (options.get("language") or "").lower() or None
     settings = _settings(
         examples, partial(read_config, preset, config, examples[0].argument is not None, **options)
     )
-    classes = {class_of(example, settings) for example in examples}
+    _check_combination(settings, examples[0])
+    classes = {label for example in examples for label in labels_of(example, settings)}
     progress.say(f"{len(examples):,} examples with {len(classes):,} labels")
     progress.say(describe_counts(examples, SHOWN_LABELS))
-    for finding in check(labelled, reading):
-        log.warning("%s", finding.describe(SHOWN_DETAILS))
+    for finding in check(labelled, reading, settings.language):
+        if finding.code != "too_long":  # parsing names them, by this model's own limits
+            log.warning("%s", finding.describe(SHOWN_DETAILS))
     Cache().forget(labelled.private.hashes)
     require_two(classes)
+    if isinstance(settings, SparseConfig):
+        settings = for_examples(settings, examples)
+    if parser_for(settings.language) == FLAT:
+        remedy = "" if settings.language == "multi" else " For real trees, install one of spaCy's for it."
+        log.warning(
+            "There is no parser for %r, so the words of a sentence form a flat tree.%s",
+            settings.language,
+            remedy,
+        )
     return Corpus.analyse(examples, settings, progress), settings
+
+
+def _check_combination(config: Config, example: Example) -> None:
+    if config.several_labels and example.labels is None:
+        raise LikewiseError("For a model of several labels, read the data with --several-labels keep.")
+    if config.several_labels and (example.argument or config.fine_labels):
+        raise LikewiseError("--several-labels keep is not for semantic roles or fine labels.")
+    tuned = config.student or config.fine_tuning
+    if config.language != "en" and tuned and tuned.encoder == FineTuningConfig().encoder:
+        raise LikewiseError(
+            f"This preset tunes an English encoder. For {config.language!r}, use `sparse` or `accurate`."
+        )
 
 
 def _settings(examples: Sequence[Example], read: Callable[..., Config]) -> Config:
     """The sparse network gives only labels that have landmarks. Where some cannot, the default is dense."""
     if isinstance(settings := read(), DenseConfig):
         return settings
-    classes = {class_of(example, settings) for example in examples}
-    quotable = {class_of(examples[i], settings) for i in quotable_as_labelled(examples, settings)}
+    classes = {label for example in examples for label in labels_of(example, settings)}
+    quotable = {
+        one for i in quotable_as_labelled(examples, settings) for one in labels_of(examples[i], settings)
+    }
     if bare := sorted(classes - quotable):
         cause = f"no example of {', '.join(bare[:SHOWN_LABELS])} may be quoted under that label"
     elif settings.landmarks and settings.landmarks < len(classes):
@@ -137,6 +172,8 @@ def _settings(examples: Sequence[Example], read: Callable[..., Config]) -> Confi
             log.warning('A sparse model cites its evidence. For ranking = "paper", use a dense preset.')
         return settings
     cause = f"The sparse network needs a landmark for every label, but {cause}."
+    if settings.several_labels:
+        raise LikewiseError(f"{cause} Change that, or leave such labels out.")
     if not isinstance(settings := read(default=DENSE_PRESET), DenseConfig):
         raise LikewiseError(f"{cause} Change that, or use the preset {DENSE_PRESET!r}.")
     log.warning("%s Training the dense network instead, with the preset %r.", cause, DENSE_PRESET)
@@ -165,13 +202,14 @@ def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int
     encoder = landmarks.language.encoder if landmarks.instances[0].vectors else None
     dense = isinstance(learned.config, DenseConfig)
     manifest = Manifest(
-        format=1 if dense else FORMAT,
+        format=1 if dense and learned.config.language == "en" else FORMAT,
         network="dense" if dense else "sparse",
         name=name or out.resolve().name,
         labels=learned.labels,
         frames=learned.frames,
         config=learned.config,
         threshold=learned.threshold,
+        label_threshold=learned.label_threshold,
         parser=landmarks.language.parser_name,
         encoder=EncoderIdentity(name=encoder.name, checksums=encoder.checksums) if encoder else None,
         training=TrainingRecord(
@@ -190,7 +228,10 @@ def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int
             label=label,
             fine_label=example.fine_label,
             id=_public_id(example.id, learned.config),
-            **vars(instance.parse),
+            labels=None if example.labels is None else list(example.labels),
+            text=instance.parse.text,
+            words=instance.parse.words,
+            argument=instance.parse.argument,
         )
         for example, instance, label in zip(
             landmarks.examples, landmarks.instances, landmarks.labels, strict=True

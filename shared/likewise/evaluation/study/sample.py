@@ -11,7 +11,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Request, Result, Style
 from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
-from likewise.data.example import Example
+from likewise.data.example import Example, joined
 from likewise.evaluation.study.sheets import Item
 from likewise.model.folder import Model
 from likewise.stages.pipeline import Pipeline
@@ -37,7 +37,7 @@ def sample(model: Model, examples: Sequence[Example], size: int, seed: int, prog
     by_outcome: dict[bool, list[Request]] = {True: [], False: []}
     for request, result in zip(truths, results, strict=True):
         if isinstance(result, Decision) and not result.abstained:
-            by_outcome[result.label == truths[request]].append(request)
+            by_outcome[joined(result.labels) == truths[request]].append(request)
     right, wrong = len(by_outcome[True]), len(by_outcome[False])
     each = min(size // (2 * len(STYLES)), right, wrong)
     if not each:
@@ -52,7 +52,7 @@ def sample(model: Model, examples: Sequence[Example], size: int, seed: int, prog
             assert isinstance(decision, Decision)
             # Not a row number, so that a sheet cannot be scored with another study's key.
             name = hashlib.sha256(f"{seed} {model.ref.id} {style} {request!r}".encode()).hexdigest()[:10]
-            label, truth = decision.label, truths[request]
+            label, truth = joined(decision.labels), truths[request]
             items.append(Item(f"i{name}", style, label == truth, label, truth, decision.explanation.text))
     if len(items) < size:
         log.warning(

@@ -2,18 +2,22 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from likewise.explanation.abstention import threshold
+from likewise.core.arrays import Bools, Floats
+from likewise.explanation.abstention import clearness, threshold
 from likewise.model.config import SparseConfig
 from likewise.training.sparse.vote import Calibration
 
 POWERS, SLOPES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0), (0.5, 1.0, 1.5, 2.0, 3.0)
 BIASES = np.arange(-14, 2, 0.25).tolist()
+LABEL_THRESHOLDS = np.arange(0.1, 0.75, 0.01).round(2)
+USUAL_THRESHOLD = 0.4  # where nothing can be held out
 
 
 class Votes(NamedTuple):
@@ -21,6 +25,7 @@ class Votes(NamedTuple):
     shares: Tensor  # [texts, ACTIVE]: those of the labels, the greatest first
     coverage: Tensor  # [texts, 1]
     chance: Tensor  # [texts, 1]: one over the number of labels allowed
+    scores: Tensor  # [texts, labels]: with several labels, each one's share
 
     def confidences(self, calibration: Calibration) -> Tensor:
         return calibration(self.shares, self.coverage, self.chance)[:, 0].clamp(max=1)
@@ -28,6 +33,29 @@ class Votes(NamedTuple):
     def supports(self, calibration: Calibration) -> list[float]:
         supports: list[float] = (self.confidences(calibration) * self.coverage[:, 0]).tolist()
         return supports
+
+
+class Confidence(NamedTuple):
+    calibration: Calibration | None  # for one label a text
+    label_threshold: float | None  # for several
+    lowest_support: float
+    accuracy: float | None
+
+
+def fit_confidence(folds: Sequence[Votes], carried: Bools, config: SparseConfig) -> Confidence:
+    """`carried` [texts, labels] are the true labels of all the folds' texts."""
+    if not folds:
+        calibration, needed = (None, USUAL_THRESHOLD) if config.several_labels else (Calibration(), None)
+        return Confidence(calibration, needed, lowest_support([], config), None)
+    votes = Votes(*map(torch.cat, zip(*folds, strict=True)))
+    if config.several_labels:
+        needed = label_threshold(scores := votes.scores.numpy(), carried)
+        supports = (clearness(scores, needed) * votes.coverage[:, 0].numpy()).tolist()
+        exact = ((scores >= needed) == carried).all(axis=1)
+        return Confidence(None, needed, lowest_support(supports, config), float(exact.mean()))
+    calibration = calibrate(votes, correct := votes.classes == torch.from_numpy(carried.argmax(axis=1)))
+    lowest = lowest_support(votes.supports(calibration), config)
+    return Confidence(calibration, None, lowest, float(correct.double().mean()))
 
 
 def calibrate(votes: Votes, correct: Tensor) -> Calibration:
@@ -40,6 +68,13 @@ def calibrate(votes: Votes, correct: Tensor) -> Calibration:
     candidates = itertools.starmap(Calibration, itertools.product(POWERS, BIASES, SLOPES))
     cross_entropy = torch.nn.functional.binary_cross_entropy
     return min(candidates, key=lambda one: float(cross_entropy(votes.confidences(one), targets)))
+
+
+def label_threshold(scores: Floats, carried: Bools) -> float:
+    """The score that a label needs: in the middle of those that give the best micro-F1."""
+    given = (scores >= needed for needed in LABEL_THRESHOLDS)
+    f1 = np.array([2 * (own & carried).sum() / max(own.sum() + carried.sum(), 1) for own in given])
+    return round(float(np.median(LABEL_THRESHOLDS[f1 >= f1.max() - 0.002])), 2)
 
 
 def lowest_support(supports: list[float], config: SparseConfig) -> float:

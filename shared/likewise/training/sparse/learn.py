@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import safetensors.numpy
 import torch
 from torch import nn
 
-from likewise.core.arrays import Arrays, Bools, Floats, Ints
+from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
 from likewise.core.progress import Progress
 from likewise.data.example import text_key
 from likewise.kernels.sparse import SparseKernel
@@ -17,12 +18,14 @@ from likewise.kernels.values import ACTIVE
 from likewise.language.instance import Instance
 from likewise.model.config import SparseConfig
 from likewise.network.interface import NETWORK
-from likewise.network.sparse import WORD_VECTORS, inputs
+from likewise.network.lexicon import LEXICON, Lexicon, count_features
+from likewise.network.sparse import WORD_VECTORS, inputs, with_words
 from likewise.training.corpus import Corpus
 from likewise.training.gibberish import nonsense
 from likewise.training.learned import Learned
 from likewise.training.sampling import draw_landmarks, quotable_as_labelled, split_folds
-from likewise.training.sparse.calibration import Votes, calibrate, lowest_support
+from likewise.training.sparse.calibration import Votes, fit_confidence
+from likewise.training.sparse.lexicon import fit_lexicon
 from likewise.training.sparse.neighbourhoods import BATCH, Examples, fit_word_vectors, settled, steps_for
 from likewise.training.sparse.vote import Calibration, Voting, label_shares
 from likewise.training.sparse.word_vectors import WordVectorNetwork
@@ -37,10 +40,11 @@ class Voters:
 
     config: SparseConfig
     word_vectors: WordVectorNetwork
+    lexicon: Lexicon | None
     kernel: SparseKernel
 
     def project(self, instances: Sequence[Instance]) -> list[Instance]:
-        return self.word_vectors.apply_to(instances, self.config.similarity.function_words)
+        return _project(instances, self.config, self.word_vectors, self.lexicon)
 
     def votes(self, instances: Sequence[Instance], allowed: Bools) -> Votes:
         neighbours = self.kernel.neighbours(self.project(instances), list(allowed), [None] * len(instances))
@@ -48,35 +52,39 @@ class Voters:
             k: torch.from_numpy(a)
             for k, a in inputs(neighbours, self.kernel.arrays["classes"], allowed).items()
         }
-        _, alpha, coverage = Voting(self.config.nystrom, Calibration())(**given)
+        several = self.config.several_labels
+        scores, alpha, coverage = Voting(self.config.nystrom, None if several else Calibration())(**given)
         shares = label_shares(alpha, given["labels"]).double()
         greatest = nn.functional.pad(shares, (0, ACTIVE)).topk(ACTIVE).values
         chance = 1 / given["allowed"].sum(dim=1, keepdim=True)
-        return Votes(shares.argmax(dim=1), greatest, coverage.double(), chance.double())
+        return Votes(shares.argmax(dim=1), greatest, coverage.double(), chance.double(), scores)
 
 
 @dataclass(frozen=True)
 class LearnedSparse(Learned):
     voters: Voters
-    calibration: Calibration
+    calibration: Calibration | None  # None with several labels
     example: Instance  # as the encoder gives it
 
     def networks(self) -> dict[str, bytes]:
         voting = Voting(self.voters.config.nystrom, self.calibration)
-        return {WORD_VECTORS: self.voters.word_vectors.to_onnx(self.example), NETWORK: voting.to_onnx()}
+        files = {WORD_VECTORS: self.voters.word_vectors.to_onnx(self.example), NETWORK: voting.to_onnx()}
+        lexicon = self.voters.lexicon
+        return files | ({LEXICON: safetensors.numpy.save(lexicon._asdict())} if lexicon else {})
 
     def weights(self) -> Arrays:
         return {"basis": self.voters.kernel.arrays["basis"].astype(np.float16)}
 
-    def _classes(self, corpus: Corpus, allowed: Bools) -> Ints:
-        return self.voters.votes(corpus.instances, allowed).classes.numpy()
+    def _classes(self, corpus: Corpus, allowed: Bools) -> Ints | Bools:
+        votes = self.voters.votes(corpus.instances, allowed)
+        return (votes.scores >= self.label_threshold if self.label_threshold else votes.classes).numpy()
 
 
 def learn_sparse(
     corpus: Corpus, config: SparseConfig, seed: int, progress: Progress, threads: int
 ) -> LearnedSparse:
     """Trained once without each held-out fold, to calibrate, and then on all the examples."""
-    labels, frames, count = sorted(set(corpus.labels)), corpus.frames(), len(corpus.labels)
+    labels, frames, count = corpus.every_label(config), corpus.frames(), len(corpus.labels)
     config = config.model_copy(update={"word_vectors": settled(config.word_vectors, count)})
     rng, everyone = np.random.default_rng(seed), np.arange(count)
     chosen = np.sort(draw_landmarks(corpus, quotable_as_labelled(corpus.examples, config), config, rng, seed))
@@ -86,35 +94,34 @@ def learn_sparse(
         seen = np.setdiff1d(everyone, folds[0] if folds else []).tolist()
         corpus = corpus.fine_tuned(seen, config, seed, progress, threads)
     landmarks = corpus.subset(chosen).masked(config) if config.mask else corpus.subset(chosen)
-    classes, allowed = corpus.classes(labels), corpus.allowed(labels, frames, config)
+    carried, allowed = corpus.carried(labels, config), corpus.allowed(labels, frames, config)
     # With one text a label there is nothing to draw together, and gibberish alone would shape the vectors.
-    lonely = len(set(map(text_key, corpus.texts))) <= len(labels)
+    lonely = len(set(map(text_key, corpus.texts))) <= len(set(corpus.labels))
     gibberish = nonsense(0 if frames or lonely else config.gibberish, seed, config, corpus.language)
     examples = _examples(corpus, gibberish, labels, config)
 
+    lexicon_of = _lexicons(corpus, landmarks, carried, config)
+
     def fit(fold: list[int], on_step: Callable[[], None]) -> tuple[Voters, Corpus]:
-        own = landmarks.subset(np.flatnonzero(np.isin(chosen, fold, invert=True)))
+        own = landmarks.subset(voting := np.flatnonzero(np.isin(chosen, fold, invert=True)))
         # Only the landmarks' pieces, so that the stored table betrays nothing that may not be quoted.
         pieces = np.unique(np.concatenate([one.vectors["pieces"] for one in own.instances]))
         train = np.setdiff1d(np.arange(len(examples.instances)), fold)
         network = fit_word_vectors(examples, train, pieces[pieces >= 0], config.word_vectors, seed, on_step)
-        own = replace(own, instances=network.apply_to(own.instances, config.similarity.function_words))
+        lexicon = lexicon_of(np.setdiff1d(everyone, fold), voting)
+        own = replace(own, instances=_project(own.instances, config, network, lexicon))
+        classes = own.carried(labels, config) if config.several_labels else own.classes(labels)
         kernel = SparseKernel.compile(
-            config.similarity, sorted(frames or ()), own.instances, own.classes(labels)
+            config.similarity, sorted(frames or ()), own.instances, classes, nystrom=config.nystrom.both
         )
-        return Voters(config, network, kernel), own
+        return Voters(config, network, lexicon, kernel), own
 
     steps = [steps_for(len(examples.instances) - len(fold), config.word_vectors) for fold in (*folds, [])]
     with progress.step("Word vectors", sum(steps)) as advance:
         tick = partial(advance, 1)
         parts = [fit(fold, tick)[0].votes(corpus.subset(fold).instances, allowed[fold]) for fold in folds]
         voters, stored = fit([], tick)
-    calibration, supports, accuracy = Calibration(), [], None
-    if parts:
-        held_out = Votes(*map(torch.cat, zip(*parts, strict=True)))
-        correct = held_out.classes == torch.from_numpy(classes[np.concatenate(folds)])
-        calibration, accuracy = calibrate(held_out, correct), float(correct.double().mean())
-        supports = held_out.supports(calibration)
+    fitted = fit_confidence(parts, carried[[i for fold in folds for i in fold]], config)
     return LearnedSparse(
         labels=labels,
         frames=frames,
@@ -122,11 +129,37 @@ def learn_sparse(
         config=config,
         epochs=math.ceil(steps[-1] / math.ceil(len(examples.instances) / BATCH)),
         references=_references(corpus, voters, chosen, rng),
-        threshold=lowest_support(supports, config),
-        dev_accuracy=accuracy,
+        threshold=fitted.lowest_support,
+        label_threshold=fitted.label_threshold,
+        dev_accuracy=fitted.accuracy,
         voters=voters,
-        calibration=calibration,
+        calibration=fitted.calibration,
         example=corpus.instances[0],
+    )
+
+
+def _project(
+    instances: Sequence[Instance], config: SparseConfig, network: WordVectorNetwork, lexicon: Lexicon | None
+) -> list[Instance]:
+    """From the encoder's vectors to the kernel's."""
+    projected = network.apply_to(instances, config.similarity.function_words)
+    return list(map(lexicon.profiled, projected)) if lexicon else projected
+
+
+def _lexicons(
+    corpus: Corpus, landmarks: Corpus, carried: Bools, config: SparseConfig
+) -> Callable[[Ints, Ints], Lexicon | None]:
+    """What fits a lexicon, given the positions of some examples and of some landmarks."""
+    if not config.similarity.lexical:
+        return lambda *_: None
+    own, theirs = ([count_features(one.parse) for one in part.instances] for part in (corpus, landmarks))
+    topics = np.concatenate([with_words(one, np.empty(0)).vectors["sentence"] for one in corpus.instances])
+    return lambda train, voting: fit_lexicon(
+        [own[i] for i in train],
+        topics[train],
+        carried[train],
+        [theirs[i] for i in voting],
+        config.several_labels,
     )
 
 
@@ -140,10 +173,19 @@ def _held_out(texts: list[str], just_one: bool, rng: np.random.Generator) -> lis
 def _examples(corpus: Corpus, gibberish: Corpus, labels: list[str], config: SparseConfig) -> Examples:
     """Gibberish is taught as a class of its own. It has no landmarks, so such texts end up far from all."""
     both = corpus + gibberish
-    classes = np.pad(corpus.classes(labels), (0, len(gibberish.labels)), constant_values=len(labels))
+    classes: Ints | Floats
+    if config.several_labels:  # a column for having no label, and one for gibberish
+        marks = np.pad(corpus.carried(labels, config), ((0, len(gibberish.labels)), (0, 2)))
+        marks[len(corpus.labels) :, -1] = True
+        marks[:, -2] = ~marks.any(axis=1)
+        classes = unit(marks.astype(np.float32))
+    else:
+        classes = np.pad(corpus.classes(labels), (0, len(gibberish.labels)), constant_values=len(labels))
     texts = np.unique(np.array([*map(text_key, both.texts)], object), return_inverse=True)[1]
     instances = [*map(_in_focus, both.instances)]
-    return Examples.of(instances, classes, texts, config.similarity, sorted(corpus.frames() or ()))
+    # Without the lexical term, which fits its own examples so well that nothing would be left to learn.
+    similarity = config.similarity.model_copy(update={"lexical": 0})
+    return Examples.of(instances, classes, texts, similarity, sorted(corpus.frames() or ()))
 
 
 def _in_focus(instance: Instance) -> Instance:

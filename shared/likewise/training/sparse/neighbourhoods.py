@@ -36,14 +36,14 @@ class Examples:
     lengths: Sequence[Floats]
     tree_weight: float
     topics: Tensor  # [examples, size]
-    classes: Tensor  # [examples]
+    classes: Tensor  # [examples] or, with several labels, [examples, labels]: unit vectors
     texts: Tensor  # [examples]: a number shared by an example's repeats, which are not its neighbours
 
     @classmethod
     def of(
         cls,
         instances: Sequence[Instance],
-        classes: Ints,
+        classes: Ints | Floats,
         texts: Ints,
         config: SimilarityConfig,
         frames: Sequence[str],
@@ -51,6 +51,12 @@ class Examples:
         own = topics([with_words(one, np.empty(0)) for one in instances], config, frames)
         scales = [lengths(one, config.function_words) for one in instances]
         return cls(instances, scales, config.weights[0], *map(torch.from_numpy, (own, classes, texts)))
+
+    def agreement(self, some: Tensor, others: Tensor) -> Tensor:
+        """[some, others]: how far their labels are the same, from 0 to 1."""
+        if self.classes.ndim == 1:
+            return self.classes[some, None] == self.classes[others]
+        return (self.classes[some] @ self.classes[others].T) ** 4
 
 
 def settled(config: WordVectorConfig, examples: int) -> WordVectorConfig:
@@ -111,7 +117,7 @@ def _fit(
             examples.tree_weight * own @ memory.T + examples.topics[batch] @ examples.topics[remembered].T
         )
         others = examples.texts[batch, None] != examples.texts[remembered]
-        same_class = examples.classes[batch, None] == examples.classes[remembered]
+        same_class = examples.agreement(batch, remembered)
         optimiser.zero_grad()
         _loss(torch.exp(config.sharpness * (kernel - 1)) * others, same_class).backward()
         optimiser.step()

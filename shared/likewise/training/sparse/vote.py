@@ -34,7 +34,8 @@ def label_shares(alpha: Tensor, labels: Tensor) -> Tensor:
 class Voting(nn.Module):
     subsets: Tensor
 
-    def __init__(self, config: NystromConfig, calibration: Calibration) -> None:
+    def __init__(self, config: NystromConfig, calibration: Calibration | None) -> None:
+        """Without a `calibration` it is for several labels, and gives each one's share as it is."""
         super().__init__()
         self.config, self.calibration = config, calibration
         self.register_buffer(
@@ -46,15 +47,19 @@ class Voting(nn.Module):
     ) -> tuple[Tensor, ...]:
         """The probabilities [batch, classes], α [batch, active] and the coverage [batch, 1].
 
-        `labels` [batch, active, classes] is one-hot, or zero for a place that no landmark takes.
+        `labels` [batch, active, classes] marks each landmark's, as `network.sparse.inputs` describes.
         """
         labels, beta = labels.double(), self.config.beta
-        c = torch.exp(beta * (similarities.double() - 1)) * labels.sum(dim=2)
+        present = labels.amax(dim=2)
+        c = torch.exp(beta * (similarities.double() - 1)) * present
         w = torch.exp(beta * (gram.double() - 1)) + self.config.ridge * torch.eye(ACTIVE).double()
-        alpha = self.non_negative(w, c, labels.sum(dim=2))
+        alpha = self.non_negative(w, c, present)
         coverage = (c * alpha).sum(dim=1, keepdim=True)
-        chance = (allowed / allowed.sum(dim=1, keepdim=True)).double()
-        probabilities = self.calibration(label_shares(alpha, labels), coverage, chance)
+        if self.calibration:
+            chance = (allowed / allowed.sum(dim=1, keepdim=True)).double()
+            probabilities = self.calibration(label_shares(alpha, labels), coverage, chance)
+        else:
+            probabilities = label_shares(alpha, labels)[:, :-1] * allowed
         return probabilities.float(), alpha.float(), coverage.float()
 
     def non_negative(self, w: Tensor, c: Tensor, present: Tensor) -> Tensor:
@@ -74,10 +79,14 @@ class Voting(nn.Module):
         return solutions.gather(1, merit.argmax(dim=1)[:, None, None].expand(-1, 1, ACTIVE))[:, 0]
 
     def to_onnx(self) -> bytes:
+        several = self.calibration is None
         inputs = {
             "similarities": (torch.zeros(2, ACTIVE), {0: "batch"}),
             "gram": (torch.zeros(2, ACTIVE, ACTIVE), {0: "batch"}),
-            "labels": (torch.ones(2, ACTIVE, 3), {0: "batch", 2: "classes"}),
+            "labels": (
+                torch.ones(2, ACTIVE, 3 + several),
+                {0: "batch", 2: "marks" if several else "classes"},
+            ),
             "allowed": (torch.ones(2, 3), {0: "batch", 1: "classes"}),
         }
         return export(self, inputs, ["probabilities", "alpha", "coverage"])

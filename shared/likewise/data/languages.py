@@ -1,0 +1,28 @@
+"""Whether a data set is in the language that its model is for."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+
+from likewise.language.cleaning.excerpt import plain
+from likewise.language.cleaning.message import excerpt_of
+
+SAMPLE = 300  # texts
+FEWEST_BYTES = 18  # a shorter text's language cannot be told
+NOTABLE, FEWEST_TEXTS = 0.15, 3  # the share and the number of texts that a language must have
+
+
+def languages_of(texts: Sequence[str]) -> dict[str, float]:
+    """The share of each notable language, by its ISO 639-1 code, the greatest first."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    sample = (text[:2_000] for text in random.Random(0).sample(texts, min(SAMPLE, len(texts))))
+    prose = (" ".join(plain(own.prose if (own := excerpt_of(text)) else text).split()) for text in sample)
+    if not (
+        telling := [one for text in prose if len(one := text.lower().encode(errors="ignore")) >= FEWEST_BYTES]
+    ):
+        return {}
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+    identifier.set_languages([code for code in identifier.labels if len(code) == 2])
+    counts = Counter(identifier.classify(text)[0] for text in telling).most_common()
+    return {code: n / len(telling) for code, n in counts if n >= max(FEWEST_TEXTS, NOTABLE * len(telling))}

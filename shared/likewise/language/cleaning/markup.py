@@ -1,0 +1,65 @@
+"""Blanking HTML."""
+
+import html
+import itertools
+import re
+from html.parser import HTMLParser
+
+from likewise.language.cleaning.excerpt import ENTITY, TAG
+
+INLINE = frozenset(["a", "b", "i", "u", "em", "strong", "span", "font", "small", "sub", "sup", "code", "wbr"])
+HIDDEN = frozenset(["title", "style", "script", "blockquote"])
+BLOCKS = frozenset(["html", "body", "div", "p", "br", "table", "td", "li", "h1", "h2", "h3", "img", "pre"])
+QUOTED = re.compile(r"gmail_(quote|signature)|yahoo_quoted|moz-(cite-prefix|signature)")  # a mailer's classes
+# A closing tag, or one that needs none. A text about "the <div> element" is not HTML.
+IS_HTML = re.compile(rf"</(?:{'|'.join(INLINE | HIDDEN | BLOCKS)})>|<br ?/?>|<p>|<img |<!--|&nbsp;", re.I)
+# Older Pythons take quadratic time over tags that never end, so those are hidden from the parser.
+UNENDED = re.compile(r"<(?!!--)(?![^<>]*>)|<(?=!\[)")
+CHARACTER = re.compile(r"&#?\w{1,30};")
+
+
+def without_html(text: str) -> str:
+    """Tags, and what a reader would not see or would see as a quotation, are blanked."""
+    if not IS_HTML.search(text):
+        return text
+    reader = _Reader(text)
+    commented, end, rest = UNENDED.sub("_", text).replace("&", "_").rpartition("-->")
+    reader.feed(commented + end + rest.replace("<!--", "____"))
+    reader.close()
+    return CHARACTER.sub(_decoded, "".join(reader.shown))
+
+
+def _decoded(entity: re.Match[str]) -> str:
+    return html.unescape(entity[0]).ljust(len(entity[0]), ENTITY)
+
+
+class _Reader(HTMLParser):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.shown, self._text = [TAG] * len(text), text
+        self._lines = [0, *itertools.accumulate(len(line) + 1 for line in text.split("\n"))]
+        self._hiding, self._depth = "", 0  # the element that is being left out
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if not self._depth and (tag in HIDDEN or QUOTED.search(dict(attrs).get("class") or "")):
+            self._hiding, self._depth = tag, 1
+        elif self._depth and tag == self._hiding:
+            self._depth += 1
+        self._divide(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        self._depth -= bool(self._depth and tag == self._hiding)
+        self._divide(tag)
+
+    def handle_data(self, data: str) -> None:
+        if not self._depth:
+            place = slice(self._offset(), self._offset() + len(data))
+            self.shown[place] = self._text[place]
+
+    def _divide(self, tag: str) -> None:
+        if tag not in INLINE:
+            self.shown[self._offset()] = "\n"
+
+    def _offset(self) -> int:
+        line, column = self.getpos()
+        return self._lines[line - 1] + column

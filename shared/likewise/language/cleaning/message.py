@@ -1,0 +1,87 @@
+"""From a message to what its sender wrote, and to the prose in that."""
+
+import itertools
+import re
+from collections.abc import Collection
+
+from likewise.core.files import sha256
+from likewise.language.cleaning.excerpt import ENTITY, TAG, Excerpt, blank, has_words, plain
+from likewise.language.cleaning.mail import own_lines
+from likewise.language.cleaning.markup import without_html
+
+ADDRESS = re.compile(
+    r"(?<![\w.+-])(?:[a-z]+://[!-~]+(?<![.,;:!?)])|[\w.+-]+@[\w-]+\.[\w.-]*\w|\[(?:email|url)])", re.A
+)
+LOG_OR_CODE = re.compile(
+    r"""
+      \W{0,2} (?: \d{4}[-/]\d\d[-/]\d\d[\ T]\d\d:\d\d:\d\d | \d\d:\d\d:\d\d )
+    | \W{0,2} (?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL) [\]:\ ]
+    | Traceback\ \( | File\ ".*",\ line\ \d | at\ [\w.$<>]+\ ?\(.*\)$
+    | (?:\$|>>>)\ [a-z] | \#include\b
+    | [^(=]*[(=].*[;{]$
+    """,
+    re.VERBOSE,
+)
+SYMBOL = re.compile(r"[\d_!-/:-@\[-`{-~]")
+MOST_SYMBOLS = 0.45  # of the characters in a line of prose
+FEWEST_LINES = 3  # a text of fewer is no log, however many digits it has
+WRAPPED = 55  # characters. A shorter line was ended by its writer
+ITEM = re.compile(r"[-*•#]|\d+[.)]")
+CONTROLS = str.maketrans({TAG: " ", ENTITY: " "})
+
+
+def excerpt_of(text: str, shared: Collection[str] = ()) -> Excerpt | None:
+    """None if all of the text is prose. `shared` holds the `line_key` of each line of a template."""
+    visible = without_html(whole := text.translate(CONTROLS))
+    lines = (visible if has_words(visible) else whole).split("\n")
+    bare = [plain(line).strip() for line in lines]
+    own = own_lines(bare) if len(lines) > 1 else [True]
+    if not has_words(written := _only(lines, own)):
+        written, own = "\n".join(lines), [True] * len(lines)
+    kept = _prose_lines(bare, own, shared)
+    prose = ADDRESS.sub(lambda address: blank(address[0]), _only(lines, kept))
+    if not has_words(prose):
+        prose = written
+    if prose.split() == whole.split() and sum(map(bool, bare)) < FEWEST_LINES and len(text) < 1_000:
+        return None
+    return Excerpt(written, _unwrapped(prose))
+
+
+def line_key(line: str) -> str:
+    """A hash, so that a model's list of a template's lines quotes nothing."""
+    return sha256(" ".join(plain(line).casefold().split()).encode(errors="surrogatepass"))[:12]
+
+
+def _only(lines: list[str], kept: list[bool]) -> str:
+    return "\n".join(line if keep else blank(line) for line, keep in zip(lines, kept, strict=True))
+
+
+def _prose_lines(lines: list[str], own: list[bool], shared: Collection[str]) -> list[bool]:
+    if sum(keep and bool(line) for line, keep in zip(lines, own, strict=True)) < FEWEST_LINES:
+        return [
+            keep and not (shared and line_key(line) in shared) for line, keep in zip(lines, own, strict=True)
+        ]
+    kept, seen, fenced = [], set(), False
+    for line, keep in zip(lines, own, strict=True):
+        fence = line.startswith(("```", "~~~")) and line.count("```") < 2
+        fenced ^= fence
+        keep = keep and bool(line) and not (fence or fenced or line in seen or _is_log_or_code(line))
+        kept.append(keep and not (shared and line_key(line) in shared))
+        seen.add(line)
+    return kept
+
+
+def _is_log_or_code(line: str) -> bool:
+    marks = "".join(ADDRESS.sub("", line[:300]).split())
+    return bool(LOG_OR_CODE.match(line[:300])) or len(SYMBOL.findall(marks)) > MOST_SYMBOLS * len(marks)
+
+
+def _unwrapped(prose: str) -> str:
+    """A line break that a mailer put into a sentence becomes a space. The first line is often a subject."""
+    lines = prose.split("\n")
+    parts = [lines[0]]
+    for number, (above, line) in enumerate(itertools.pairwise(lines)):
+        before, after = plain(above).strip(), plain(line).strip()
+        full = number > 0 and len(before) >= WRAPPED and not ITEM.match(after)
+        parts += " " if before and after and (full or (number > 0 and after[0].islower())) else "\n", line
+    return "".join(parts)
