@@ -12,9 +12,9 @@ ELLIPSIS = "…"
 
 
 def passage_of(text: str, words: tuple[Word, ...], word: int) -> Span:
-    """The sentence that holds a word. A short text is one passage, without what was set aside around it."""
+    """The sentence that holds a word. A short text on one line is one passage."""
     first, last = 0, len(words) - 1
-    if len(text) > LONG:
+    if len(text) > LONG or "\n" in text.strip() or "</" in text:
         root, first, last = _root(words, word), word, word
         while first and _root(words, first - 1) == root:
             first -= 1

@@ -7,7 +7,7 @@ from likewise.kernels.compiler import compiled
 from likewise.kernels.word_trees import WordTrees
 
 LONG_WORDS = 45  # shorter texts are cited whole
-PADDING = 6  # words that each sentence is taken to have besides, or "Thanks" would be the best match
+PADDING = 4  # words that each sentence is taken to have besides, or "Thanks" would be the best match
 
 
 @compiled
@@ -17,7 +17,9 @@ def keep_best_passages(terms: Floats, a: WordTrees, i: int, b: WordTrees, j: int
     sums = np.zeros((len(own_sizes), len(other_sizes)))
     for x in range(len(rows)):
         for y in range(len(columns)):
-            sums[rows[x], columns[y]] += terms[x, y]
+            sums[rows[x], columns[y]] += (
+                terms[x, y] ** 2
+            )  # so that many faint matches do not outweigh a clear one
     for s in range(len(own_sizes)):
         for t in range(len(other_sizes)):
             sums[s, t] /= np.sqrt((own_sizes[s] + PADDING) * (other_sizes[t] + PADDING))

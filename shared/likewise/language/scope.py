@@ -1,6 +1,7 @@
 """How much of a text a model takes, and which part of that it parses."""
 
 import itertools
+import re
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
@@ -10,6 +11,7 @@ from likewise.language.cleaning.excerpt import Excerpt, Squeezed, blank
 from likewise.language.cleaning.message import CONTROLS, excerpt_of
 
 SENTENCE_ENDS = frozenset(".!?\u3002\uff01\uff1f")
+DRAWING = re.compile(r"[|\\_*=~^<>#+`]|(?!\.+$)[!-/:-@\[-`{-~]{2,}")  # rules, boxes and smileys
 CLOSING_SHARE = 0.25  # of the parsed tokens, for a long message's end, where its request often stands
 
 
@@ -85,7 +87,9 @@ WHOLE = Scope()
 
 def _of_excerpt(excerpt: Excerpt, split: Tokeniser) -> Tokenised:
     prose = Squeezed.of(excerpt.prose).text
-    return Tokenised(prose, None, split(prose), excerpt)
+    tokens = split(prose)
+    wordy = [token for token in tokens if not DRAWING.fullmatch(token.text)]
+    return Tokenised(prose, None, tokens if all(one.is_punct for one in wordy) else wordy, excerpt)
 
 
 def _both_ends(text: Tokenised, most: int, split: Tokeniser) -> Tokenised:

@@ -45,6 +45,7 @@ _PLAIN = {
     "long_similar": ", since {input} is similar to {landmark}",
     "long_also_similar": ", and {input} is similar to {landmark}",
     "long_abstain": "{label} is my best guess, but I am not sure",
+    "long_nearest": ". The nearest examples are {landmark} ({label})",
     "source": " in example {id}",
     # For several labels.
     "each": ". It is {label} since it is similar to {landmark}",

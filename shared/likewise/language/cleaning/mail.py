@@ -95,12 +95,12 @@ def _drop_signature(lines: list[str], own: list[bool]) -> None:
         rest = kept[n + 1 : n + 2 + SIGNATURE_LINES]
         if len(rest) > SIGNATURE_LINES or len(lines[i]) > 60:
             continue
-        if lines[i] == "--" or (_phrases().sign_off.fullmatch(lines[i]) and not _any_sentence(lines, rest)):
+        goes_on = any(is_sentence(lines[j]) for j in rest[:2])  # as a message may, after "Thanks,"
+        if lines[i] == "--" or (_phrases().sign_off.fullmatch(lines[i]) and not goes_on):
             own[i:] = [False] * (len(own) - i)
             return
 
 
-def _any_sentence(lines: list[str], among: list[int]) -> bool:
-    """After "Thanks," may come a name and an address, but also the rest of the message."""
-    counts = (len(re.findall(r"\b[a-z]{2,}\b(?![.@]\w)|[一-鿿]{3}", lines[i])) for i in among[:2])
-    return any(count >= SENTENCE_WORDS for count in counts)
+def is_sentence(line: str) -> bool:
+    """Rather than a name or an address."""
+    return len(re.findall(r"\b[a-z]{2,}\b(?![.@]\w)|[\u4e00-\u9fff]{3}", line)) >= SENTENCE_WORDS

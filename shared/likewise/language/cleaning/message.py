@@ -5,8 +5,9 @@ import re
 from collections.abc import Collection
 
 from likewise.core.files import sha256
+from likewise.core.messages import LONG
 from likewise.language.cleaning.excerpt import ENTITY, TAG, Excerpt, blank, has_words, plain
-from likewise.language.cleaning.mail import own_lines
+from likewise.language.cleaning.mail import is_sentence, own_lines
 from likewise.language.cleaning.markup import without_html
 
 ADDRESS = re.compile(
@@ -19,6 +20,7 @@ LOG_OR_CODE = re.compile(
     | Traceback\ \( | File\ ".*",\ line\ \d | at\ [\w.$<>]+\ ?\(.*\)$
     | (?:\$|>>>)\ [a-z] | \#include\b
     | [^(=]*[(=].*[;{]$
+    | ([|*\#])\ .*\ \1$  # a line of a box
     """,
     re.VERBOSE,
 )
@@ -31,7 +33,7 @@ CONTROLS = str.maketrans({TAG: " ", ENTITY: " "})
 
 
 def excerpt_of(text: str, shared: Collection[str] = ()) -> Excerpt | None:
-    """None if all of the text is prose. `shared` holds the `line_key` of each line of a template."""
+    """None for a short text that is all prose. `shared` holds the `line_key` of each line of a template."""
     visible = without_html(whole := text.translate(CONTROLS))
     lines = (visible if has_words(visible) else whole).split("\n")
     bare = [plain(line).strip() for line in lines]
@@ -42,7 +44,8 @@ def excerpt_of(text: str, shared: Collection[str] = ()) -> Excerpt | None:
     prose = ADDRESS.sub(lambda address: blank(address[0]), _only(lines, kept))
     if not has_words(prose):
         prose = written
-    if prose.split() == whole.split() and sum(map(bool, bare)) < FEWEST_LINES and len(text) < 1_000:
+    simple = sum(map(bool, bare)) < (FEWEST_LINES if len(text) <= LONG else 2) and len(text) < 4 * LONG
+    if simple and prose.split() == whole.split():
         return None
     return Excerpt(written, _unwrapped(prose))
 
@@ -72,7 +75,10 @@ def _prose_lines(lines: list[str], own: list[bool], shared: Collection[str]) -> 
 
 
 def _is_log_or_code(line: str) -> bool:
-    marks = "".join(ADDRESS.sub("", line[:300]).split())
+    rest, addresses = ADDRESS.subn("", line[:300])
+    if addresses and not is_sentence(rest):  # as in a signature
+        return True
+    marks = "".join(rest.split())
     return bool(LOG_OR_CODE.match(line[:300])) or len(SYMBOL.findall(marks)) > MOST_SYMBOLS * len(marks)
 
 
