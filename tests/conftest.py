@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 import likewise
-from tests.support import QUICK, commands, questions
+from tests.support import CHINESE, GERMAN, QUICK, commands, emails, orders, pairs_of, questions
 
 os.environ["LIKEWISE_TRAINING_CACHE_MB"] = "0"  # the cache's own tests give it a folder
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # two test processes share the cores
@@ -62,6 +62,26 @@ def paper_model(models):
 def student_model(models):
     config = QUICK | {"student": {"layers": 1, "batch_size": 16, "epochs": 1}}
     return likewise.train(questions(300), models / "student", config=config, progress=False)
+
+
+@pytest.fixture(scope="session")
+def mail_model(models):
+    return likewise.train(emails(), models / "mail", config=QUICK, progress=False)
+
+
+@pytest.fixture(scope="session")
+def several_model(models):
+    return likewise.train(orders(), models / "orders", config=QUICK, several_labels="keep", progress=False)
+
+
+@pytest.fixture(scope="session")
+def german_model(models):
+    return likewise.train(pairs_of(GERMAN), models / "german", config=QUICK, language="de", progress=False)
+
+
+@pytest.fixture(scope="session")
+def chinese_model(models):
+    return likewise.train(pairs_of(CHINESE), models / "chinese", config=QUICK, language="zh", progress=False)
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,4 @@
+import csv
 import itertools
 import os
 import random
@@ -68,9 +69,42 @@ def commands():
     return examples
 
 
+def emails():
+    """The tutorial's, as mappings with an id."""
+    with (ROOT / "examples/emails.csv").open(encoding="utf-8") as file:
+        rows = csv.DictReader(file)
+        return [{"id": r["Id"], "text": f"{r['Subject']}\n{r['Body']}", "label": r["Team"]} for r in rows]
+
+
+def orders():
+    """Generated (text, labels) pairs, with up to three labels or none."""
+    wishes = {"cancel": ["cancel", "stop"], "change": ["change", "update"], "": ["tell me about"]}
+    things = {"card": ["my card", "the debit card"], "loan": ["my loan", "the mortgage"]}
+    pairs = [(text, []) for text in ("hello", "good morning", "hi there", "nice weather", "hello again")]
+    for (wish, verbs), (thing, nouns), urgent in itertools.product(wishes.items(), things.items(), (0, 1)):
+        for verb, noun in itertools.product(verbs, nouns):
+            labels = [label for label in (wish, thing, "urgent" * urgent) if label]
+            pairs.append((f"please {verb} {noun}{' at once, it is urgent' * urgent}", labels))
+    return pairs
+
+
+GERMAN = {
+    "Wetter": ["Wird es morgen regnen?", "Wie warm ist es heute draußen?", "Scheint am Sonntag die Sonne?"],
+    "Wecker": ["Wecke mich um sieben Uhr", "Stelle einen Wecker für morgen", "Ich muss früh aufstehen"],
+}
+CHINESE = {
+    "天气": ["明天会下雨吗", "今天外面有多热", "星期天是晴天吗"],
+    "闹钟": ["七点叫我起床", "设置明天的闹钟", "我需要早点起床"],
+}
+
+
+def pairs_of(*texts_by_label):
+    return [(text, label) for own in texts_by_label for label, texts in own.items() for text in texts]
+
+
 def assert_same_decision(a, b):
     """The same, as the contract defines it."""
-    assert (a.text, a.label, a.model) == (b.text, b.label, b.model)
+    assert (a.text, a.label, a.labels, a.model) == (b.text, b.label, b.labels, b.model)
     for label in a.scores.keys() & b.scores.keys():
         assert a.scores[label] == pytest.approx(b.scores[label], abs=1e-4)
     assert a.explanation.text == b.explanation.text
@@ -107,9 +141,10 @@ AWKWARD = [
         "invalid_argument",
     ),
     (b'{"text": "Why?", "id": 7, "meta": {"n": 123456789012345678901234567890}, "new": 1}', None),
-    (b"word " * 1_001, "text_too_long"),
-    (b"a " * 1_001, "too_many_tokens"),
-    (b"x" * 70_000, "request_too_large"),
-    (b"word " * 1_000, None),
+    (b"word " * 4_001, "text_too_long"),
+    (b"a " * 10_000, None),
+    (b"x" * 270_000, "request_too_large"),
+    (b"word " * 4_000, None),
+    (b"<p></p>\n> only a quotation\n-- \n", None),
     (b"q" * 5_000, None),
 ]

@@ -26,7 +26,9 @@ from tests.support import ROOT, assert_same_decision, missing
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
 FORMAT_2 = ROOT / "tests/fixtures/format-2"
+FORMAT_3 = ROOT / "tests/fixtures/format-3"  # of the audit trail only
 STUDENT = ROOT / "tests/fixtures/format-2-student"  # of a tiny encoder that was not pretrained
+SEVERAL = ROOT / "tests/fixtures/format-2-several"  # with a lexicon
 
 
 def decision_in(folder):
@@ -54,7 +56,9 @@ def test_public_messages_are_read_whole_and_fit_the_schemas(folder, kind):
     jsonschema.validate(stored, documents()[name])
 
 
-@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2, STUDENT], ids=["dense", "sparse", "student"])
+@pytest.mark.parametrize(
+    "folder", [FORMAT_1, FORMAT_2, STUDENT, SEVERAL], ids=["dense", "sparse", "student", "several"]
+)
 def test_the_stored_model_decides_as_it_did(folder):
     classifier = likewise.load(Store(folder / "store").path(decision_in(folder).model.id))
     assert_same_decision(classifier.explain((FORMAT_1 / "request.json").read_bytes()), decision_in(folder))
@@ -62,7 +66,12 @@ def test_the_stored_model_decides_as_it_did(folder):
 
 @pytest.mark.parametrize(
     ("folder", "kind"),
-    [(FORMAT_1, Parsed), (STUDENT, Parsed), *itertools.product((FORMAT_1, FORMAT_2), (Compared, Classified))],
+    [
+        (FORMAT_1, Parsed),
+        (STUDENT, Parsed),
+        (SEVERAL, Parsed),
+        *itertools.product((FORMAT_1, FORMAT_2), (Compared, Classified)),
+    ],
 )
 def test_private_messages_are_answered_from_the_store(folder, kind):
     remaining = {Parsed: 3, Compared: 2, Classified: 1}[kind]
@@ -73,7 +82,7 @@ def test_private_messages_are_answered_from_the_store(folder, kind):
     assert (jobs[0].source, jobs[0].meta) == (DECISION.source, DECISION.meta)
 
 
-@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2], ids=["1", "2"])
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2, FORMAT_3], ids=["1", "2", "3"])
 def test_the_audit_trail_opens_and_is_searched(tmp_path, folder):
     (tmp_path / "audit").write_bytes((folder / "audit.sqlite3").read_bytes())
     trail = Trail(tmp_path / "audit")
@@ -82,7 +91,7 @@ def test_the_audit_trail_opens_and_is_searched(tmp_path, folder):
     )
     assert (Decision.model_validate(found), len(trail.feedback()), trail.last()) == (DECISION, 1, 2)
     assert trail.positions() == {("likewise.explanations", 0): (0, 1)}
-    assert found["private"] == (folder == FORMAT_2)
+    assert found["private"] == (folder != FORMAT_1)
 
 
 def test_exported_hashes_still_mark_their_texts(tmp_path):

@@ -115,3 +115,19 @@ def test_long_names_in_meta_are_not_multiplied(starter):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10e6
+
+
+def test_chinese_and_japanese_words_are_found_also_in_an_earlier_trail(starter, tmp_path, monkeypatch):
+    texts = ["我的银行卡丢了", "カードをなくしました", "银色的行李ABC"]
+    arrivals = [arrival(one, n) for n, one in enumerate(starter.explain(texts))]
+    with monkeypatch.context() as earlier:
+        earlier.setattr(formats, "STEPS", formats.STEPS[:2])
+        earlier.setattr("likewise_gateway.search.spaced", lambda text: text)
+        Trail(tmp_path / "old").write(arrivals, {})
+    (new := Trail(tmp_path / "new")).write(arrivals, {})
+    for trail in (Trail(tmp_path / "old"), new):
+        found = [
+            [one["text"] for one in trail.search(Filter(text=word), 9)] for word in ("银行", "カード", "abc")
+        ]
+        assert found == [[text] for text in texts]
+    sqlite3.connect(tmp_path / "old").execute("INSERT INTO words (words, rank) VALUES ('integrity-check', 1)")

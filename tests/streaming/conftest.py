@@ -24,8 +24,17 @@ def store(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def stack(broker, tmp_path_factory, role_model, student_model, store):
-    with Stack(
-        tmp_path_factory.mktemp("state"), STARTERS, role_model, student_model, store.folder
-    ) as running:
+def stack(
+    broker,
+    tmp_path_factory,
+    role_model,
+    student_model,
+    mail_model,
+    several_model,
+    german_model,
+    chinese_model,
+    store,
+):
+    trained = role_model, student_model, mail_model, several_model, german_model, chinese_model
+    with Stack(tmp_path_factory.mktemp("state"), STARTERS, *trained, store.folder) as running:
         yield running

@@ -257,3 +257,37 @@ def test_a_save_that_fails_does_not_look_saved_and_can_be_repeated(stack, page):
     expect(page.get_by_text("will never quote this text")).to_have_count(0)
     expect(page.locator(".text")).to_have_text(text)
     expect(boxes[1]).to_be_checked()
+
+
+def test_a_long_message_is_shown_once_with_its_passages_lit(page):
+    ask(page, (ROOT / "examples/email.txt").read_text(encoding="utf-8"), "mail")
+    expect(page.locator(".why")).to_contain_text("billing, since")
+    assert any("charged twice" in one for one in page.locator(".passage").all_inner_texts())
+    expect(page.locator(".aside").last).to_contain_text("left our depot")
+    assert page.locator(".card").last.inner_text().count("left our depot") == 1
+    page.get_by_text("Dependency trees").press("Enter")
+    assert page.locator(".tree").count() > 1 + page.locator(".citation").count()
+
+
+def test_several_labels_are_shown_and_corrected(page):
+    ask(page, "stop the mortgage", "orders")
+    expect(page.locator(".card .badge")).to_have_text(re.compile(r"^(cancel \+ loan|loan \+ cancel)"))
+    expect(page.get_by_text("A label needs")).to_be_visible()
+    page.get_by_text("Correct or rate").click()
+    page.get_by_role("button", name="cancel", exact=True).click()
+    page.get_by_label("Another label").fill("rates")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Saved: loan + rates.")).to_be_visible()
+
+
+def test_several_labels_are_reviewed_by_keyboard(stack, page):
+    publish(stack, id="unsure", model="orders", text="Quantum zebras juggle Tuesday's paperwork")
+    wait_for(lambda: get(stack.port, "/v1/decisions/unsure")[0] == 200)
+    page.goto("/#/review")
+    expect(page.get_by_role("heading", name="The labels that apply")).to_be_visible()
+    first = page.get_by_role("group", name="The labels that apply").get_by_role("button").first
+    label, was = first.locator("bdi").inner_text(), first.get_attribute("aria-pressed") == "true"
+    page.keyboard.type("1s")
+    expect(page.get_by_text("Saved as")).to_be_visible()
+    (given,) = json.loads(get(stack.port, "/v1/decisions/unsure")[1])["feedback"]
+    assert (label in given["labels"]) != was

@@ -17,14 +17,18 @@ import pytest
 from aiokafka import AIOKafkaProducer
 from aiokafka.admin import NewPartitions
 
+import likewise
 from likewise.core.settings import Settings
+from likewise.data.labelled import read_examples
 from likewise.data.marks import Mark
+from likewise.data.reading import Reading
 from likewise.kafka.topics import create_topics
 from tests.streaming.stack import PORTS, administering, get, service, wait_for
-from tests.support import ROOT, questions
+from tests.support import ROOT, assert_same_decision, questions
 
 pytestmark = pytest.mark.broker
 TOKEN = "a-token-that-is-long-enough"
+KEEP = Reading(several_labels="keep")
 
 
 @pytest.fixture(autouse=True)
@@ -336,3 +340,34 @@ async def test_a_full_gateway_is_still_live_and_lets_its_callers_wait(stack, tmp
         wait_for(lambda: get(port, "/v1/models")[0] == 503)
         assert get(port, "/live")[0] == 200
         assert {caller.recv(12) for caller in callers} == {b"HTTP/1.1 504"}
+
+
+def test_messages_and_languages_are_decided_as_in_one_process(stack, mail_model, german_model, chinese_model):
+    long = "<p>" + " ".join(f"I paid 😀 on day {n}." for n in range(900))[:19_990] + "</p>"
+    asked = {mail_model: long, german_model: "Regnet es morgen?", chinese_model: "后天会下雪吗"}
+    answers = call(
+        stack.port, "/v1/explain", [{"text": text, "model": one.name} for one, text in asked.items()]
+    )
+    for (folder, text), answer in zip(
+        asked.items(), map(likewise.Decision.model_validate, answers), strict=True
+    ):
+        assert_same_decision(answer, expected := likewise.load(folder).explain(text))
+        assert answer.judged == expected.judged
+    assert ids(stack.port, text="下雪") == [answers[2]["id"]]
+
+
+def test_several_labels_are_found_corrected_and_exported(stack):
+    texts = {"both": "cancel my card", "neither": "update my loan"}
+    call(
+        stack.port, "/v1/explain", [{"id": id, "text": text, "model": "orders"} for id, text in texts.items()]
+    )
+    assert all("both" in ids(stack.port, model="orders", label=label) for label in ("cancel", "card"))
+    call(stack.port, "/v1/feedback", {"id": "both", "labels": ["card", "lost"]})
+    call(stack.port, "/v1/feedback", {"id": "neither", "labels": []})
+    assert {"both", "neither"} <= set(ids(stack.port, model="orders", corrected="true"))
+    examples = read_examples(
+        [row for row in corrections(stack.port, model="orders") if row.get("id") in texts], KEEP
+    )
+    assert [example.labels for example in examples] == [("card", "lost"), ()]
+    call(stack.port, "/v1/explain", {"id": "single", "text": "Why?"})
+    assert get(stack.port, "/v1/feedback", {"id": "single", "labels": []})[0] == 422

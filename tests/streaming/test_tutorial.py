@@ -27,11 +27,12 @@ def test_the_tutorials_commands_do_what_it_says(broker, tmp_path):
                 env["LIKEWISE_KAFKA_BOOTSTRAP"] = stack.bootstrap
             else:
                 printed.append(subprocess.check_output(command, shell=True, cwd=tmp_path, env=env, text=True))
-    check, _, late, landmarks, _, _, vase, _, _, compare, sent = printed
+    check, _, late, landmarks, _, _, vase, _, _, compare, _, mail, sent = printed
     assert "Rows with no label: 1" in check
     assert '"My package is a week late" is delivery' in late
     assert "Stop charging my card [number]" in landmarks
     assert "damaged vase" in vase
     assert "delivery -> returns" in compare
     assert '"I cannot remember my password" is account' in sent
+    assert 'billing, since "I was charged twice in May' in mail
     assert all((tmp_path / name).stat().st_size for name in ("report.html", "explained.xlsx"))

@@ -1,0 +1,134 @@
+"""Finding what the sender wrote."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from likewise.core.errors import Refusal
+from likewise.language.cleaning.excerpt import Squeezed
+from likewise.language.cleaning.message import excerpt_of, line_key
+from likewise.language.scope import Scope
+from tests.support import ENGLISH
+
+OWN = "My card has not arrived."
+QUOTED = "Your refund was paid yesterday."
+SCOPE = Scope(40, True)
+
+
+def prose(text, template=()):
+    excerpt = excerpt_of(text, template)
+    return " ".join((Squeezed.of(excerpt.prose).text if excerpt else text).split())
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        f"{OWN}\n\nOn Mon, 2 Nov 2026 at 09:15, Bank <a@example.org> wrote:\n> {QUOTED}\n>\n> More",
+        f"{OWN}\n\nOn Mon, 2 Nov 2026 at 09:15, Bank <a@example.org>\nwrote:\n\n> {QUOTED}",
+        f"{OWN}\n\nOn 2 Nov 2026, at 09:15, Bank wrote:\n\n{QUOTED}",
+        f"a@example.org (Bank) writes:\n> {QUOTED}\n\n{OWN}",
+        f"{OWN}\n\n-----Original Message-----\nFrom: Bank\nSent: Monday\n\n{QUOTED}",
+        f"{OWN}\n\nFrom: Bank <a@example.org>\nSent: Monday\nTo: Me\nSubject: Refund\n\n{QUOTED}",
+        f"{OWN}\n\nAm 02.11.2026 um 09:15 schrieb Bank <a@example.org>:\n{QUOTED}",
+        f"{OWN}\n\n发件人\uff1aBank <a@example.org>\n主题\uff1a退款\n\n{QUOTED}",
+        f"{OWN}\n-- \nRefund Department\nExample Ltd",
+        f"{OWN}\n\nKind regards,\nA Customer\n1 High Street",
+        f"{OWN}\n\nSent from my iPhone",
+        f"From: a@example.org\nTo: b@example.org\n\n{OWN}",
+        "<html><head><style>p {color: red}</style></head><p>My <b>ca</b>rd has&nbsp;not arrived.</p></html>",
+        f'<div>{OWN}</div><div class="gmail_quote"><div>Bank wrote:</div><div>{QUOTED}</div></div>',
+        f"{OWN}<br><blockquote>{QUOTED}<blockquote>More</blockquote>Again</blockquote><!-- {QUOTED} -->",
+        f"{OWN}\n```\nthe refund failed\n```",
+        f'{OWN}\nTraceback (most recent call last):\n  File "a.py", line 3, in pay\n2026-11-02 09:15:00 refund',
+        f"{OWN} https://example.org/refund?id=3",
+    ],
+)
+def test_all_but_the_senders_prose_is_set_aside(message, newline):
+    assert prose(message.replace("\n", newline)) == OWN
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Why does the <div> element overflow if a < b?",
+        "Hello\nThanks,\nbut the card still does not work.",
+        "I tried these:\n- restarting\n- a new cable\n- waiting",
+        "My trip\nFrom: Oslo\nTo: Rome\nThe ticket was never sent.",
+        "On the form that I sent I wrote:\nplease call me first.",
+        "> Nothing but a quotation",
+        "Disk is full\n>90% is in use since Monday",
+    ],
+)
+def test_the_senders_own_words_stay(message):
+    assert prose(message) == " ".join(message.split())
+
+
+def test_a_forwarded_message_is_what_the_sender_means():
+    assert prose(f"Fwd: help\n\nFrom: a@example.org\nTo: b@example.org\n\n{OWN}") == f"Fwd: help {OWN}"
+
+
+def test_a_templates_lines_are_not_parsed_unless_there_is_nothing_else():
+    template = {line_key("### Steps to  reproduce")}
+    assert prose(f"### steps to reproduce\n{OWN}", template) == OWN
+    assert prose("### Steps to reproduce", template) == "### Steps to reproduce"
+
+
+def test_offsets_are_those_of_the_text_as_sent():
+    text = "<p>😀 Herr M&uuml;ller&#39;s <i>caf&eacute;</i></p>\n> no\n<p>It closed.</p>"
+    (parse,) = ENGLISH.parser.parse([(text, None)], SCOPE)
+    words = [text[word.start : word.end] for word in parse.words]
+    assert words == ["😀", "Herr", "M&uuml;ller", "&#39;s", "caf&eacute;", "It", "closed"]
+    assert [word.lemma for word in parse.words][2] == "müller"
+
+
+def test_of_a_long_text_the_first_and_last_sentences_are_parsed():
+    text = "It begins here. " + "Some filler goes between them. " * 600 + "It ends there."
+    (parse,) = ENGLISH.parser.parse([(text, None)], SCOPE)
+    assert 25 < len(parse.words) <= 40
+    assert (parse.words[1].lemma, parse.words[-1].lemma) == ("begin", "there")
+
+
+PARTS = [
+    "<p>",
+    "</p>",
+    "<!--",
+    "-->",
+    "<b",
+    "&amp;",
+    "&#0;",
+    "\n",
+    "\r\n",
+    "> ",
+    "-- \n",
+    "```",
+    "\0",
+    "\1",
+    " ",
+]
+PARTS += [
+    "word ",
+    "Stop. ",
+    "?",
+    "😀",
+    "卡",
+    "a@b.org",
+    "http://a.b ",
+    "Thanks,\n",
+    "|",
+    "\u200b",
+    "word " * 30,
+]
+
+
+@given(st.lists(st.sampled_from(PARTS), max_size=40).map("".join))
+def test_any_text_gives_words_in_order_within_it_or_a_refusal(text):
+    (parse,) = ENGLISH.parser.parse([(text, None)], SCOPE)
+    if isinstance(parse, Refusal):
+        assert not any(word in text for word in ("word", "Stop")) or "<" in text
+        return
+    ends = [offset for word in parse.words for offset in (word.start, word.end)]
+    assert ends == sorted(ends) and ends[0] >= 0 and ends[-1] <= len(text)
+    assert len(parse.words) <= 2 * SCOPE.parsed_tokens
+    (instance,) = ENGLISH.encode([parse], {"contextual"})
+    assert len(instance.vectors["contextual"]) == len(parse.words)
