@@ -149,7 +149,9 @@ def test_retraining_computes_only_what_changed_and_gives_the_same_model(tmp_path
     likewise.train(ROWS, tmp_path / "first", **options)
     with monkeypatch.context() as spying:
         parse, encode = Parser.parse, Language.encode
-        spying.setattr(Parser, "parse", lambda self, new: seen.extend(t for t, _ in new) or parse(self, new))
+        spying.setattr(
+            Parser, "parse", lambda self, new, *a: seen.extend(t for t, _ in new) or parse(self, new, *a)
+        )
         spying.setattr(
             Language,
             "encode",

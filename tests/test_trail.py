@@ -71,7 +71,7 @@ def test_the_migration_takes_the_marks_from_the_feedback_also_after_an_interrupt
         with pytest.raises(LikewiseError, match="Cannot open"):
             Trail(path)
     assert Trail(path, days=1).marks() == [Mark.of("A secret")]
-    assert database.execute("PRAGMA user_version").fetchone() == (2,)
+    assert database.execute("PRAGMA user_version").fetchone() == (formats.FORMAT,)
 
 
 def test_retention_removes_old_rows_and_their_words(starter, tmp_path):

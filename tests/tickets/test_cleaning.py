@@ -40,7 +40,7 @@ def prose(text, template=()):
         f'<div>{OWN}</div><div class="gmail_quote"><div>Bank wrote:</div><div>{QUOTED}</div></div>',
         f"{OWN}<br><blockquote>{QUOTED}<blockquote>More</blockquote>Again</blockquote><!-- {QUOTED} -->",
         f"{OWN}\n```\nthe refund failed\n```",
-        f'{OWN}\nTraceback (most recent call last):\n  File "a.py", line 3, in pay\n2026-11-02 09:15:00 refund',
+        f'{OWN}\nTraceback (most recent call last):\n  File "a.py", line 3, in pay\n2026-11-02 09:15:00 paid',
         f"{OWN} https://example.org/refund?id=3",
     ],
 )
