@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from likewise.core.messages import MAX_CHARACTERS
 from likewise.core.settings import read_settings
 
 CORES = read_settings().cores
 SEEDS = (0, 1, 2)
 LIKEWISE = [sys.executable, "-m", "likewise"]
-LONGEST_TEXT = " ".join(f"w{number:03}" for number in range(1_000))
 
 os.environ.setdefault("LIKEWISE_TRAINING_CACHE_MB", "0")  # or a second run would seem quick
 
@@ -24,6 +24,11 @@ def data(name: str) -> Path:
     if not folder or not (Path(folder) / name).exists():
         sys.exit(f"Set LIKEWISE_DATA_DIR to a folder that holds {name}. See docs/benchmarks.md.")
     return Path(folder) / name
+
+
+def longest_text(characters: int = MAX_CHARACTERS) -> str:
+    """Codes such as w017, which take several word pieces each. No two are the same."""
+    return " ".join(f"{'wxyz'[number // 1_000]}{number % 1_000:03}" for number in range(characters // 5))
 
 
 def cost(*arguments: str | Path) -> tuple[float, float]:

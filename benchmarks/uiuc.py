@@ -6,7 +6,7 @@ import sys
 import tempfile
 from typing import Any
 
-from common import LIKEWISE, LONGEST_TEXT, SEEDS, cost, data, header, percentages, rankings_table, row
+from common import LIKEWISE, SEEDS, cost, data, header, longest_text, percentages, rankings_table, row
 
 
 def evaluate(*model: str) -> Any:
@@ -27,7 +27,7 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as out:
                 options = (f"--out={out}", f"--preset={preset}", f"--seed={seed}")
                 trainings.append(cost("train", str(data("trec/train_5500.label")), *options))
-                explanations.append(cost("explain", LONGEST_TEXT, "--model", out))
+                explanations.append(cost("explain", longest_text(), "--model", out))
                 figures.append(evaluate("--model", out))
         row(preset, percentages([run["accuracy"] for run in figures]), worst(trainings), worst(explanations))
     for starter in ("questions", "questions-dense"):

@@ -10,6 +10,7 @@ import pytest
 import likewise
 from likewise import LikewiseError
 from likewise.core.messages import Argument
+from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
 from likewise.data.marks import Mark
 from likewise.data.masking import mask, mask_with
@@ -57,6 +58,10 @@ def content(*files):
         ("550e8400-e29b-41d4-a716-446655440000, ORD-12345678", "[code], ORD-[number]"),
         ("See https://example.org/a/12345678?b=1. Or www.example.org/b", "See [url]. Or www.example.org/b"),
         ("(https://example.org/?to=jo@example.org)", "([url])"),
+        ("req-1234567c-8901234e9-827 id_550e8400-e29b-41d4-a716-446655440000", "[code] [code]"),
+        ("sk_live_1234567890abcdefghij at example.org/orders/12345678/x", "[code] at [url]"),
+        ("<p>4111&nbsp;1111&nbsp;1111&nbsp;1111, jo&#64;example.org</p>", "<p>[number], [email]</p>"),
+        ("<blockquote>jo<wbr>@example.<wbr>org</blockquote>", "<blockquote>[email]</blockquote>"),
         ("IBAN GB29 NWBK 6016 1331 9268 19", "IBAN [number]"),
         ("On 2024-03-01 10:30 or 1.3.2024, in 1939-1945, $1,250,000.50 for order 12345", None),
     ],
@@ -161,6 +166,12 @@ def test_retraining_computes_only_what_changed_and_gives_the_same_model(tmp_path
     assert seen == ["Where is my parcel?"] * 2
     cache.write_bytes(b"damaged" * 1_000)
     assert Model(likewise.train(rows, tmp_path / "cold", **options)).ref.id == warm.ref.id
+
+
+def test_a_row_that_was_cut_is_not_cached_since_a_later_mark_would_miss_it(cache):
+    rows = [("Where is Oslo?", "a"), ("Is zanzibarite safe? " * 1_000, "b")]
+    corpus.Corpus.analyse(read_examples(rows), read_config(), Progress(shown=False))
+    assert b"oslo" in content(cache) and b"zanzibarite" not in content(cache)
 
 
 def test_the_cache_is_bounded(tmp_path, cache, monkeypatch):

@@ -10,7 +10,7 @@ from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
 import numpy as np
-from benchmarks.common import LONGEST_TEXT, header, row
+from benchmarks.common import header, longest_text, row
 from benchmarks.speed.questions import Models, one_thread, texts
 from tests.streaming.stack import SERVICES, Stack
 
@@ -114,10 +114,10 @@ def repeats(stack: Stack, folder: Path) -> list[float]:
     return seconds
 
 
-async def peak_memory(stack: Stack) -> list[int]:
+async def peak_memory(stack: Stack, model: Model) -> list[int]:
     """Each service's peak resident MB (Linux), after a further batch of the longest text."""
     async with Client(stack.bootstrap) as client:
-        results = await client.explain([LONGEST_TEXT] * 8, timeout=120)
+        results = await client.explain([longest_text(model.config.scope(False).characters)] * 8, timeout=120)
     assert all(isinstance(result, Decision) for result in results)
     reports = (Path(f"/proc/{stack.child(f'likewise_{name}').pid}/status").read_text() for name in SERVICES)
     return [round(int(report.split("VmHWM:")[1].split()[0]) * 1.024e-3) for report in reports]
@@ -137,12 +137,15 @@ def main(models: Models) -> None:
         with tempfile.TemporaryDirectory() as state, Stack(Path(state), folder) as stack:
             rate, costs[preset] = asyncio.run(throughput(stack))
             waits = np.percentile(asyncio.run(latencies(stack)), [50, 99])
-            peaks[preset] = asyncio.run(peak_memory(stack))
+            peaks[preset] = asyncio.run(peak_memory(stack, Model(folder)))
             cached[preset] = repeats(stack, folder)
         rates = f"{direct:.0f}", f"{rate:.0f}", f"{rate / direct:.0%}"
         row(f"`{preset}`", *rates, *(f"{1e3 * wait:.0f}" for wait in waits))
     _milliseconds(costs, "CPU ms a text", *SERVICES, "broker")
     _milliseconds(cached, "Kernel stage, ms a text", "No cache of repeats", "A miss", "A hit")
+    german = models("sparse", "xsid/de-train.csv", "--language=de")
+    with tempfile.TemporaryDirectory() as state, Stack(Path(state), german) as stack:
+        peaks["sparse --language de"] = asyncio.run(peak_memory(stack, Model(german)))
     header("Peak MB", *SERVICES)
     for preset, sizes in peaks.items():
         row(f"`{preset}`", *sizes)

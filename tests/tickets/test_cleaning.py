@@ -31,7 +31,7 @@ def prose(text, template=()):
         f"{OWN}\n\n-----Original Message-----\nFrom: Bank\nSent: Monday\n\n{QUOTED}",
         f"{OWN}\n\nFrom: Bank <a@example.org>\nSent: Monday\nTo: Me\nSubject: Refund\n\n{QUOTED}",
         f"{OWN}\n\nAm 02.11.2026 um 09:15 schrieb Bank <a@example.org>:\n{QUOTED}",
-        f"{OWN}\n\n发件人\uff1aBank <a@example.org>\n主题\uff1a退款\n\n{QUOTED}",
+        f"{OWN}\n\n发件人\uff1aBank <a@example.org>\n收件人\uff1a我\n主题\uff1a退款\n\n{QUOTED}",
         f"{OWN}\n-- \nRefund Department\nExample Ltd",
         f"{OWN}\n\nKind regards,\nA Customer\n1 High Street",
         f"{OWN}\n\nSent from my iPhone",
@@ -42,6 +42,10 @@ def prose(text, template=()):
         f"{OWN}\n```\nthe refund failed\n```",
         f'{OWN}\nTraceback (most recent call last):\n  File "a.py", line 3, in pay\n2026-11-02 09:15:00 paid',
         f"{OWN} https://example.org/refund?id=3",
+        f"Hi Anna,\n\n{OWN}\n\nKind regards,\nA Customer\nHead of billing and refunds",
+        f"{OWN}\n\nVon meinem iPhone gesendet",
+        f"{OWN}\n\n在 2026-11-02 10:00:00\uff0c银行 <a@example.org> 写道\uff1a\n{QUOTED}",
+        f"{OWN}\n\nAm Mo., 2. Nov. 2026 um 09:15 Uhr schrieb Bank <\na@example.org>:\n\n> {QUOTED}",
     ],
 )
 def test_all_but_the_senders_prose_is_set_aside(message, newline):
@@ -52,7 +56,7 @@ def test_all_but_the_senders_prose_is_set_aside(message, newline):
     "message",
     [
         "Why does the <div> element overflow if a < b?",
-        "Hello\nThanks,\nbut the card still does not work.",
+        "My card\nAll the best\nbut the card still does not work.",
         "I tried these:\n- restarting\n- a new cable\n- waiting",
         "My trip\nFrom: Oslo\nTo: Rome\nThe ticket was never sent.",
         "On the form that I sent I wrote:\nplease call me first.",
@@ -62,6 +66,38 @@ def test_all_but_the_senders_prose_is_set_aside(message, newline):
 )
 def test_the_senders_own_words_stay(message):
     assert prose(message) == " ".join(message.split())
+
+
+@pytest.mark.parametrize(
+    ("before", "words", "after"),
+    [
+        ("Contact form\n\nFrom: Anna <a@example.org>\nSubject: Help\n\n", OWN, ""),
+        ("RE: ticket\nFrom: <a@example.org>\nTo: Bank\nDate: 5 May\nSubject: ticket\n\n", OWN, ""),
+        ("Change my trip.\n\n", "From: London\nTo: Paris\nDate: 12 May\nIt was paid twice.", ""),
+        ("My transfer failed.\nFrom: a@example.org\nTo: b@example.org\n", "The money left.", ""),
+        ("Hi Anna,\n\nThank you!\n\n", "Charged twice", "\nRefund"),
+        ("A question\nThanks\n", "Моя карта не пришла уже три недели", ""),
+        ("I have a question.\nThanks,\nBob\nAcme Ltd\n\n", "P.S. Cancel my plan", ""),
+        ("Transfer\n", "Sent from my savings, never arrived", "\nRef 12"),
+        ("Subject: Card\n--\n", OWN, ""),
+        ("Help\n", "I was charged twice (in May) for the plan;", "\nBye"),
+        ("Help\n", "ERROR when I try to pay", "\nBye"),
+        ("Help\nBitte ", "Rechnung an", " a@example.org senden\nBye"),
+        ("Help\n", "Refund $1,299.00", " #48213377\nBye"),
+        ("Help\n~~~~~~~~\n", OWN, "\nBye"),
+        ("Help\n```\n", OWN, "\nBye"),
+        ("Chat\n[10:01:02] Customer: ", OWN, "\n[10:01:09] Agent: Sorry"),
+        ("Hello,\n", "2026-11-02 09:15:00 payment failed", "\nThanks"),
+        ('FYI<div class="gmail_quote">---- Forwarded message ----<br>From: Bob<br>', OWN, "</div>"),
+        ("The <title> tag is wrong.<br>", OWN, ""),
+    ],
+)
+def test_what_only_looks_like_something_else_is_parsed(before, words, after):
+    assert " ".join(words.split()) in prose(before + words + after)
+
+
+def test_a_line_break_in_a_paragraphs_source_ends_no_sentence():
+    assert Squeezed.of(excerpt_of("<p>Money from\r\nAcme</p><p>Now</p>").prose).text.count("\n") == 3
 
 
 def test_a_forwarded_message_is_what_the_sender_means():

@@ -77,6 +77,13 @@ def test_the_threshold_is_the_one_that_suits_the_held_out_texts():
         (["Tax, fees; b", "Tax, fees"], [("Tax, fees", "b"), ("Tax, fees",)]),
         (["a|b", "b\na", "a; a;"], [("a", "b"), ("a", "b"), ("a",)]),
         (["['a', 'b, c']", '["a"]', "[]"], [("a", "b, c"), ("a",), ()]),
+        (["[0, 1]", "[2 10]", "(3,)", "()"], [("0", "1"), ("10", "2"), ("3",), ()]),
+        (["[a, b c]", '{a,"b, d"}', "{'a', 'e'}", "set()"], [("a", "b c"), ("a", "b, d"), ("a", "e"), ()]),
+        (["('a',)", "['a' 'b']", "[x] a [y]", "(old)"], [("a",), ("a", "b"), ("[x] a [y]",), ("(old)",)]),
+        ([json.dumps(["Rückgabe", "😀"]), "['[x]']"], [("Rückgabe", "😀"), ("[x]",)]),
+        (["账单\uff0c卡片", "账单、卡片"], [("卡片", "账单")] * 2),
+        (["a, b", "c;"], [("a", "b"), ("c",)]),
+        (["a; b", "a, b", "a + b", "(none)", "a + c"], [*[("a", "b")] * 3, (), ("a + c",)]),
     ],
 )
 def test_cells_of_several_labels(tmp_path, cells, labels):
@@ -85,6 +92,23 @@ def test_cells_of_several_labels(tmp_path, cells, labels):
             [("text", "labels"), *((f"text number {n}", c) for n, c in enumerate(cells))]
         )
     assert [example.labels for example in read_examples(tmp_path / "a.csv", KEEP)] == labels
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "text,label1,label2\nthe first one,a,b\nthe second one,c,\n",
+        "id,text,label\n1,the first one,a\n2,the second one,c\n1,the first one,b\n",
+    ],
+)
+def test_a_column_or_a_row_for_each_label(tmp_path, table):
+    (tmp_path / "a.csv").write_text(table)
+    assert [example.labels for example in read_examples(tmp_path / "a.csv", KEEP)] == [("a", "b"), ("c",)]
+
+
+def test_lists_of_zeros_and_ones_are_not_taken_for_names():
+    with pytest.raises(LikewiseError, match="zeros and ones"):
+        read_examples([("one", [0, 1, 0]), ("two", [1, 1, 0])], KEEP)
 
 
 def test_a_blank_cell_is_reported_and_can_be_left_out(caplog):

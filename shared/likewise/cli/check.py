@@ -20,10 +20,11 @@ def check(reading: "Reading", data: Data, language: LanguageOption = None, as_js
     """Summarise labelled data, and suggest fixes for its problems."""
     from likewise.data import checks
     from likewise.data.labelled import read_labelled
+    from likewise.data.languages import language_code
     from likewise.data.masking import mask
 
     labelled = read_labelled(data, reading)
-    examples, findings = labelled.examples, checks.check(labelled, reading, (language or "en").lower())
+    examples, findings = labelled.examples, checks.check(labelled, reading, language_code(language or "en"))
     counts = dict(checks.count_labels(examples).most_common())
     unquotable = sum(not example.quotable for example in examples)
     personal = sum(mask(example.text) != example.text for example in examples)

@@ -21,6 +21,7 @@ def download(
 ) -> None:
     """Download the parser and the encoder for offline use."""
     from likewise.core.settings import read_settings
+    from likewise.data.languages import language_code
     from likewise.language import multilingual
     from likewise.language.downloads import FLAT, encoder_files, parser_folder, parser_for
     from likewise.model.folder import DENSE_STARTER, STARTER, Model
@@ -29,7 +30,7 @@ def download(
 
     print(f"parser: {parser_folder()}")
     print(f"encoder: {encoder_files(read_settings().encoder_dir)[1].parent}")
-    for code in set(language or ()) - {"en"}:
+    for code in set(map(language_code, language or ())) - {"en"}:
         if (parser := parser_for(code)) != FLAT:
             print(f"parser ({code}): {parser_folder(parser)}")
         print(f"encoder ({code}): {multilingual.encoder_files()[1].parent}")

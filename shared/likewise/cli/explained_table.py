@@ -46,7 +46,7 @@ def write_explained(requests: RequestTable, model: "Model", out: Path | None, **
     from likewise.core.payloads import batched
 
     columns, prefix, rejected = requests.table.columns, "likewise_", 0
-    added = (*ADDED, "labels") if model.config.several_labels else ADDED
+    added = ("labels", *ADDED) if model.config.several_labels else ADDED
     while any(prefix + name in columns for name in added):  # the table was explained before
         prefix = f"new_{prefix}"
 

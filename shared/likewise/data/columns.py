@@ -145,13 +145,24 @@ def choose_columns(
             "label",
             lambda name, _: names.plain(name) == "label",
             lambda name, _: name == earlier_label,
+            lambda name, _: reading.several_labels == "keep" and _is_first_label(name),
             is_label,
             lambda _, cells: len(free) == 1 and (len(cells) < 20 or _repeats(cells)),
         )
         label = (found,)
     # Jira gives each of a row's labels a column, all with one name.
     again = [c for c in table.columns if label and re.fullmatch(rf"{re.escape(label[0])} \(\d+\)", c)]
+    if label and reading.several_labels == "keep":  # others number them: label1, label2
+        again = [c for c in table.columns if c != label[0] and _unnumbered(c) == _unnumbered(label[0]) != ""]
     return replace(columns, label=(*label, *again))
+
+
+def _unnumbered(name: str) -> str:
+    return names.plain(name).rstrip("0123456789 ")
+
+
+def _is_first_label(name: str) -> bool:
+    return bool(re.search(r"\D1$", name)) and names.names_label(_unnumbered(name))
 
 
 def _find(table: Table, name: str) -> str | None:

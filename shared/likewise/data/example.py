@@ -23,6 +23,7 @@ class Example:
     id: str | None = None
     quotable: bool = True
     labels: tuple[str, ...] | None = None  # where several are kept. `label` is then `joined(labels)`
+    cut: bool = False  # its text is only the beginning of its row's
 
     @property
     def every_label(self) -> tuple[str, ...]:

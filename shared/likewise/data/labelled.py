@@ -15,11 +15,12 @@ from likewise.core.errors import LikewiseError, describe
 from likewise.core.messages import Argument
 from likewise.data.columns import Columns, choose_columns, require_named
 from likewise.data.corrections import correct
-from likewise.data.example import Example, joined, list_places, warn_of
+from likewise.data.example import Example, joined, list_places, text_key, warn_of
 from likewise.data.formats.json_records import records_table
+from likewise.data.label_sets import label_sets
 from likewise.data.marks import Mark, Private, take_hashes
 from likewise.data.reading import Reading
-from likewise.data.table import Row, Table, as_label, as_text
+from likewise.data.table import Row, Table, as_label
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ def read_labelled(data: Data, reading: Reading) -> Labelled:
     labelled = Labelled(Private(marks))
     for table, rows, columns in files:
         if reading.several_labels == "keep":
-            later = list(_with_all_labels(rows, columns, reading, labelled.faults))
+            later = list(_with_all_labels(table.name, rows, columns, reading, labelled.faults))
         else:
             later = list(_examples(rows, columns, known, reading, labelled.faults))
         labelled.examples, ambiguous = correct(labelled.examples, later, table.name)
@@ -142,29 +143,29 @@ def _examples(
 
 
 def _with_all_labels(
-    rows: list[Row], columns: Columns, reading: Reading, faults: dict[str, list[str]]
+    source: str, rows: list[Row], columns: Columns, reading: Reading, faults: dict[str, list[str]]
 ) -> Iterator[Example]:
-    """Commas divide a cell only in a file that has no other divider, since a label may hold one."""
-    cells = [columns.label_of(row) for row in rows]
-    has_others = any(isinstance(cell, str) and re.search(r"[;|\n]", cell.strip()) for cell in cells)
-    for row, cell in zip(rows, cells, strict=True):
-        parts = cell if isinstance(cell, list | tuple) else _in_brackets(as_label(cell))
+    cells, examples = [columns.label_of(row) for row in rows], []
+    for row, cell, labels in zip(rows, cells, label_sets(cells, source), strict=True):
         blank = not (as_label(cell) if len(columns.label) == 1 else any(map(as_label, cell)))
         if not (text := columns.text_of(row)):
             _note(row, NO_TEXT, reading.incomplete, faults)
         elif blank and not columns.is_marked(row):
             _note(row, NO_LABEL, reading.incomplete, faults)
         if text and (not blank or (reading.keeps_blanks and not columns.is_marked(row))):
-            parts = re.split(r"[;|\n]" if has_others else ",", as_text(cell)) if parts is None else parts
-            labels = tuple(sorted(_labels(parts, set(), False)))
-            yield Example(
-                text,
-                joined(labels),
-                row.place,
-                argument_of(row),
-                id=row.text(columns.id) or None,
-                labels=labels,
-            )
+            id = row.text(columns.id) or None
+            examples.append(Example(text, joined(labels), row.place, argument_of(row), id=id, labels=labels))
+    return iter(examples) if any(len(one.every_label) > 1 for one in examples) else _united(examples)
+
+
+def _united(examples: list[Example]) -> Iterator[Example]:
+    """Of a file that gives a text a row for each of its labels."""
+    rows: dict[str, list[Example]] = defaultdict(list)
+    for example in examples:
+        rows[text_key(example.text)].append(example)
+    for own in rows.values():
+        labels = tuple(sorted({label for example in own for label in example.every_label}))
+        yield replace(own[0], label=joined(labels), labels=labels)
 
 
 def _note(row: Row, fault: str, action: str | None, faults: dict[str, list[str]]) -> None:

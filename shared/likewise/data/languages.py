@@ -1,15 +1,25 @@
 """Whether a data set is in the language that its model is for."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Sequence
 
+from likewise.core.errors import LikewiseError
 from likewise.language.cleaning.excerpt import plain
 from likewise.language.cleaning.message import excerpt_of
 
 SAMPLE = 300  # texts
-FEWEST_BYTES = 18  # a shorter text's language cannot be told
+FEWEST_BYTES = 18  # a shorter text's language cannot be told, unless by its script
+OTHER_SCRIPT = re.compile(rb"(?:[\xe3-\xed]..){2}", re.DOTALL)  # two Chinese, Japanese or Korean characters
 NOTABLE, FEWEST_TEXTS = 0.15, 3  # the share and the number of texts that a language must have
+
+
+def language_code(given: str) -> str:
+    """Of a code that a user gave, which may have a region, as de-CH does."""
+    if not (found := re.fullmatch(r"([a-z]{2}|multi)(?:[-_]\w+)*", given.lower())):
+        raise LikewiseError(f"The language {given!r} is neither a two-letter code, such as de, nor multi.")
+    return found[1]
 
 
 def languages_of(texts: Sequence[str]) -> dict[str, float]:
@@ -18,9 +28,8 @@ def languages_of(texts: Sequence[str]) -> dict[str, float]:
 
     sample = (text[:2_000] for text in random.Random(0).sample(texts, min(SAMPLE, len(texts))))
     prose = (" ".join(plain(own.prose if (own := excerpt_of(text)) else text).split()) for text in sample)
-    if not (
-        telling := [one for text in prose if len(one := text.lower().encode(errors="ignore")) >= FEWEST_BYTES]
-    ):
+    encoded = (text.lower().encode(errors="ignore") for text in prose)
+    if not (telling := [one for one in encoded if len(one) >= FEWEST_BYTES or OTHER_SCRIPT.search(one)]):
         return {}
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
     identifier.set_languages([code for code in identifier.labels if len(code) == 2])

@@ -3,6 +3,8 @@
 import re
 
 from likewise.core.messages import Argument
+from likewise.language.cleaning.excerpt import Squeezed
+from likewise.language.cleaning.markup import decoded
 
 FEWEST_DIGITS = 7
 PERSONAL = re.compile(
@@ -21,8 +23,10 @@ PERSONAL = re.compile(
 # What is masked whole or not at all.
 INDIVISIBLE = re.compile(
     r"""
-      (?P<url> (?<![\w+.-]) (?:[a-z][a-z+.-]{1,15}://|www\.) [!#-&(-;=?-~]+ (?<![.,;:!?)\]]) )
-    | (?P<code> (?<![\w-]) (?=[\w-]*\d) (?: (?:0x)?[\da-f]{7,} (?:-[\da-f]+)* | [a-z\d]{20,} ) (?![\w-]) )
+      (?P<url> (?<![\w+.-]) (?: [a-z][a-z+.-]{1,15}:// | www\. | (?:[a-z\d-]+\.)+[a-z]{2,}/ )
+        [!#-&(-;=?-~]+ (?<![.,;:!?)\]]) )
+    | (?P<code> (?<![\w-]) (?=[\w-]*\d)
+        (?: (?:0x)?[\da-f]{7,} (?:-[\da-f]+)* | [a-z\d]{20,} | (?=[\w-]*\d[a-z]) [\w-]+ ) (?![\w-]) )
     """,
     re.VERBOSE | re.ASCII | re.IGNORECASE,
 )
@@ -37,15 +41,24 @@ def mask_with(text: str, argument: Argument | None, whole: bool = True) -> tuple
 
     Without `whole`, URLs and codes are cut into, as they are in models and marks from the first release.
     """
-    found = [
-        (*match.span(), str(match.lastgroup))
-        for match in PERSONAL.finditer(text)
-        if match["email"] or (match["number"] and sum(map(str.isdecimal, match[0])) >= FEWEST_DIGITS)
-    ]
+    found = _personal(text)
+    if (
+        whole and (visible := decoded(text)) != text
+    ):  # HTML can hide it from the pattern, but not from a reader
+        read = Squeezed.of(visible)
+        found += [(*read.as_sent(start, end), kind) for start, end, kind in _personal(read.text)]
     for start, end, kind in reversed(_widened(found, text) if found and whole else found):
         text = f"{text[:start]}[{kind}]{text[end:]}"
         argument = argument and _moved(argument, start, end, start + len(kind) + 2)
     return text, argument
+
+
+def _personal(text: str) -> list[tuple[int, int, str]]:
+    return [
+        (*match.span(), str(match.lastgroup))
+        for match in PERSONAL.finditer(text)
+        if match["email"] or (match["number"] and sum(map(str.isdecimal, match[0])) >= FEWEST_DIGITS)
+    ]
 
 
 def _widened(found: list[tuple[int, int, str]], text: str) -> list[tuple[int, int, str]]:

@@ -51,7 +51,7 @@ _PLAIN = {
     "each": ". It is {label} since it is similar to {landmark}",
     "long_each": ". It is {label} since {input} is similar to {landmark}",
     "none": "I think no label applies to {input}",
-    "long_none": "No label applies",
+    "long_none": "No label applies to {input}",
     "unlabelled": " since it is similar to {landmark}, which has none",
     "scattered": " since none has enough of the evidence, of which the most is {landmark} ({label})",
     "too_little": " since examples like {landmark} give it {figure} of the evidence, and it needs {against}",

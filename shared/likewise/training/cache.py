@@ -104,7 +104,7 @@ def keys_of(kind: str, examples: Iterable[Example]) -> list[bytes]:
 
 
 def entries_of(kind: str, values: Iterable[tuple[Example, bytes]]) -> Iterator[Entry]:
-    """Nothing is kept of a text that may not be quoted as it stands."""
+    """Nothing is kept of a text that may not be quoted as it stands, or that a mark on its row would miss."""
     for example, value in values:
-        if example.quotable and mask(example.text) == example.text:
+        if example.quotable and not example.cut and mask(example.text) == example.text:
             yield Entry(key_of(kind, example.text, example.argument), value, example.text)

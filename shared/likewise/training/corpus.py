@@ -62,7 +62,7 @@ class Corpus:
     ) -> Self:
         """Examples that are too long are cut, and others that would be rejected left out, with warnings."""
         corpus, refused, cache = cls(language), [], Cache()
-        whole, examples = examples, [replace(one, text=language.beginning(one.text)) for one in examples]
+        whole, examples = examples, [_fitted(example, language) for example in examples]
         warn_of(
             [a.place for a, b in zip(whole, examples, strict=True) if a != b],
             "Examples cut to fit the limits",
@@ -178,6 +178,11 @@ class Corpus:
 def _kinds(config: Config) -> set[str]:
     """The kinds of vectors that the encoder is to give."""
     return vectors_needed(config.kernels) if isinstance(config, DenseConfig) else set(ENCODED)
+
+
+def _fitted(example: Example, language: Language) -> Example:
+    text = language.beginning(example.text)
+    return example if text == example.text else replace(example, text=text, cut=True)
 
 
 def _parses(examples: Sequence[Example], language: Language, cache: Cache) -> list[Parse | Refusal]:

@@ -13,6 +13,7 @@ from likewise.core.settings import read_settings
 from likewise.data.checks import check, describe_counts
 from likewise.data.example import Example
 from likewise.data.labelled import Data, read_labelled
+from likewise.data.languages import language_code
 from likewise.data.masking import mask as masked
 from likewise.data.reading import Reading
 from likewise.language.downloads import FLAT, parser_for
@@ -118,7 +119,7 @@ def prepare(
     labelled = read_labelled(data, reading)
     examples = labelled.examples
     options["several_labels"] = reading.several_labels == "keep" or None
-    options["language"] = (options.get("language") or "").lower() or None
+    options["language"] = language_code(options["language"]) if options.get("language") else None
     settings = _settings(
         examples, partial(read_config, preset, config, examples[0].argument is not None, **options)
     )

@@ -16,6 +16,10 @@ IS_HTML = re.compile(rf"</(?:{'|'.join(INLINE | HIDDEN | BLOCKS)})>|<br ?/?>|<p>
 # Older Pythons take quadratic time over tags that never end, so those are hidden from the parser.
 UNENDED = re.compile(r"<(?!!--)(?![^<>]*>)|<(?=!\[)")
 CHARACTER = re.compile(r"&#?\w{1,30};")
+INLINE_TAG = re.compile(rf"</?(?:{'|'.join(INLINE)})(?:\s[^<>@]*|/)?>", re.I)
+RAW_TAG = re.compile(r"<(/?)(title|style|script|textarea)\b", re.I)  # all up to its end would be lost
+FORWARDED = re.compile(r"forwarded message|Weitergeleitete Nachricht|转发的邮件", re.I)
+FORWARD_REACH = 300  # characters by which a quotation's tag may precede those words
 
 
 def without_html(text: str) -> str:
@@ -23,10 +27,19 @@ def without_html(text: str) -> str:
     if not IS_HTML.search(text):
         return text
     reader = _Reader(text)
-    commented, end, rest = UNENDED.sub("_", text).replace("&", "_").rpartition("-->")
+    closed = {name.lower(): tag.start() for tag in RAW_TAG.finditer(text) if tag[1] and (name := tag[2])}
+    safe = RAW_TAG.sub(
+        lambda tag: f"{'<' if tag.start() <= closed.get(tag[2].lower(), -1) else '_'}{tag[0][1:]}", text
+    )
+    commented, end, rest = UNENDED.sub("_", safe).replace("&", "_").rpartition("-->")
     reader.feed(commented + end + rest.replace("<!--", "____"))
     reader.close()
     return CHARACTER.sub(_decoded, "".join(reader.shown))
+
+
+def decoded(text: str) -> str:
+    """With entities read and tags within words blanked, but nothing left out."""
+    return CHARACTER.sub(_decoded, INLINE_TAG.sub(lambda tag: TAG * len(tag[0]), text))
 
 
 def _decoded(entity: re.Match[str]) -> str:
@@ -39,13 +52,19 @@ class _Reader(HTMLParser):
         self.shown, self._text = [TAG] * len(text), text
         self._lines = [0, *itertools.accumulate(len(line) + 1 for line in text.split("\n"))]
         self._hiding, self._depth = "", 0  # the element that is being left out
+        self._in_paragraph = False  # where a line break is only a space
+        self._forwards_from = (
+            found.start() - FORWARD_REACH if (found := FORWARDED.search(text)) else len(text)
+        )
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if not self._depth and (tag in HIDDEN or QUOTED.search(dict(attrs).get("class") or "")):
+        quotes = tag == "blockquote" or QUOTED.search(dict(attrs).get("class") or "")
+        if not self._depth and (self._offset() < self._forwards_from if quotes else tag in HIDDEN):
             self._hiding, self._depth = tag, 1
         elif self._depth and tag == self._hiding:
             self._depth += 1
         self._divide(tag)
+        self._in_paragraph |= tag == "p"
 
     def handle_endtag(self, tag: str) -> None:
         self._depth -= bool(self._depth and tag == self._hiding)
@@ -54,11 +73,12 @@ class _Reader(HTMLParser):
     def handle_data(self, data: str) -> None:
         if not self._depth:
             place = slice(self._offset(), self._offset() + len(data))
-            self.shown[place] = self._text[place]
+            self.shown[place] = self._text[place].replace("\n", " " if self._in_paragraph else "\n")
 
     def _divide(self, tag: str) -> None:
         if tag not in INLINE:
             self.shown[self._offset()] = "\n"
+            self._in_paragraph &= tag == "br"
 
     def _offset(self) -> int:
         line, column = self.getpos()

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from likewise.core.files import sha256
 from likewise.core.messages import LONG
 from likewise.language.cleaning.excerpt import ENTITY, TAG, Excerpt, blank, has_words, plain
-from likewise.language.cleaning.mail import is_sentence, own_lines
+from likewise.language.cleaning.mail import COURTESY, WORD, own_lines
 from likewise.language.cleaning.markup import without_html
 
 ADDRESS = re.compile(
@@ -16,14 +16,17 @@ ADDRESS = re.compile(
 LOG_OR_CODE = re.compile(
     r"""
       \W{0,2} (?: \d{4}[-/]\d\d[-/]\d\d[\ T]\d\d:\d\d:\d\d | \d\d:\d\d:\d\d )
-    | \W{0,2} (?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL) [\]:\ ]
+        (?! \W{1,3} [A-Z][a-z]+ (?:\ \w+)? : )  # a speaker, in a chat
+    | \W{0,2} (?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL) (?: [\]:] | \ +[^a-z\ ] )
     | Traceback\ \( | File\ ".*",\ line\ \d | at\ [\w.$<>]+\ ?\(.*\)$
     | (?:\$|>>>)\ [a-z] | \#include\b
-    | [^(=]*[(=].*[;{]$
+    | (?=.*[;{]$) .*? (?: \w\( | = | \)\ ?\{ )
     | ([|*\#])\ .*\ \1$  # a line of a box
     """,
     re.VERBOSE,
 )
+FENCE = re.compile(r"(?:`{3,}|~~~) ?[\w+#-]*")
+SHORT_NOTE = re.compile(r"[^\W\d_]{3,} .{,36}")  # such as a refund with its amount
 SYMBOL = re.compile(r"[\d_!-/:-@\[-`{-~]")
 MOST_SYMBOLS = 0.45  # of the characters in a line of prose
 FEWEST_LINES = 3  # a text of fewer is no log, however many digits it has
@@ -60,26 +63,26 @@ def _only(lines: list[str], kept: list[bool]) -> str:
 
 
 def _prose_lines(lines: list[str], own: list[bool], shared: Collection[str]) -> list[bool]:
-    if sum(keep and bool(line) for line, keep in zip(lines, own, strict=True)) < FEWEST_LINES:
-        return [
-            keep and not (shared and line_key(line) in shared) for line, keep in zip(lines, own, strict=True)
-        ]
-    kept, seen, fenced = [], set(), False
-    for line, keep in zip(lines, own, strict=True):
-        fence = line.startswith(("```", "~~~")) and line.count("```") < 2
-        fenced ^= fence
-        keep = keep and bool(line) and not (fence or fenced or line in seen or _is_log_or_code(line))
-        kept.append(keep and not (shared and line_key(line) in shared))
-        seen.add(line)
-    return kept
+    """Greetings, and then logs and code, are left out only if something else remains."""
+    written = [i for i, line in enumerate(lines) if own[i] and line]
+    kept = [i for i in written if not (shared and line_key(lines[i]) in shared)]
+    kept = [i for i in kept if not COURTESY.fullmatch(lines[i])] or kept
+    if len(written) >= FEWEST_LINES:
+        fences = [i for i in written if FENCE.fullmatch(lines[i])]
+        fenced = {i for a, b in zip(fences[::2], fences[1::2], strict=False) for i in range(a, b + 1)}
+        firsts = {lines[i]: i for i in reversed(kept) if i not in fenced}
+        kept = [i for line, i in firsts.items() if not _is_log_or_code(line)] or kept
+    chosen = set(kept)
+    return [i in chosen for i in range(len(lines))]
 
 
 def _is_log_or_code(line: str) -> bool:
     rest, addresses = ADDRESS.subn("", line[:300])
-    if addresses and not is_sentence(rest):  # as in a signature
+    if addresses and not any(word == word.lower() for word in WORD.findall(rest)):  # as in a signature
         return True
     marks = "".join(rest.split())
-    return bool(LOG_OR_CODE.match(line[:300])) or len(SYMBOL.findall(marks)) > MOST_SYMBOLS * len(marks)
+    crowded = len(SYMBOL.findall(marks)) > MOST_SYMBOLS * len(marks) and not SHORT_NOTE.fullmatch(line)
+    return crowded or bool(LOG_OR_CODE.match(line[:300]))
 
 
 def _unwrapped(prose: str) -> str:

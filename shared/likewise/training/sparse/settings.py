@@ -13,6 +13,7 @@ LEXICAL = 1.0  # as much as the other terms together
 LONG_SHARE = 0.1  # of the examples
 SEVERAL_BETA = 1.0  # wide, since a landmark with only some of a text's labels must still get a share
 TEMPLATE_SHARE, TEMPLATE_TEXTS = 0.05, 8  # both must be reached
+TELLING = 0.8  # the share of a subject's texts that must have one label
 
 
 def for_examples(config: SparseConfig, examples: Sequence[Example]) -> SparseConfig:
@@ -31,9 +32,14 @@ def for_examples(config: SparseConfig, examples: Sequence[Example]) -> SparseCon
 
 def _template(examples: Sequence[Example]) -> list[str]:
     """The lines that stand in many different texts, beside other lines."""
-    texts = {example.text for example in examples if example.quotable}
-    lines = ({line_key(line) for line in without_html(text).split("\n")} - {line_key("")} for text in texts)
-    counts = Counter(key for own in lines if len(own) > 1 for key in own)
-    return sorted(
-        key for key, count in counts.items() if count >= max(TEMPLATE_TEXTS, TEMPLATE_SHARE * len(texts))
-    )
+    labels = {example.text: example.label for example in examples if example.quotable}
+    counts, subjects, empty = Counter[str](), Counter[tuple[str, str]](), line_key("")
+    for text, label in labels.items():
+        lines = [key for line in without_html(text).split("\n") if (key := line_key(line)) != empty]
+        if len(set(lines)) > 1:
+            counts.update(set(lines))
+            subjects[lines[0], label] += 1
+    # A subject from a drop-down list is shared too, but it says what the text is about.
+    telling = {key for (key, _), count in subjects.items() if count >= TELLING * counts[key]}
+    fewest = max(TEMPLATE_TEXTS, TEMPLATE_SHARE * len(labels))
+    return sorted(key for key, count in counts.items() if count >= fewest and key not in telling)
