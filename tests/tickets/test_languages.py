@@ -9,6 +9,7 @@ from likewise import LikewiseError
 from likewise.core.settings import Settings
 from likewise.data.checks import check
 from likewise.data.labelled import read_labelled
+from likewise.data.languages import language_code
 from likewise.data.reading import Reading
 from likewise.language.downloads import FLAT, parser_for
 from likewise.language.language import Language
@@ -81,6 +82,11 @@ def test_the_multilingual_encoder_gives_the_published_models_vectors():
     ("rows", "language", "advice"),
     [
         (pairs_of(CHINESE), "en", "Train with --language zh."),
+        (
+            pairs_of({"天气": ["下雨吗", "多热"], "闹钟": ["叫我起床", "闹钟"]}),
+            "en",
+            "Train with --language zh.",
+        ),
         (pairs_of(GERMAN, CHINESE), "de", "Train with --language multi."),
         (questions(40), "de", "Train with --language en."),
         (pairs_of(GERMAN), "de", None),
@@ -91,6 +97,10 @@ def test_the_multilingual_encoder_gives_the_published_models_vectors():
 def test_data_in_another_language_is_noticed(rows, language, advice):
     findings = check(read_labelled(rows, Reading()), Reading(), language)
     assert {one.code: one.advice for one in findings}.get("other_language") == advice
+
+
+def test_a_language_code_may_have_a_region():
+    assert list(map(language_code, ["de-CH", "DE", "zh_Hans_CN", "multi"])) == ["de", "de", "zh", "multi"]
 
 
 @pytest.mark.parametrize("options", [{"language": "german"}, {"language": "de", "preset": "sparse-fast"}])

@@ -84,6 +84,11 @@ def test_the_lexical_term_and_the_template_depend_on_the_data():
     assert not for_examples(read_config(config={"similarity": {"lexical": 0}}), forms).similarity.lexical
 
 
+def test_a_subject_that_tells_the_label_is_no_template():
+    rows = [(f"About {label}\nWhat happened?\n{text}", label) for text, label in questions(100)]
+    assert for_examples(read_config(), read_examples(rows)).messages.template == [line_key("What happened?")]
+
+
 def test_the_lexicon_holds_nothing_of_a_private_text(tmp_path):
     import safetensors.numpy
 
