@@ -238,6 +238,11 @@ def test_an_empty_file_among_others_is_reported(tmp_path, caplog):
     assert "b.jsonl holds no row" in caplog.text
 
 
+def test_an_empty_file_is_not_said_to_lack_a_column(tmp_path):
+    with pytest.raises(LikewiseError, match="holds no example"):
+        read_examples(written(tmp_path, ""), Reading(text_column=("Subject",)))
+
+
 def test_a_damaged_hash_stops_the_reading(tmp_path):
     with pytest.raises(LikewiseError, match=r"line 2: 'private_hash' is not a hash"):
         read_examples([written(tmp_path, CALLS), written(tmp_path, "private,private_hash\n1,1E+31", "b.csv")])

@@ -62,7 +62,8 @@ def read_labelled(data: Data, reading: Reading) -> Labelled:
         if table.name and not (rows or hashed):  # as a failed download leaves it
             log.warning("%s holds no row.", table.name)
         marks += hashed
-    require_named([table for table, _ in tables if table.columns], reading)
+    if headed := [table for table, _ in tables if table.columns]:
+        require_named(headed, reading)
     files: list[tuple[Table, list[Row], Columns]] = []
     earlier_label = None
     for table, rows in (pair for pair in tables if pair[1]):
