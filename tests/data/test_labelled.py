@@ -124,7 +124,7 @@ def test_the_checks_find_each_kind_and_quote_nothing_private(tmp_path):
         "mail a@b.org,Big,no",
         "mail a@b.org,big,no",
     ]
-    rows += ["secret,hidden,yes", "secret,hidden,no", ",big,no", f"{'x' * 5_001},big,no"]
+    rows += ["secret,hidden,yes", "secret,hidden,no", ",big,no", f"{'x' * 20_001},big,no"]
     labelled = read_labelled(written(tmp_path, "\n".join(["text,label,private", *rows])), Reading())
     found = {finding.code: finding.details for finding in check(labelled, Reading())}
     assert found.keys() >= {"no_text", "lopsided", "too_long"}
