@@ -40,7 +40,9 @@ def test_a_decision_has_the_contracts_fields(starter):
 @pytest.mark.parametrize("which", ["starter", "dense_starter"])
 def test_awkward_requests_get_a_decision_or_a_rejection(request, which):
     results = request.getfixturevalue(which).explain([payload for payload, _ in AWKWARD])
-    assert [getattr(result, "code", None) for result in results] == [code for _, code in AWKWARD]
+    limit = 20_000 if which == "starter" else 5_000
+    codes = [code or ("text_too_long" if len(payload) > limit else None) for payload, code in AWKWARD]
+    assert [getattr(result, "code", None) for result in results] == codes
     for (payload, _), result in zip(AWKWARD, results, strict=True):
         if isinstance(result, Decision):
             assert sum(result.scores.values()) == pytest.approx(1, abs=0.2)

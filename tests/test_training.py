@@ -163,7 +163,7 @@ def test_a_preset_is_a_configuration_file(file):
         below["landmark_words"] = None
     for name in overlaid:
         if isinstance(table := stated.get(name), dict) and name != "grid":
-            assert overlaid[name] == (below[name] or alone[name]) | table
+            assert overlaid[name] == (below.get(name) or alone[name]) | table
         else:
             assert overlaid[name] == (alone if name in stated else below)[name]
     assert overlaid != below

@@ -55,7 +55,8 @@ def test_near_duplicates_share_one_vote(network):
 def test_calibration_finds_how_doubt_grows_as_coverage_falls():
     generator = torch.Generator().manual_seed(0)
     coverage = torch.exp(-6 * torch.rand(4_000, 1, generator=generator)).double()
-    votes = Votes(None, torch.eye(5).double()[[0] * 4_000], coverage, torch.full((4_000, 1), 0.1).double())
+    chance = torch.full((4_000, 1), 0.1).double()
+    votes = Votes(None, torch.eye(5).double()[[0] * 4_000], coverage, chance, None)
     truth = votes.confidences(Calibration(1, -7, 2))
     found = calibrate(votes, torch.rand(4_000, generator=generator) < truth)
     assert (votes.confidences(found) - truth).abs().max() < 0.05

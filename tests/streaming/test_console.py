@@ -115,7 +115,7 @@ def test_an_earlier_releases_decision_has_a_card(page):
     expect(page.locator(".first .badge")).to_have_text("delivery")
     assert figures(page, ".meter b") == [1.54, -2.08]
     page.get_by_text("Dependency trees").click()
-    expect(page.locator(".tree")).to_have_count(3)
+    expect(page.locator(".tree")).to_have_count(4)  # the text has two sentences
 
 
 def test_the_empty_page_says_what_a_model_sorts_and_offers_examples(page):

@@ -65,11 +65,9 @@ async def test_a_tombstone_is_rejected(stack):
 
 async def test_the_largest_records_are_rejected_not_lost(stack):
     huge = Rejection.model_validate_json((await publish(stack, b"\x01" * 1_000_000)).value)
-    assert (huge.code, huge.payload_truncated, len(huge.payload)) == (
-        "request_too_large",
-        True,
-        MAX_REQUEST_BYTES,
-    )
+    assert (huge.code, huge.payload_truncated, huge.payload) == ("request_too_large", True, "\x01" * 65_536)
+    plain = Rejection.model_validate_json((await publish(stack, b"x" * 1_000_000)).value)
+    assert len(plain.payload) == MAX_REQUEST_BYTES
     record = await publish(stack, b"Why?", key=b"k" * 1_000_000)
     assert (json.loads(record.value)["code"], record.key) == ("request_too_large", None)
 

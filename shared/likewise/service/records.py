@@ -17,6 +17,7 @@ from likewise.stages.stage import In, Loaded, Out, Stage
 
 MAX_ENVELOPE_BYTES = 65_536  # of a record's key and headers
 MAX_RECORD_BYTES = 1_000_000  # under the broker's default limit of 1 MiB, with room for framing
+SHORT_PAYLOAD = 65_536  # characters, which fit a record even if JSON escapes each in six bytes
 
 Headers = list[tuple[str, bytes | None]]
 
@@ -44,16 +45,17 @@ class Answer:
         return len(self.value) + _size(self.key, self.headers)
 
     def smaller(self) -> "Answer":
-        """For a record that Kafka will not take: a rejection; then without its payload; then without more."""
+        """For a record that Kafka will not take: a rejection; then with less payload; then without more."""
         if not isinstance(self.outcome, Rejection):
             assert isinstance(self.job, Received)
             refusal = Refusal(
                 "result_too_large", f"The result has {self.size:,} bytes, which is too large for its topic."
             )
             return replace(self, outcome=self.job.reject(self.stage, refusal))
-        if self.outcome.payload:
+        if payload := self.outcome.payload:
+            kept = payload[:SHORT_PAYLOAD] if len(payload) > SHORT_PAYLOAD else ""
             return replace(
-                self, outcome=self.outcome.model_copy(update={"payload": "", "payload_truncated": True})
+                self, outcome=self.outcome.model_copy(update={"payload": kept, "payload_truncated": True})
             )
         if self.key or self.headers:
             return replace(self, key=None, headers=[])
