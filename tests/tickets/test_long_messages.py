@@ -7,6 +7,7 @@ from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
 from likewise.evaluation.evaluate import evaluate
 from likewise.language.cleaning.message import line_key
+from likewise.language.parse import Parse
 from likewise.model.folder import Model
 from likewise.model.presets import read_config
 from likewise.network.lexicon import LEXICON, count_features
@@ -105,3 +106,11 @@ def test_the_terminal_shows_passages_and_not_whole_messages(mail_model):
     shown = run("explain", EMAIL, "--model", mail_model).stdout
     assert "charged twice" in shown and "It rests on" in shown
     assert "left our depot" not in shown and "Best regards" not in shown
+
+
+def test_a_subject_counts_several_times():
+    def greatest_count(text):
+        return count_features(Parse(text, ()), subject=5).counts.max()
+
+    texts = ["Refund\nplease", "Refund please", f"Refund {'-' * 120}\nplease"]
+    assert list(map(greatest_count, texts)) == [5, 1, 1]

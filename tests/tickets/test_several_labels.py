@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import likewise
@@ -15,7 +16,7 @@ from likewise.training.sparse.calibration import label_threshold
 from tests.support import QUICK, assert_same_decision, orders, run
 
 KEEP = Reading(several_labels="keep")
-TEXTS = ["cancel my card at once", "update the loan", "hello there", "stop my card and change my loan"]
+TEXTS = ["stop my card, it is urgent", "update the loan", "hello there", "stop my card and change my loan"]
 
 
 @pytest.fixture(scope="module")
@@ -154,3 +155,9 @@ def test_the_scikit_learn_classifier_takes_a_matrix():
     predicted = classifier.predict(TEXTS[1:3])
     assert binarizer.inverse_transform(predicted[:, :-1]) == [("change", "loan"), ()]
     assert classifier.predict_proba(TEXTS).shape == (4, y.shape[1])
+
+
+def test_a_landmarks_text_gets_its_stored_profile_with_the_anchors(several, several_model):
+    lexicon = safetensors.numpy.load_file(several_model / "lexicon.safetensors")
+    assert len(lexicon["topic_weights"]) - lexicon["anchors"].shape[1] == len(lexicon["anchors"]) > 1
+    assert several.inspect(several.landmarks[9].text).kernel[9] == pytest.approx(1, abs=1e-3)

@@ -94,9 +94,8 @@ class SparseComparer(Comparer):
     def __call__(self, jobs: Sequence[Parsed]) -> list[Compared]:
         assert isinstance(self._kernel, SparseKernel)
         fresh = iter(self._encode([job.parse for job in jobs if not job.encoded]))
-        instances = [
-            self._profiled(Instance(job.parse, job.encoded)) if job.encoded else next(fresh) for job in jobs
-        ]
+        given = (Instance(job.parse, job.encoded) for job in jobs)
+        instances = [self._profiled(one, one) if one.vectors else next(fresh) for one in given]
         requests = [job.request for job in jobs]
         allowed = [self._model.allowed(request.argument) for request in requests]
         about = [self._model.labels.index(request.about) if request.about else None for request in requests]
@@ -105,10 +104,10 @@ class SparseComparer(Comparer):
 
     def _encode(self, parses: Sequence[Parse]) -> list[Instance]:
         encoded = self._language.encode(parses, ENCODED) if parses else []
-        return [self._profiled(self._word_vectors(instance)) for instance in encoded]
+        return [self._profiled(self._word_vectors(instance), instance) for instance in encoded]
 
-    def _profiled(self, instance: Instance) -> Instance:
-        return self._lexicon.profiled(instance) if self._lexicon else instance
+    def _profiled(self, instance: Instance, encoded: Instance) -> Instance:
+        return self._lexicon.profiled(instance, encoded) if self._lexicon else instance
 
 
 class KernelStage(ModelStage[Parsed, Compared, Comparer]):

@@ -18,15 +18,16 @@ from likewise.kernels.values import ACTIVE
 from likewise.language.instance import Instance
 from likewise.model.config import SparseConfig
 from likewise.network.interface import NETWORK
-from likewise.network.lexicon import LEXICON, Lexicon, count_features
+from likewise.network.lexicon import LEXICON, Lexicon, count_features, nearness
 from likewise.network.sparse import WORD_VECTORS, inputs, with_words
 from likewise.training.corpus import Corpus
 from likewise.training.gibberish import nonsense
 from likewise.training.learned import Learned
 from likewise.training.sampling import draw_landmarks, quotable_as_labelled, split_folds
 from likewise.training.sparse.calibration import Votes, fit_confidence
-from likewise.training.sparse.lexicon import fit_lexicon
+from likewise.training.sparse.lexicon import SUBJECT, find_anchors, fit_lexicon
 from likewise.training.sparse.neighbourhoods import BATCH, Examples, fit_word_vectors, settled, steps_for
+from likewise.training.sparse.settings import are_long
 from likewise.training.sparse.vote import Calibration, Voting, label_shares
 from likewise.training.sparse.word_vectors import WordVectorNetwork
 
@@ -143,7 +144,7 @@ def _project(
 ) -> list[Instance]:
     """From the encoder's vectors to the kernel's."""
     projected = network.apply_to(instances, config.similarity.function_words)
-    return list(map(lexicon.profiled, projected)) if lexicon else projected
+    return list(map(lexicon.profiled, projected, instances)) if lexicon else projected
 
 
 def _lexicons(
@@ -152,15 +153,23 @@ def _lexicons(
     """What fits a lexicon, given the positions of some examples and of some landmarks."""
     if not config.similarity.lexical:
         return lambda *_: None
-    own, theirs = ([count_features(one.parse) for one in part.instances] for part in (corpus, landmarks))
+    own, theirs = (
+        [count_features(one.parse, SUBJECT) for one in part.instances] for part in (corpus, landmarks)
+    )
     topics = np.concatenate([with_words(one, np.empty(0)).vectors["sentence"] for one in corpus.instances])
+    # A student's contextual vectors stay in the parser stage, so the kernel stage could not use anchors.
+    wanted = config.several_labels and not config.student
+    anchors = find_anchors(landmarks.instances) if wanted else np.empty((0, 0), np.float32)
+    near = np.stack([nearness(one, anchors) for one in corpus.instances])
     return lambda train, voting: fit_lexicon(
         [own[i] for i in train],
         topics[train],
+        near[train],
         carried[train],
         [theirs[i] for i in voting],
         config.several_labels,
-    )
+        are_long(corpus.examples),
+    )._replace(anchors=anchors)
 
 
 def _held_out(texts: list[str], just_one: bool, rng: np.random.Generator) -> list[list[int]]:

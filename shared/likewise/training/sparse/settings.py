@@ -9,7 +9,7 @@ from likewise.language.cleaning.markup import without_html
 from likewise.language.cleaning.message import line_key
 from likewise.model.config import SparseConfig
 
-LEXICAL = 1.0  # as much as the other terms together
+LEXICAL, SEVERAL_LEXICAL = 1.0, 2.0  # where the other terms together have 1
 LONG_SHARE = 0.1  # of the examples
 SEVERAL_BETA = 1.0  # wide, since a landmark with only some of a text's labels must still get a share
 TEMPLATE_SHARE, TEMPLATE_TEXTS = 0.05, 8  # both must be reached
@@ -21,13 +21,18 @@ def for_examples(config: SparseConfig, examples: Sequence[Example]) -> SparseCon
     messages, similarity, nystrom = config.messages, config.similarity, config.nystrom
     if messages.clean and "template" not in messages.model_fields_set:
         messages = messages.model_copy(update={"template": _template(examples)})
-    long = sum(len(example.text) > LONG for example in examples) >= LONG_SHARE * len(examples)
-    wanted = long or messages.template or config.several_labels or config.language != "en"
+    wanted = are_long(examples) or messages.template or config.several_labels or config.language != "en"
     if similarity.lexical is None and wanted and not examples[0].argument:
-        similarity = similarity.model_copy(update={"lexical": LEXICAL})
+        similarity = similarity.model_copy(
+            update={"lexical": SEVERAL_LEXICAL if config.several_labels else LEXICAL}
+        )
     if config.several_labels and "beta" not in nystrom.model_fields_set:
         nystrom = nystrom.model_copy(update={"beta": SEVERAL_BETA})
     return config.model_copy(update={"messages": messages, "similarity": similarity, "nystrom": nystrom})
+
+
+def are_long(examples: Sequence[Example]) -> bool:
+    return sum(len(example.text) > LONG for example in examples) >= LONG_SHARE * len(examples)
 
 
 def _template(examples: Sequence[Example]) -> list[str]:
