@@ -59,7 +59,7 @@ finally:
     print({"numba", "onnxruntime", "spacy", "torch"} & sys.modules.keys(), *likewise.__all__)
 """
     last = subprocess.check_output(python(code), text=True).splitlines()[-1]
-    assert last == "set() Client Decision LikewiseError Rejection Request load train"
+    assert last == "set() Client Decision LikewiseError Rejection Request load teach train withdraw"
 
 
 def test_the_image_has_no_telemetry_and_a_numeric_user():

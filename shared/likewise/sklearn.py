@@ -14,10 +14,11 @@ from likewise.core.files import atomic_folder
 from likewise.core.messages import Rejection, Result
 from likewise.core.payloads import batched, to_payload
 from likewise.data.table import as_label, as_text
+from likewise.model.destination import check_destination
 from likewise.model.folder import Model
 from likewise.model.manifest import Manifest
 from likewise.stages.pipeline import Pipeline
-from likewise.training.train import check_destination, train
+from likewise.training.train import train
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin

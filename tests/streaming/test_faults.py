@@ -88,6 +88,18 @@ def redis_of(stack):
     return next(child for child in stack.children() if child.name().startswith("redis"))
 
 
+async def test_teaching_under_load(stack, store, tmp_path):
+    (data := tmp_path / "fixes.csv").write_text("text,label\nHow do I bake bread?,RECIPE\n")
+    try:
+        async with load(stack, model="live") as traffic:
+            done = await asyncio.to_thread(run, "teach", data, "--model", "live", "--store", store.folder)
+            assert not done.returncode
+        last = max(traffic.decisions, key=lambda decision: int(decision["id"]))
+        assert last["model"]["id"] == store.current("live").ref.id != Model(STARTER).ref.id
+    finally:
+        store.rollback("live")
+
+
 async def test_a_promotion_and_a_rollback_under_load(stack, store, paper_model):
     old, new, pids = Model(STARTER), Model(paper_model), {child.pid for child in stack.children()}
     async with load(stack, model="live") as traffic:

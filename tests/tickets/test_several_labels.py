@@ -16,7 +16,7 @@ from likewise.training.sparse.calibration import label_threshold
 from tests.support import QUICK, assert_same_decision, orders, run
 
 KEEP = Reading(several_labels="keep")
-TEXTS = ["stop my card, it is urgent", "update the loan", "hello there", "stop my card and change my loan"]
+TEXTS = ["stop my card it is urgent", "update the loan", "hello there", "stop my card and change my loan"]
 
 
 @pytest.fixture(scope="module")

@@ -18,9 +18,11 @@ from likewise.cli import (
     send,
     status,
     study,
+    teach,
     train,
     up,
     watch,
+    withdraw,
 )
 
 app = typer.Typer(
@@ -30,6 +32,8 @@ for command in (
     explain.explain,
     check.check,
     train.train,
+    teach.teach,
+    withdraw.withdraw,
     evaluate.evaluate,
     compare.compare,
     landmarks.landmarks,

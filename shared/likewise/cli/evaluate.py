@@ -35,11 +35,12 @@ def evaluate(
     from likewise.evaluation import evaluate
     from likewise.evaluation.report import Report
     from likewise.model.folder import Model, find_model
+    from likewise.model.labels import reading_for
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise LikewiseError(f"The report is a web page, so {report} should end in .html.")
     loaded = Model(find_model(model))
-    labelled = read_labelled(data, reading := evaluate.reading_for(loaded, reading))
+    labelled = read_labelled(data, reading := reading_for(loaded.config, reading))
     labelled.warn(reading)
     page = Report(loaded, labelled.private)
     figures = evaluate.evaluate(loaded, labelled.examples, Progress(), page.add)

@@ -5,13 +5,16 @@ from typing import Annotated
 
 import typer
 
+from likewise.cli.listing import landmark_json
 from likewise.cli.options import Json, ModelFolder
+from likewise.cli.stores import ModelInStore, open_model
 from likewise.core.errors import LikewiseError
 from likewise.core.terminal import printable
 
 
 def landmarks(
     model: ModelFolder = None,
+    store: ModelInStore = None,
     search: Annotated[
         str | None,
         typer.Option(metavar="TEXT", help="List only those that contain this text or have this id."),
@@ -22,9 +25,8 @@ def landmarks(
     """List a model's landmarks: the examples that it can quote."""
     from likewise.core.progress import Progress
     from likewise.data.example import text_key
-    from likewise.model.folder import Model, find_model
 
-    loaded = Model(find_model(model))
+    loaded = open_model(model, store)
     if label is not None and label not in loaded.labels:
         raise LikewiseError(f"The model has no label {label!r}. Its labels are: {', '.join(loaded.labels)}.")
     found = {
@@ -36,14 +38,7 @@ def landmarks(
     width = max((len(one.label) for one in found.values()), default=0)
     for number, one in found.items():
         if as_json:
-            print(
-                json.dumps(
-                    {
-                        "landmark": number,
-                        **one.model_dump(include={"id", "label", "labels", "text", "argument"}),
-                    }
-                )
-            )
+            print(json.dumps({"landmark": number, **landmark_json(one)}))
         else:
             print(
                 printable(

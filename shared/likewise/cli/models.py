@@ -1,19 +1,17 @@
 """`likewise models`: the model store."""
 
 import json
-import os
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from likewise.cli.options import Json
+from likewise.cli.stores import StoreFolder, find_store
 from likewise.core.errors import LikewiseError
 from likewise.core.terminal import printable
-
-if TYPE_CHECKING:
-    from likewise.model.store import Store
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,10 +19,6 @@ app = typer.Typer(
     help="Manage a model store, to switch versions without a restart.",
 )
 
-StoreFolder = Annotated[
-    Path | None,
-    typer.Option("--store", metavar="DIR", help="The model store. Default: the one in LIKEWISE_MODELS."),
-]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The model's name.")]
 
 
@@ -41,7 +35,7 @@ def add(
     from likewise.model.folder import Model
     from likewise.stages.pipeline import Pipeline
 
-    target, model = _store(store), Model(folder)
+    target, model = find_store(store), Model(folder)
     Pipeline(model)  # what cannot be loaded here must not reach the services
     answers = target.add(model, name := name or model.ref.name, promote)
     print(
@@ -51,19 +45,22 @@ def add(
 
 @app.command("list")
 def list_versions(store: StoreFolder = None, as_json: Json = False) -> None:
-    """List every version, and mark those that are being served."""
-    for name, entry in _store(store).read().models.items():
+    """List every version and what it changed, and mark those that are being served."""
+    from likewise.model.manifest import Manifest
+
+    found = find_store(store)
+    for name, entry in found.read().models.items():
         for id, version in entry.versions.items():
-            current = id == entry.current
+            current, changes = id == entry.current, None
+            with suppress(LikewiseError):  # a damaged version must be listed too
+                changes = Manifest.read(found.path(id)).changes
             if as_json:
-                print(
-                    json.dumps(
-                        {"name": name, "id": id, "current": current, **version.model_dump(mode="json")}
-                    )
-                )
+                fields = {"name": name, "id": id, "current": current, **version.model_dump(mode="json")}
+                print(json.dumps(fields | {"changes": changes and changes.model_dump()}))
             else:
                 state = "current" if current else "retired" if version.retired else "never promoted"
-                print(printable(f"{name}  {id}  added {version.added:%Y-%m-%dT%H:%MZ}  {state}"))
+                line = f"{name}  {id}  added {version.added:%Y-%m-%dT%H:%MZ}  {state}  {changes or ''}"
+                print(printable(line.rstrip()))
 
 
 @app.command()
@@ -78,13 +75,13 @@ def promote(
     store: StoreFolder = None,
 ) -> None:
     """Serve this version for all new requests."""
-    print(printable(f"{name} is now {_store(store).promote(name, version)}."))
+    print(printable(f"{name} is now {find_store(store).promote(name, version)}."))
 
 
 @app.command()
 def rollback(name: Name, store: StoreFolder = None) -> None:
     """Undo the last promotion."""
-    print(printable(f"{name} is now {_store(store).rollback(name)}."))
+    print(printable(f"{name} is now {find_store(store).rollback(name)}."))
 
 
 @app.command()
@@ -98,21 +95,10 @@ def prune(
     ] = 7,
 ) -> None:
     """Remove old versions that are not being served."""
-    removed = [f"Removed {name} {id}." for name, id in _store(store).prune(timedelta(days=days))]
+    removed = [f"Removed {name} {id}." for name, id in find_store(store).prune(timedelta(days=days))]
     print(
         printable(
             "\n".join(removed) or "No version has been unused for so long, so none was removed.",
             keep_lines=True,
         )
     )
-
-
-def _store(folder: Path | None) -> "Store":
-    from likewise.core.settings import read_settings
-    from likewise.model.store import Store
-
-    paths = [folder] if folder else [Path(path) for path in read_settings().models.split(os.pathsep) if path]
-    found = [path for path in paths if Store.exists(path)] or paths
-    if len(found) != 1:
-        raise LikewiseError("Name the store with --store DIR, or in LIKEWISE_MODELS.")
-    return Store(found[0])

@@ -39,14 +39,11 @@ ModelFolder = Annotated[
         help="A model folder, or a starter model: questions (the default) or questions-dense.",
     ),
 ]
-Data = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="DATA...",
-        help="Labelled examples: CSV, TSV, xlsx, JSON, Rasa, fastText, UIUC, KeLP or HuRIC. "
-        "A later file's label overrides an earlier one's.",
-    ),
-]
+DATA_HELP = (
+    "Labelled examples: CSV, TSV, xlsx, JSON, Rasa, fastText, UIUC, KeLP or HuRIC. "
+    "A later file's label overrides an earlier one's."
+)
+Data = Annotated[list[Path], typer.Argument(metavar="DATA...", help=DATA_HELP)]
 Bootstrap = Annotated[
     str | None,
     typer.Option(

@@ -35,11 +35,11 @@ def sample(
     """Write a blind rating sheet from examples that the model was not trained on."""
     from likewise.core.progress import Progress
     from likewise.data.labelled import read_examples
-    from likewise.evaluation.evaluate import reading_for
     from likewise.evaluation.study import sample
     from likewise.evaluation.study.measures import RATINGS
     from likewise.evaluation.study.sheets import write_study
     from likewise.model.folder import Model, find_model
+    from likewise.model.labels import reading_for
 
     key = key or out.with_suffix(".key.csv")
     if key.resolve() == out.resolve():
@@ -48,7 +48,9 @@ def sample(
         if path.exists():
             raise LikewiseError(f"{path} exists, and may belong to a study under way. Choose another name.")
     loaded = Model(find_model(model))
-    items = sample.sample(loaded, read_examples(data, reading_for(loaded, reading)), size, seed, Progress())
+    items = sample.sample(
+        loaded, read_examples(data, reading_for(loaded.config, reading)), size, seed, Progress()
+    )
     write_study(items, out, key)
     print(f"Wrote {len(items)} explanations to {out}. Keep {key} from the raters.")
     print(f"Each rater fills the rating column of a copy with one of: {', '.join(reversed(RATINGS))}.")

@@ -75,8 +75,9 @@ def train(
     from likewise.core.settings import read_settings
     from likewise.core.terminal import printable
     from likewise.evaluation.cross_validation import cross_validate
+    from likewise.model.destination import check_destination
     from likewise.training.learn import learn
-    from likewise.training.train import check_destination, prepare, save
+    from likewise.training.train import prepare, save
 
     if out:
         check_destination(out, force)

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
@@ -73,9 +73,14 @@ def require_named(tables: Sequence[Table], reading: Reading) -> None:
 
 
 def choose_columns(
-    table: Table, rows: Sequence[Row], reading: Reading, labelled: bool, earlier_label: str | None = None
+    table: Table,
+    rows: Sequence[Row],
+    reading: Reading,
+    labelled: bool,
+    earlier_label: str | None = None,
+    known: Collection[str] = (),
 ) -> Columns:
-    """`rows` are the table's, or enough of them to judge by."""
+    """`rows` are the table's, or enough of them to judge by. `known` are a taught model's labels."""
 
     def called(*wanted: str) -> tuple[str, ...]:
         return tuple(column for column in table.columns if names.plain(column) in wanted)
@@ -146,9 +151,16 @@ def choose_columns(
             lambda name, _: names.plain(name) == "label",
             lambda name, _: name == earlier_label,
             lambda name, _: reading.several_labels == "keep" and _is_first_label(name),
+            # A lesson's few rows may all have one label, so there a column's name counts for more.
+            lambda name, cells: names.names_label(name) and any(cell in known for cell in cells),
+            lambda name, _: bool(known) and names.names_label(name),
             is_label,
             lambda _, cells: len(free) == 1 and (len(cells) < 20 or _repeats(cells)),
         )
+        if found in known and not names.names_label(found):
+            raise LikewiseError(
+                f"{table.name} seems to have no header: {found!r} is a label. Use --header-row 0."
+            )
         label = (found,)
     # Jira gives each of a row's labels a column, all with one name.
     again = [c for c in table.columns if label and re.fullmatch(rf"{re.escape(label[0])} \(\d+\)", c)]

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,9 +18,15 @@ BRACKETS = re.compile(
 ITEM = re.compile(r"""(['"])(?:\\.|(?!\1).)*\1|[^\s,][^,]*""", re.DOTALL)
 
 
-def label_sets(cells: Sequence[Any], source: str) -> list[tuple[str, ...]]:
-    """Each cell's labels, sorted. Commas always divide only in a file that has no other divider."""
+def label_sets(cells: Sequence[Any], source: str, settled: Collection[str] = ()) -> list[tuple[str, ...]]:
+    """Each cell's labels, sorted. Commas always divide only in a file that has no other divider.
+
+    A cell that is just one `settled` label is not divided.
+    """
     listed = [cell if isinstance(cell, list | tuple) else _in_brackets(as_text(cell)) for cell in cells]
+    listed = [
+        [one] if (one := as_label(cell)) in settled else own for cell, own in zip(cells, listed, strict=True)
+    ]
     if any(len(own or ()) > 2 and {*map(as_label, own or ())} == {"0", "1"} for own in listed):
         raise LikewiseError(
             f"{source} has lists of zeros and ones as labels. List the labels' names instead."
@@ -32,8 +38,12 @@ def label_sets(cells: Sequence[Any], source: str) -> list[tuple[str, ...]]:
     if all(len(own) < 2 for own in divided):
         divided = [_clean(part for label in own for part in COMMA.split(label)) for own in divided]
     sets = [{*own, *_clean(items or ())} - {joined(())} for own, items in zip(divided, listed, strict=True)]
-    known = set[str]().union(*sets)
-    parts = {label: own for label in known if known.issuperset(own := _clean(DOUBTFUL.split(label)))}
+    known = set(settled).union(*sets)
+    parts = {
+        label: own
+        for label in known.difference(settled)
+        if known.issuperset(own := _clean(DOUBTFUL.split(label)))
+    }
     return [tuple(sorted({part for label in own for part in parts.get(label) or [label]})) for own in sets]
 
 

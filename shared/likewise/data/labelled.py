@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -34,6 +34,7 @@ AMBIGUOUS = "Masked corrections that fit several texts"
 @dataclass
 class Labelled:
     private: Private
+    marked: list[str]  # the private texts that were given as more than a hash
     examples: list[Example] = field(default_factory=list)
     faults: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # the places of each kind
     ambiguous: list[str] = field(default_factory=list)  # corrections, each with the rows that it fits
@@ -53,8 +54,12 @@ def read_examples(data: Data, reading: Reading | None = None) -> list[Example]:
     return labelled.examples
 
 
-def read_labelled(data: Data, reading: Reading) -> Labelled:
-    """A later file's label overrides an earlier one's for the same text."""
+def read_labelled(data: Data, reading: Reading, labels: Collection[str] = ()) -> Labelled:
+    """A later file's label overrides an earlier one's for the same text.
+
+    With the `labels` of a model to be taught, marks alone will do. They also settle whether a cell such as
+    "Billing, Tax" is one label or two.
+    """
     tables, marks = [], []
     for whole in _tables(data, reading):
         table, hashed = take_hashes(whole)
@@ -67,25 +72,25 @@ def read_labelled(data: Data, reading: Reading) -> Labelled:
     files: list[tuple[Table, list[Row], Columns]] = []
     earlier_label = None
     for table, rows in (pair for pair in tables if pair[1]):
-        columns = choose_columns(table, rows, reading, True, earlier_label)
+        columns = choose_columns(table, rows, reading, True, earlier_label, labels)
         files.append((table, rows, columns))
         if any(row.text(column) for column in columns.label for row in rows):
             earlier_label = columns.label[0]
         if table.name:
             log.info("%s", columns.describe(table))
     every_row = [(columns, row) for _, rows, columns in files for row in rows]
-    known = {as_label(columns.label_of(row)) for columns, row in every_row}
-    marks += [Mark.of(columns.text_of(row)) for columns, row in every_row if not columns.may_quote(row)]
-    labelled = Labelled(Private(marks))
+    known = {as_label(columns.label_of(row)) for columns, row in every_row} | set(labels)
+    marked = [columns.text_of(row) for columns, row in every_row if not columns.may_quote(row)]
+    labelled = Labelled(Private([*marks, *map(Mark.of, marked)]), marked)
     for table, rows, columns in files:
         if reading.several_labels == "keep":
-            later = list(_with_all_labels(table.name, rows, columns, reading, labelled.faults))
+            later = list(_with_all_labels(table.name, rows, columns, labels, reading, labelled.faults))
         else:
-            later = list(_examples(rows, columns, known, reading, labelled.faults))
+            later = list(_examples(rows, columns, known, labels, reading, labelled.faults))
         labelled.examples, ambiguous = correct(labelled.examples, later, table.name)
         labelled.ambiguous += ambiguous
     examples = labelled.examples
-    if not examples:
+    if not examples and not (labels and labelled.private.hashes):
         faults = "".join(f" Rows with {kind}: {list_places(own)}." for kind, own in labelled.faults.items())
         source = ", ".join(table.name for table, _ in tables) or "The data"
         raise LikewiseError(f"{source} holds no example.{faults}")
@@ -120,13 +125,16 @@ def _tables(data: Any, reading: Reading) -> list[Table]:
 
 
 def _examples(
-    rows: list[Row], columns: Columns, known: set[str], reading: Reading, faults: dict[str, list[str]]
+    rows: list[Row],
+    columns: Columns,
+    known: set[str],
+    settled: Collection[str],
+    reading: Reading,
+    faults: dict[str, list[str]],
 ) -> Iterator[Example]:
     for row in rows:
-        text, labels = (
-            columns.text_of(row),
-            _labels(columns.label_of(row), known, reading.several_labels == "whole"),
-        )
+        text, cell = columns.text_of(row), columns.label_of(row)
+        labels = _labels(cell, known, reading.several_labels == "whole" or as_label(cell) in settled)
         if text and not labels and columns.is_marked(row):  # it is there only to mark its text
             continue
         fault = NO_TEXT if not text else NO_LABEL if not labels else SEVERAL if len(labels) > 1 else None
@@ -144,10 +152,15 @@ def _examples(
 
 
 def _with_all_labels(
-    source: str, rows: list[Row], columns: Columns, reading: Reading, faults: dict[str, list[str]]
+    source: str,
+    rows: list[Row],
+    columns: Columns,
+    settled: Collection[str],
+    reading: Reading,
+    faults: dict[str, list[str]],
 ) -> Iterator[Example]:
     cells, examples = [columns.label_of(row) for row in rows], []
-    for row, cell, labels in zip(rows, cells, label_sets(cells, source), strict=True):
+    for row, cell, labels in zip(rows, cells, label_sets(cells, source, settled), strict=True):
         blank = not (as_label(cell) if len(columns.label) == 1 else any(map(as_label, cell)))
         if not (text := columns.text_of(row)):
             _note(row, NO_TEXT, reading.incomplete, faults)

@@ -12,7 +12,6 @@ from likewise.core.messages import Decision, Rejection, Request
 from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
 from likewise.data.example import Example, warn_of
-from likewise.data.reading import Reading
 from likewise.evaluation.explanations import EvidenceMeasures, RankingMeasures
 from likewise.model.folder import Model
 from likewise.model.labels import labels_of
@@ -33,11 +32,6 @@ class _Outcome(NamedTuple):
     @property
     def correct(self) -> bool:
         return self.labels == self.truth
-
-
-def reading_for(model: Model, reading: Reading) -> Reading:
-    """A model of several labels is measured on all of a row's."""
-    return reading.model_copy(update={"several_labels": "keep"}) if model.config.several_labels else reading
 
 
 def evaluate(

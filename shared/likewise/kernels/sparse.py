@@ -36,6 +36,11 @@ def topics(instances: Sequence[Instance], config: SimilarityConfig, frames: Sequ
     return np.hstack([topic * sentences, frame * same_frame, *profiles])
 
 
+def fit_basis(landmarks: Texts) -> Floats:
+    sample = np.random.default_rng(0).permutation(len(landmarks.topics))[: shortlist.BASIS_SAMPLE]
+    return shortlist.principal_directions(shortlist.features(landmarks, sample))
+
+
 class SparseKernel:
     """A weighted sum of the normalised SPTK, the cosines of topics and profiles, and the frames' match."""
 
@@ -61,10 +66,7 @@ class SparseKernel:
         With several labels `classes` is [landmarks, labels], and `nystrom` holds that layer's β and ridge.
         """
         texts, count = as_texts(landmarks, config, frames), len(landmarks)
-        if basis is None:
-            sample = np.random.default_rng(0).permutation(count)[: shortlist.BASIS_SAMPLE]
-            basis = shortlist.principal_directions(shortlist.features(texts, sample))
-        basis = basis.astype(np.float32)
+        basis = (fit_basis(texts) if basis is None else basis).astype(np.float32)
         keys = [shortlist.keys(shortlist.features(texts, part), basis) for part in _chunks(count)]
         arrays = {"topics": texts.topics, "classes": classes, "basis": basis, "keys": np.concatenate(keys)}
         return cls(config, frames, texts.trees._asdict() | arrays | {"nystrom": np.array(nystrom)})
@@ -77,14 +79,31 @@ class SparseKernel:
         asked = np.array([NOT_ASKED if one is None else one for one in about])
         for part in _chunks(len(instances)):
             scores = linear_kernel(shortlist.keys(shortlist.features(texts, part), self._basis), self._keys)
-            for i, row in zip(part.tolist(), scores, strict=True):
-                # In cross-validation all the landmarks of a rare frame may be held out. Then any must do.
-                if not allowed[i].all() and (eligible := allowed[i][self._classes]).any():
-                    row[~eligible] = NEVER
-            given = texts, part, scores, asked[part], self._landmarks, self._classes, self._config.shortlist
-            several = self._classes.ndim == 2
-            found += find_cover(*given, self.arrays["nystrom"]) if several else find_neighbours(*given)
+            found += self._search(texts, part, scores, [allowed[i] for i in part], asked[part])
         return found
+
+    def peers(self, landmarks: Ints, allowed: Bools) -> list[Neighbours]:
+        """The neighbours of these landmarks among the others. `allowed` is [landmarks, classes]."""
+        found = []
+        for part in _chunks(len(landmarks)):
+            own = landmarks[part]
+            scores = linear_kernel(self._keys[own], self._keys)
+            scores[range(len(own)), own] = NEVER
+            found += self._search(
+                self._landmarks, own, scores, [*allowed[part]], np.full(len(own), NOT_ASKED)
+            )
+        return found
+
+    def _search(
+        self, texts: Texts, which: Ints, scores: Floats, allowed: Sequence[Bools], asked: Ints
+    ) -> list[Neighbours]:
+        for own, row in zip(allowed, scores, strict=True):
+            # In cross-validation all the landmarks of a rare frame may be held out. Then any must do.
+            if not own.all() and (eligible := own[self._classes] & (row > NEVER)).any():
+                row[~eligible] = NEVER
+        given = texts, which, scores, asked, self._landmarks, self._classes, self._config.shortlist
+        several = self._classes.ndim == 2
+        return find_cover(*given, self.arrays["nystrom"]) if several else find_neighbours(*given)
 
     def __call__(self, instances: Sequence[Instance]) -> Floats:
         """Against every landmark, which no decision needs: float32 [instances, landmarks]."""

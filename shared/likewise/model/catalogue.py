@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 LAG_SECONDS = 2  # a network file system may show the parser a new index before it shows the others
 INDEX_SECONDS = 20  # for an index that cannot be read, and may be being copied
+SURPLUS_SECONDS = 10  # for all but a name's last used old version, or teaching would fill the memory
 
 
 class Catalogue:
@@ -120,8 +121,10 @@ class Catalogue:
 
     def close_idle(self) -> list[ModelRef]:
         """Forget, and return, the versions that neither answer nor have been used lately."""
-        limit = time.monotonic() - self._idle_seconds
-        idle = [ref for ref, used in self._used.items() if used < limit and ref not in self.current]
+        now, old = time.monotonic(), sorted(self._used.keys() - self.current, key=self._used.__getitem__)
+        patience = dict.fromkeys({ref.name: ref for ref in old}.values(), self._idle_seconds)
+        surplus = min(SURPLUS_SECONDS, self._idle_seconds)
+        idle = [ref for ref in old if now - self._used[ref] > patience.get(ref, surplus)]
         for ref in idle:
             del self._open[ref], self._used[ref]
         return idle

@@ -8,6 +8,7 @@ from likewise.core.arrays import Bools
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Argument
 from likewise.data.example import Example
+from likewise.data.reading import Reading
 from likewise.model.config import Config
 
 
@@ -30,6 +31,11 @@ def class_of(example: Example, config: Config) -> str:
 
 def labels_of(example: Example, config: Config) -> tuple[str, ...]:
     return (class_of(example, config),) if example.labels is None else example.labels
+
+
+def reading_for(config: Config, reading: Reading) -> Reading:
+    """A model of several labels takes all of a row's."""
+    return reading.model_copy(update={"several_labels": "keep"}) if config.several_labels else reading
 
 
 def carried(own: Sequence[Collection[str]], labels: list[str]) -> Bools:

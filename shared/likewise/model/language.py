@@ -1,6 +1,7 @@
 """The language that a model's manifest names."""
 
 import logging
+import weakref
 
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
@@ -18,6 +19,8 @@ from likewise.model.folder import ENCODER, PARSING_HEAD, TOKENIZER, Model
 from likewise.model.manifest import Manifest
 
 log = logging.getLogger(__name__)
+
+_own_encoders = weakref.WeakValueDictionary[tuple[str, str, int], Encoder]()  # a model's versions share one
 
 
 def language_of(model: Model, settings: Settings) -> Language:
@@ -43,10 +46,12 @@ def _encoder_of(model: Model, settings: Settings) -> Encoder:
     """The model's own, or else the one with its checksums: in LIKEWISE_ENCODER_DIR, or the default."""
     wanted, folder = model.manifest.encoder, settings.encoder_dir
     assert wanted, "only kernels that need no vectors have no encoder"
-    if ENCODER in model.manifest.checksums:
-        return Encoder(
-            wanted.name, model.read(ENCODER), model.read(TOKENIZER), settings.cores, wanted.checksums
-        )
+    if ENCODER in (files := model.manifest.checksums):
+        network, tokenizer = model.read(ENCODER), model.read(TOKENIZER)  # so that damage is always noticed
+        key = files[ENCODER], files[TOKENIZER], settings.cores
+        if not (encoder := _own_encoders.get(key)):
+            encoder = Encoder(wanted.name, network, tokenizer, settings.cores, wanted.checksums)
+        return _own_encoders.setdefault(key, encoder)
     if wanted.checksums == multilingual.SHA256:
         return load_multilingual_encoder(settings.cores)
     int8 = wanted.checksums == int8_checksums()

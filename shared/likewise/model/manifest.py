@@ -29,6 +29,22 @@ class TrainingRecord(BaseModel):
     dev_accuracy: float | None
 
 
+class Changes(BaseModel):
+    """How a version differs from the one that it was made from. It holds no text, and no row's id."""
+
+    parent: str
+    added: dict[str, int]  # landmarks, by label
+    relabelled: dict[str, dict[str, int]]  # by old label, then by new
+    withdrawn: dict[str, int]
+    since_training: int  # changed landmarks, over this version and all that led to it
+
+    def __str__(self) -> str:
+        relabelled = sum(count for new in self.relabelled.values() for count in new.values())
+        counts = sum(self.added.values()), relabelled, sum(self.withdrawn.values())
+        parts = zip(counts, ("added", "relabelled", "withdrawn"), strict=True)
+        return f"from {self.parent}: " + ", ".join(f"{count:,} {what}" for count, what in parts if count)
+
+
 class Manifest(BaseModel):
     format: int = 1
     id: str = ""
@@ -42,6 +58,7 @@ class Manifest(BaseModel):
     parser: str
     encoder: EncoderIdentity | None
     training: TrainingRecord
+    changes: Changes | None = unsaid(None)  # if it was made by teaching or withdrawing
     checksums: dict[str, str] = {}
 
     def write(self, folder: Path) -> None:

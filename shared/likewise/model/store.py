@@ -2,9 +2,10 @@
 
 import itertools
 import json
+import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated
@@ -73,24 +74,41 @@ class Store:
     def path(self, id: str) -> Path:
         return self.folder / "versions" / id
 
-    def add(self, model: Model, name: str, promote: bool = False) -> bool:
-        """Return whether it now answers, as a name's first version does."""
+    def current(self, name: str) -> Model:
+        return Model(self.path(_entry(self.read(), name).current), name=name)
+
+    def add(self, model: Model, name: str, promote: bool = False, after: str | None = None) -> bool:
+        """Return whether it now answers, as a name's first version does.
+
+        Nothing is added unless the version `after`, if one is given, is still the current one.
+        """
         if not Store.exists(self.folder) and any(self.folder.glob("[!.]*")):
             raise LikewiseError(f"{self.folder} is neither a model store nor empty. Choose another --store.")
         with self._changing(create=True) as index:
+            if after and _entry(index, name).current != after:
+                return False
+            entry = index.models.setdefault(name, Versions())
             try:
                 Model(self.path(model.ref.id)).verify()
             except LikewiseError:  # it is new, or adding it again mends it
-                with atomic_folder(self.path(model.ref.id)) as draft:
-                    shutil.copyfile(model.folder / manifest.FILE, draft / manifest.FILE)
-                    for part in model.manifest.checksums.keys() & PARTS:
-                        (draft / part).write_bytes(model.read(part))
-            entry = index.models.setdefault(name, Versions())
+                self._copy(model, entry.current if entry.promoted else None)
             entry.versions.pop(model.ref.id, None)
             entry.versions[model.ref.id] = Version(added=datetime.now(UTC))
             if promote or not entry.promoted:
                 _promote(entry, model.ref.id)
         return entry.current == model.ref.id
+
+    def _copy(self, model: Model, beside: str | None) -> None:
+        """A file that the version `beside` has too, such as an encoder, is a hard link to it."""
+        with atomic_folder(self.path(model.ref.id)) as draft:
+            shutil.copyfile(model.folder / manifest.FILE, draft / manifest.FILE)
+            for part in model.manifest.checksums.keys() & PARTS:
+                content = model.read(part)
+                with suppress(OSError):  # not every file system has hard links
+                    if beside and (twin := self.path(beside) / part).read_bytes() == content:
+                        os.link(twin, draft / part)
+                        continue
+                (draft / part).write_bytes(content)
 
     def promote(self, name: str, version: str | None = None) -> str:
         """`version` is an id or its beginning; without one, the version added last."""
@@ -99,7 +117,12 @@ class Store:
             found = (
                 [id for id in entry.versions if id.startswith(version)] if version else [*entry.versions][-1:]
             )
-            if len(found) != 1:
+            waiting = any(id != entry.current and not own.retired for id, own in entry.versions.items())
+            # The last one is then a taught one, though what is meant is likely one that was added before it.
+            doubtful = (
+                not version and waiting and found == [entry.current] and self.current(name).manifest.changes
+            )
+            if len(found) != 1 or doubtful:
                 raise LikewiseError(f"Name one of the versions of {name!r}: {', '.join(entry.versions)}.")
             Model(self.path(found[0])).verify()
             _promote(entry, found[0])

@@ -90,6 +90,10 @@ class Lexicon(NamedTuple):
     subject: Ints = np.ones(1, np.int32)  # [1]: how many times a subject counts
     anchors: Floats = np.empty((0, 0), np.float32)  # [anchors, the encoder's size]
 
+    def without(self, unwanted: Ints) -> "Lexicon":
+        kept = ~np.isin(self.keys, unwanted) | (self.keys == 0)  # 0 stays, so that there always is a key
+        return self._replace(keys=self.keys[kept], idf=self.idf[kept], weights=self.weights[kept])
+
     def profiled(self, instance: Instance, encoded: Instance) -> Instance:
         """With its "profile", whose last entry stands for having no label. `encoded` is the encoder's."""
         places, values = tf_idf(count_features(instance.parse, self.subject[0]), self.keys, self.idf)

@@ -12,6 +12,7 @@ from likewise.language.instance import Instance
 
 WORD_VECTORS = "word_vectors.onnx"  # its file in a model folder
 ENCODED = frozenset({"contextual", "sentence", "pieces"})  # what it needs of the encoder
+USUAL = 100  # examples, of each frame, over which a landmark's usual similarity is taken
 
 
 class Vote(NamedTuple):

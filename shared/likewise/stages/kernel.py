@@ -53,16 +53,16 @@ def from_compiled(model: Model, arrays: Arrays, threads: int) -> Kernel:
 
 class Comparer(ABC):
     def __init__(self, kernel: Kernel) -> None:
-        self._kernel = kernel
+        self.kernel = kernel
 
     @abstractmethod
     def __call__(self, jobs: Sequence[Parsed]) -> list[Compared]: ...
 
     @abstractmethod
-    def _encode(self, parses: Sequence[Parse]) -> list[Instance]: ...
+    def encode(self, parses: Sequence[Parse]) -> list[Instance]: ...
 
     def with_every_landmark(self, parse: Parse) -> Floats:
-        row: Floats = self._kernel(self._encode([parse]))[0]
+        row: Floats = self.kernel(self.encode([parse]))[0]
         return row
 
 
@@ -72,13 +72,13 @@ class DenseComparer(Comparer):
         self._kernels, self._language = config.kernels, language
 
     def __call__(self, jobs: Sequence[Parsed]) -> list[Compared]:
-        instances, matching = self._encode([job.parse for job in jobs]), matching_kernel(self._kernels)
+        instances, matching = self.encode([job.parse for job in jobs]), matching_kernel(self._kernels)
         return [
             job.compared(KernelValues(c, compact_vectors(instance, matching)), instance.cut)
-            for job, instance, c in zip(jobs, instances, self._kernel(instances), strict=True)
+            for job, instance, c in zip(jobs, instances, self.kernel(instances), strict=True)
         ]
 
-    def _encode(self, parses: Sequence[Parse]) -> list[Instance]:
+    def encode(self, parses: Sequence[Parse]) -> list[Instance]:
         return self._language.encode(parses, vectors_needed(self._kernels))
 
 
@@ -92,17 +92,17 @@ class SparseComparer(Comparer):
         )
 
     def __call__(self, jobs: Sequence[Parsed]) -> list[Compared]:
-        assert isinstance(self._kernel, SparseKernel)
-        fresh = iter(self._encode([job.parse for job in jobs if not job.encoded]))
+        assert isinstance(self.kernel, SparseKernel)
+        fresh = iter(self.encode([job.parse for job in jobs if not job.encoded]))
         given = (Instance(job.parse, job.encoded) for job in jobs)
         instances = [self._profiled(one, one) if one.vectors else next(fresh) for one in given]
         requests = [job.request for job in jobs]
         allowed = [self._model.allowed(request.argument) for request in requests]
         about = [self._model.labels.index(request.about) if request.about else None for request in requests]
-        found = zip(jobs, instances, self._kernel.neighbours(instances, allowed, about), strict=True)
+        found = zip(jobs, instances, self.kernel.neighbours(instances, allowed, about), strict=True)
         return [job.compared(neighbours, instance.cut) for job, instance, neighbours in found]
 
-    def _encode(self, parses: Sequence[Parse]) -> list[Instance]:
+    def encode(self, parses: Sequence[Parse]) -> list[Instance]:
         encoded = self._language.encode(parses, ENCODED) if parses else []
         return [self._profiled(self._word_vectors(instance), instance) for instance in encoded]
 

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from likewise.core.errors import LikewiseError
-from likewise.data.example import Example, text_key
+from likewise.data.example import text_key
 from likewise.data.masking import mask_with
 from likewise.model.config import Config, DenseConfig
-from likewise.model.labels import class_of
 from likewise.training.corpus import Corpus
 
 log = logging.getLogger(__name__)
@@ -43,24 +42,6 @@ def split_dev(corpus: Corpus, share: float, rng: np.random.Generator) -> tuple[l
 def split_folds(texts: Sequence[str], folds: int, rng: np.random.Generator) -> list[list[int]]:
     groups = _groups(texts, rng)
     return [sorted(i for group in groups[fold::folds] for i in group) for fold in range(folds)]
-
-
-def quotable_as_labelled(examples: Sequence[Example], config: Config) -> list[int]:
-    """Positions of the examples that may vote in a sparse model.
-
-    Texts that are equal as they are stored make one landmark, with the label that most of them have.
-    """
-    alike = defaultdict(list)
-    for i, example in enumerate(examples):
-        if example.quotable:
-            key = example.text, example.argument
-            alike[mask_with(*key) if config.mask else key].append(i)
-    kept: list[int] = []
-    for group in alike.values():
-        labels = [class_of(examples[i], config) for i in group]
-        commonest = Counter(reversed(labels)).most_common(1)[0][0]  # in a tie, the later row's
-        kept += (i for i, label in zip(group, labels, strict=True) if label == commonest)
-    return sorted(kept)
 
 
 def draw_landmarks(

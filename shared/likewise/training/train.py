@@ -1,7 +1,6 @@
 """Training a model: from a user's data to its folder."""
 
 import logging
-import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,20 +13,20 @@ from likewise.data.checks import check, describe_counts
 from likewise.data.example import Example
 from likewise.data.labelled import Data, read_labelled
 from likewise.data.languages import language_code
-from likewise.data.masking import mask as masked
 from likewise.data.reading import Reading
 from likewise.language.downloads import FLAT, parser_for
 from likewise.language.encoder import int8_checksums
 from likewise.model.config import Config, DenseConfig, FineTuningConfig, SparseConfig
-from likewise.model.folder import ENCODER, PARSING_HEAD, PARTS, TOKENIZER, Landmark, write_model
+from likewise.model.destination import check_destination
+from likewise.model.folder import ENCODER, PARSING_HEAD, TOKENIZER, write_model
 from likewise.model.labels import labels_of
-from likewise.model.manifest import FILE, FORMAT, EncoderIdentity, Manifest, TrainingRecord
+from likewise.model.manifest import FORMAT, EncoderIdentity, Manifest, TrainingRecord
 from likewise.model.presets import DENSE_PRESET, read_config
+from likewise.model.quoting import as_landmark, quotable_as_labelled
 from likewise.training.cache import Cache
 from likewise.training.corpus import Corpus
 from likewise.training.learn import learn, require_two
 from likewise.training.learned import Learned
-from likewise.training.sampling import quotable_as_labelled
 from likewise.training.sparse.settings import for_examples
 
 log = logging.getLogger(__name__)
@@ -181,23 +180,6 @@ def _settings(examples: Sequence[Example], read: Callable[..., Config]) -> Confi
     return settings
 
 
-def check_destination(out: Path, force: bool) -> None:
-    """Fail now, rather than after the training."""
-    if (out / FILE).is_file():
-        if not force:
-            raise LikewiseError(
-                f"{out} holds a model already. Choose another folder, or replace it with --force."
-            )
-        # Replacing takes the whole folder, so it must hold nothing of the user's.
-        if others := sorted(path.name for path in out.iterdir() if path.name not in (FILE, *PARTS)):
-            raise LikewiseError(f"{out} holds {', '.join(others[:5])} beside the model. Move that out first.")
-    elif out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise LikewiseError(f"{out} exists, and is neither a model nor an empty folder. Choose another.")
-    parent = next(folder for folder in out.resolve().parents if folder.exists())
-    if not (parent.is_dir() and os.access(parent, os.W_OK)):
-        raise LikewiseError(f"Cannot write the model: {parent} is not a folder that you may write to.")
-
-
 def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int) -> None:
     landmarks = learned.landmarks
     encoder = landmarks.language.encoder if landmarks.instances[0].vectors else None
@@ -224,22 +206,6 @@ def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int
     if head := landmarks.language.head:
         networks[PARSING_HEAD] = head
     weights = learned.weights() | {"references": learned.references}
-    records = [
-        Landmark(
-            label=label,
-            fine_label=example.fine_label,
-            id=_public_id(example.id, learned.config),
-            labels=None if example.labels is None else list(example.labels),
-            text=instance.parse.text,
-            words=instance.parse.words,
-            argument=instance.parse.argument,
-        )
-        for example, instance, label in zip(
-            landmarks.examples, landmarks.instances, landmarks.labels, strict=True
-        )
-    ]
+    pairs = zip(landmarks.examples, landmarks.instances, strict=True)
+    records = [as_landmark(example, instance.parse, learned.config) for example, instance in pairs]
     write_model(out, manifest, networks, weights, records, landmarks.instances)
-
-
-def _public_id(id: str | None, config: Config) -> str | None:
-    return masked(id) if id and config.mask and "@" in id else id

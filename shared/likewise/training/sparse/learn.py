@@ -17,13 +17,14 @@ from likewise.kernels.sparse import SparseKernel
 from likewise.kernels.values import ACTIVE
 from likewise.language.instance import Instance
 from likewise.model.config import SparseConfig
+from likewise.model.quoting import quotable_as_labelled
 from likewise.network.interface import NETWORK
 from likewise.network.lexicon import LEXICON, Lexicon, count_features, nearness
-from likewise.network.sparse import WORD_VECTORS, inputs, with_words
+from likewise.network.sparse import USUAL, WORD_VECTORS, inputs, with_words
 from likewise.training.corpus import Corpus
 from likewise.training.gibberish import nonsense
 from likewise.training.learned import Learned
-from likewise.training.sampling import draw_landmarks, quotable_as_labelled, split_folds
+from likewise.training.sampling import draw_landmarks, split_folds
 from likewise.training.sparse.calibration import Votes, fit_confidence
 from likewise.training.sparse.lexicon import SUBJECT, find_anchors, fit_lexicon
 from likewise.training.sparse.neighbourhoods import BATCH, Examples, fit_word_vectors, settled, steps_for
@@ -32,7 +33,6 @@ from likewise.training.sparse.vote import Calibration, Voting, label_shares
 from likewise.training.sparse.word_vectors import WordVectorNetwork
 
 HELD_OUT, LARGEST_FOLD = 500, 1_000  # examples
-USUAL = 100  # examples, of each frame, over which a landmark's usual similarity is taken
 
 
 @dataclass(frozen=True)

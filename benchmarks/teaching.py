@@ -1,0 +1,79 @@
+"""What teaching achieves without training, and how well `likewise check --model` finds mislabels.
+
+python -m benchmarks.teaching [labels] [few] [mislabels]
+"""
+
+import argparse
+import random
+import statistics
+import tempfile
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from benchmarks.common import data, header, row
+
+import likewise
+from likewise.data.labelled import read_examples
+from likewise.data.masking import mask
+from likewise.model.folder import Model
+from likewise.teaching.mislabels import suspects
+
+Pairs = Sequence[tuple[str, str]]
+
+TRAIN, TEST = (
+    [(one.text, one.label) for one in read_examples(data(f"banking77/{part}.csv"))]
+    for part in ("train", "test")
+)
+LABELS = sorted({label for _, label in TRAIN})
+NEW = set(random.Random(0).sample(LABELS, 10))
+FLIPPED = 0.05
+
+
+def accuracies(folder: Path, *groups: Collection[str]) -> list[str]:
+    """On the test texts of each group of labels."""
+    results = likewise.load(folder).explain(text for text, _ in TEST)
+    right = [(label, result.label == label) for (_, label), result in zip(TEST, results, strict=True)]
+    return [f"{100 * statistics.mean(ok for label, ok in right if label in own):.1f}" for own in groups]
+
+
+def leave_out_and_teach(train: Pairs, folder: Path) -> None:
+    old, groups = set(LABELS) - NEW, (NEW, set(LABELS) - NEW, LABELS)
+    header(f"{len(train):,} examples", "The ten labels", "The others", "All")
+    likewise.train([one for one in train if one[1] in old], folder / "before")
+    row("Trained without the ten", *accuracies(folder / "before", *groups))
+    likewise.teach([one for one in train if one[1] in NEW], folder / "before", out=folder / "taught")
+    row("Then taught them", *accuracies(folder / "taught", *groups))
+    row("Retrained with them", *accuracies(likewise.train(train, folder / "retrained"), *groups))
+
+
+def labels(folder: Path) -> None:
+    leave_out_and_teach(TRAIN, folder)
+
+
+def few(folder: Path) -> None:
+    seen, kept = Counter[str](), []
+    for text, label in random.Random(0).sample(TRAIN, len(TRAIN)):
+        seen[label] += 1
+        if seen[label] <= 10:
+            kept.append((text, label))
+    leave_out_and_teach(kept, folder)
+
+
+def mislabels(folder: Path) -> None:
+    rng, noisy = random.Random(0), list(TRAIN)
+    for i in (flipped := rng.sample(range(len(noisy)), round(FLIPPED * len(noisy)))):
+        noisy[i] = noisy[i][0], rng.choice([label for label in LABELS if label != noisy[i][1]])
+    model, planted = Model(likewise.train(noisy, folder / "noisy")), {mask(noisy[i][0]) for i in flipped}
+    hits = [model.landmarks[one.landmark].text in planted for one in suspects(model)]
+    header("Planted", "Listed", "Planted among them", "among as many of the first")
+    row(len(planted), len(hits), sum(hits), f"{sum(hits[: len(planted)]) / len(planted):.1%}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (labels, few, mislabels)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; by default all")
+    for name in parser.parse_args().parts or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](Path(scratch))

@@ -1,0 +1,77 @@
+"""What `likewise teach` and `likewise withdraw` share: their options, and how a change is shown."""
+
+import dataclasses
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from likewise.cli.listing import landmark_json, listed, named, quoted
+from likewise.cli.stores import find_store
+from likewise.core.terminal import printable
+
+if TYPE_CHECKING:
+    from likewise.teaching.change import Change, Outvoted
+    from likewise.teaching.revise import Target
+
+ModelOrName = Annotated[
+    str, typer.Option("--model", metavar="DIR|NAME", help="A model folder or, with a store, a name in it.")
+]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write the new version here, not to a store.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the model in --out.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")]
+
+
+def find_target(model: str, out: Path | None, store: Path | None, force: bool, dry_run: bool) -> "Target":
+    from likewise.core.settings import read_settings
+    from likewise.model.manifest import FILE
+    from likewise.teaching.revise import Target
+
+    in_store = store or (not (out or Path(model, FILE).is_file()) and read_settings().models)
+    return Target(model, out, find_store(store) if in_store else None, force, dry_run)
+
+
+def outvoted_lines(outvoted: Sequence["Outvoted"]) -> Iterator[str]:
+    for one in outvoted:
+        rivals = "".join(f"\n  near-duplicate: {named(rival)}" for rival in one.duplicates)
+        yield f"{quoted(one.text)} ({one.label}){rivals}"
+
+
+def announce(change: "Change") -> None:
+    relabelled, shifted = (
+        [f"{quoted(one.text)}: {one.before} -> {one.after}" for one in own]
+        for own in (change.relabelled, change.shifted)
+    )
+    parts = [
+        *listed("Examples added", map(named, change.added)),
+        *listed("Examples relabelled", relabelled),
+        *listed("Examples withdrawn", map(named, change.withdrawn)),
+        *listed("New labels", change.new_labels, None),
+        *listed("Labels with no example left", change.lost_labels, None),
+    ]
+    if parts:
+        title = "Other examples to which their neighbours would give another label"
+        parts += [*listed(title, shifted)] or [f"{title}: 0"]
+    parts += listed("Taught texts that would not get their label", outvoted_lines(change.outvoted), 20)
+    if any(one.duplicates for one in change.outvoted):
+        parts.append("To relabel those near-duplicates too, teach again with --relabel-duplicates.")
+    if change.retrain:
+        parts.append("So much has changed since this model was trained that retraining would pay.")
+    if parts:
+        print(printable("\n".join(parts), keep_lines=True), flush=True)
+
+
+def conclude(change: "Change", target: "Target", as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(dataclasses.asdict(change), default=landmark_json))
+        return
+    same = change.id == change.parent
+    if target.dry_run:
+        outcome = "This was a dry run, so nothing was written."
+    elif target.out:
+        outcome = f"Wrote {target.out}, with id {change.id}."
+    else:
+        outcome = f"{target.model} is {'still' if same else 'now'} {change.id}."
+    print(printable("Nothing changes. " * same + outcome))

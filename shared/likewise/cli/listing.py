@@ -1,0 +1,32 @@
+"""Lists of landmarks, for a terminal or as JSON."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from likewise.model.folder import Landmark
+
+SHOWN, WIDTH = 5, 100
+
+
+def quoted(text: str) -> str:
+    """On one line, and short enough for a list."""
+    text = " ".join(text.split())
+    return f'"{text if len(text) <= WIDTH else text[: WIDTH - 3] + "..."}"'
+
+
+def named(landmark: "Landmark") -> str:
+    phrase = f"{quoted(landmark.text[slice(*landmark.argument.span)])} in " if landmark.argument else ""
+    return f"{phrase}{quoted(landmark.text)} ({landmark.label}{f', id {landmark.id}' if landmark.id else ''})"
+
+
+def landmark_json(landmark: "Landmark") -> dict[str, Any]:
+    return landmark.model_dump(include={"id", "label", "labels", "text", "argument"})
+
+
+def listed(title: str, lines: Iterable[str], most: int | None = SHOWN) -> Iterator[str]:
+    if every := list(lines):
+        shown = every[:most]
+        more = [f"and {len(every) - len(shown):,} more"] * (shown != every)
+        yield f"{title}: {len(every):,}\n" + textwrap.indent("\n".join([*shown, *more]), "  ")

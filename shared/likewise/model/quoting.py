@@ -1,0 +1,46 @@
+"""Which examples may become landmarks, and what a model stores of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from likewise.data.example import Example
+from likewise.data.masking import mask, mask_with
+from likewise.language.parse import Parse
+from likewise.model.config import Config
+from likewise.model.folder import Landmark
+from likewise.model.labels import class_of
+
+
+def quotable_as_labelled(examples: Sequence[Example], config: Config) -> list[int]:
+    """Positions of the examples that may vote in a sparse model.
+
+    Texts that are equal as they are stored make one landmark, with the label that most of them have.
+    """
+    alike = defaultdict(list)
+    for i, example in enumerate(examples):
+        if example.quotable:
+            key = example.text, example.argument
+            alike[mask_with(*key) if config.mask else key].append(i)
+    kept: list[int] = []
+    for group in alike.values():
+        labels = [class_of(examples[i], config) for i in group]
+        commonest = Counter(reversed(labels)).most_common(1)[0][0]  # in a tie, the later row's
+        kept += (i for i, label in zip(group, labels, strict=True) if label == commonest)
+    return sorted(kept)
+
+
+def as_landmark(example: Example, parse: Parse, config: Config) -> Landmark:
+    """`parse` is that of its text as it is stored."""
+    return Landmark(
+        label=class_of(example, config),
+        fine_label=example.fine_label,
+        id=public_id(example.id, config),
+        labels=None if example.labels is None else list(example.labels),
+        text=parse.text,
+        words=parse.words,
+        argument=parse.argument,
+    )
+
+
+def public_id(id: str | None, config: Config) -> str | None:
+    return mask(id) if id and config.mask and "@" in id else id

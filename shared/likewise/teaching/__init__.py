@@ -1,0 +1,1 @@
+"""Changing a sparse model's landmarks, which needs no training."""

@@ -1,0 +1,92 @@
+"""What a user's examples, or a list of what to withdraw, ask of a revision."""
+
+import reprlib
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from likewise.core.errors import LikewiseError
+from likewise.data.example import text_key, warn_of
+from likewise.data.labelled import Data, read_labelled
+from likewise.data.reading import Reading
+from likewise.model.folder import Model
+from likewise.model.labels import reading_for
+from likewise.model.quoting import public_id
+from likewise.teaching.revision import Revision, Row
+
+Edit: TypeAlias = Callable[[Revision], None]
+
+
+def teaching(data: Data, reading: Reading, model: Model) -> Edit:
+    if reading.several_labels == "keep" and not model.config.several_labels:
+        raise LikewiseError(f"{model.ref.name!r} gives one label a text. For several, retrain it.")
+    labelled = read_labelled(data, reading := reading_for(model.config, reading), model.labels)
+    labelled.warn(reading)
+    private = [example.place for example in labelled.examples if not example.quotable]
+    warn_of(private, "Private examples, which cannot be taught and wait for retraining")
+
+    def edit(revision: Revision) -> None:
+        cut = {text_key(revision.stored(text)[0]) for text in labelled.marked}
+        marked = [
+            row
+            for row in revision.rows
+            if row.record.text in labelled.private or text_key(row.record.text) in cut
+        ]
+        revision.withdraw(marked, private=True)
+        revision.teach([example for example in labelled.examples if example.quotable])
+        _warn_of_quotations(marked, revision.rows)
+
+    return edit
+
+
+def withdrawing(ids: Sequence[str], texts: Sequence[str], labels: Sequence[str]) -> Edit:
+    if not (ids or texts or labels):
+        raise LikewiseError("Say which landmarks to withdraw: by id, by text or by label.")
+
+    def edit(revision: Revision) -> None:
+        model, keys = revision.parent, [text_key(row.record.text) for row in revision.rows]
+        unwanted: set[str] = set()
+        for id in ids:
+            stored = public_id(id, model.config)
+            if stored != id:
+                raise LikewiseError("An id that is an e-mail address is masked in the model. Give the text.")
+            own = {key for key, row in zip(keys, revision.rows, strict=True) if row.record.id == id}
+            if len(own) > 1:  # two files may number their rows alike
+                raise LikewiseError(
+                    f"{len(own)} different texts have the id {id!r}, so nothing was withdrawn. "
+                    "Give the text: `likewise landmarks --search` finds them by their id."
+                )
+            unwanted |= _required(own, "id", id)
+        for text in texts:
+            own = {text_key(text), text_key(revision.stored(text)[0])}.intersection(keys)
+            unwanted |= _required(own, "text", text)
+        for label in labels:
+            _required({label}.intersection(model.labels), "label", label)
+        revision.withdraw(
+            named := [row for key, row in zip(keys, revision.rows, strict=True) if key in unwanted]
+        )
+        revision.withdraw(row for row in revision.rows if set(labels).intersection(row.record.every_label))
+        _warn_of_quotations(named, revision.rows)
+
+    return edit
+
+
+def _warn_of_quotations(gone: Sequence[Row], kept: Sequence[Row]) -> None:
+    """A landmark keeps the replies that it quotes, so a withdrawn message may live on in another."""
+
+    def bare(text: str) -> str:
+        return text_key(text.replace(">", " "))
+
+    if lines := {max(map(bare, row.record.text.splitlines()), key=len) for row in gone}:
+        texts = (bare(row.record.text) for row in kept)
+        holders = (i for i, text in enumerate(texts) if any(line in text for line in lines))
+        places = [f"id {id}" if (id := kept[i].record.id) else f"landmark {i}" for i in holders]
+        warn_of(places, "Examples that remain, and contain a withdrawn text or its longest line")
+
+
+def _required(found: set[str], kind: str, value: str) -> set[str]:
+    if not found:
+        raise LikewiseError(
+            f"No landmark has the {kind} {reprlib.repr(value)}, so nothing was withdrawn. "
+            "`likewise landmarks` lists them."
+        )
+    return found

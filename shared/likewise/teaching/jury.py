@@ -1,0 +1,71 @@
+"""What a sparse model makes of each of its landmarks, when that one has no vote itself."""
+
+import functools
+import itertools
+import math
+
+import numpy as np
+
+from likewise.core.arrays import Floats, Ints
+from likewise.core.errors import LikewiseError
+from likewise.data.example import joined
+from likewise.kernels.sparse import SparseKernel
+from likewise.kernels.values import Neighbours
+from likewise.model.config import SparseConfig
+from likewise.model.folder import Model
+from likewise.network.interface import NETWORK
+from likewise.network.sparse import SparseNetwork
+from likewise.stages.pipeline import Pipeline
+
+BLOCK = 1_000  # landmarks
+ROUNDING = 1e-5  # of a product of two keys
+
+
+def sparse_config(model: Model) -> SparseConfig:
+    if not isinstance(model.config, SparseConfig):
+        raise LikewiseError(
+            f"{model.ref.name!r} is a dense model, whose network has a weight for each landmark, so only "
+            "retraining can change or check it. For this command, train a model with the preset 'sparse'."
+        )
+    return model.config
+
+
+class Jury:
+    def __init__(self, model: Model) -> None:
+        self.model, self.config, self.pipeline = model, sparse_config(model), Pipeline(model)
+        self.comparer = self.pipeline.kernel.loaded(model.ref)[1]
+        assert isinstance(self.comparer.kernel, SparseKernel)
+        self.kernel = self.comparer.kernel
+        self.keys: Floats = self.kernel.arrays["keys"]
+
+    @functools.cached_property
+    def _network(self) -> SparseNetwork:
+        return SparseNetwork(self.model.read(NETWORK), self.model.landmark_classes)
+
+    def vote_on(self, landmarks: Ints) -> tuple[Floats, list[Neighbours]]:
+        """The labels' scores [landmarks, labels], and the voters."""
+        allowed = np.stack([self.model.allowed(self.model.landmarks[i].argument) for i in landmarks])
+        peers = self.kernel.peers(landmarks, allowed)
+        return self._network(peers, allowed)[0], peers
+
+    def label_of(self, scores: Floats) -> str:
+        """As a landmark's `label` is written."""
+        if needed := self.model.manifest.label_threshold:
+            return joined(itertools.compress(self.model.labels, scores >= needed))
+        return self.model.labels[scores.argmax()]
+
+    def verdicts(self, landmarks: Ints) -> list[str]:
+        parts = (landmarks[start : start + BLOCK] for start in range(0, len(landmarks), BLOCK))
+        return [self.label_of(row) for part in parts for row in self.vote_on(part)[0]]
+
+    def reached_by(self, changed: Ints) -> Ints:
+        """The landmarks that may have one of the `changed` in their shortlists."""
+        keys, rows = self.keys, np.arange(len(self.keys) if len(changed) else 0)
+        if self.model.frames or not 0 < len(changed) <= BLOCK:  # an argument's shortlist depends on its frame
+            return rows
+        best, nearer = (keys @ keys[changed].T).max(axis=1) + ROUNDING, np.zeros(len(keys), int)
+        stride = math.ceil(len(keys) / BLOCK)
+        for first in range(stride):  # most rows drop out at the first block
+            nearer[rows] += (keys[rows] @ keys[first::stride].T > best[rows, None]).sum(axis=1)
+            rows = rows[nearer[rows] <= self.config.similarity.shortlist]
+        return rows

@@ -1,0 +1,133 @@
+"""A sparse model's landmarks, while they are being changed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from likewise.core.errors import LikewiseError, Refusal
+from likewise.core.messages import Argument
+from likewise.core.settings import read_settings
+from likewise.data.example import Example, text_key, warn_of
+from likewise.data.masking import mask_with
+from likewise.language.instance import Instance
+from likewise.model.folder import Landmark, Model
+from likewise.model.labels import labels_of
+from likewise.model.language import language_of
+from likewise.model.quoting import as_landmark
+from likewise.teaching.jury import Jury
+
+CHUNK = 256  # texts whose encoder's vectors are held at once
+
+Key: TypeAlias = tuple[str, Argument | None]
+
+
+@dataclass(eq=False)
+class Row:
+    record: Landmark
+    instance: Instance
+    origin: int | None = None  # its position in the parent
+    lesson: Example | None = None  # that it was taught by
+    settled: bool = False  # it has been relabelled as a near-duplicate
+
+
+class Revision:
+    def __init__(self, parent: Model) -> None:
+        self.parent, self.before = parent, Jury(parent)
+        self.config, self._language = self.before.config, language_of(parent, read_settings())
+        self.hidden = set[int | None]()  # the origins of those withdrawn for being private
+        pairs = zip(parent.landmarks, parent.read_instances(), strict=True)
+        self.rows = [Row(record, instance, i) for i, (record, instance) in enumerate(pairs)]
+
+    @property
+    def added(self) -> list[int]:
+        return [i for i, row in enumerate(self.rows) if row.origin is None]
+
+    @property
+    def relabelled(self) -> dict[int, int]:
+        """From their positions in the parent to those here."""
+        return {old: new for old, new in self.kept.items() if self._differs(old, new)}
+
+    @property
+    def withdrawn(self) -> list[int]:
+        """Positions in the parent."""
+        return sorted(set(range(len(self.parent.landmarks))).difference(self.kept))
+
+    @property
+    def kept(self) -> dict[int, int]:
+        return {row.origin: i for i, row in enumerate(self.rows) if row.origin is not None}
+
+    def _differs(self, old: int, new: int) -> bool:
+        return self.parent.landmarks[old].label != self.rows[new].record.label
+
+    def stored(self, text: str, argument: Argument | None = None) -> tuple[str, Argument | None]:
+        """As training would store it: cut to the limits, and masked before it is parsed."""
+        text = self._language.beginning(text)
+        if self.config.mask:
+            text, argument = mask_with(text, argument)
+        return self._language.beginning(text), argument
+
+    def withdraw(self, rows: Iterable[Row], private: bool = False) -> None:
+        gone = set(rows)
+        self.hidden |= {row.origin for row in gone if private}
+        self.rows = [row for row in self.rows if row not in gone]
+
+    def relabel(self, row: Row, lesson: Example) -> None:
+        new = as_landmark(lesson, row.record.parse, self.config)
+        if new.label != row.record.label:
+            row.record = new.model_copy(update={"id": row.record.id})
+
+    def teach(self, examples: Sequence[Example]) -> None:
+        self._check(examples)
+        known, lessons = set[Key](), dict[Key, tuple[Example, Example]]()
+        cut, overruled = list[str](), list[str]()
+        for example in examples:
+            lesson = replace(example, text=self._language.beginning(example.text))
+            cut += [example.place] * (lesson != example)
+            text, argument = self.stored(lesson.text, lesson.argument)
+            stored = replace(lesson, text=text, argument=argument)
+            if (earlier := lessons.get(stored.key, [lesson])[0]).label != lesson.label:
+                overruled.append(f"{earlier.place} ({earlier.label}), by {lesson.place} ({lesson.label})")
+            lessons[stored.key] = lesson, stored
+        warn_of(cut, "Examples cut to fit the limits")
+        warn_of(overruled, "Examples overruled by a later one with the same text, once masked")
+        for row in self.rows:
+            if (key := (text_key(row.record.text), row.record.argument)) in lessons:
+                row.lesson = lessons[key][0]
+                self.relabel(row, row.lesson)
+                known.add(key)
+        pairs = [pair for key, pair in lessons.items() if key not in known]
+        for start in range(0, len(pairs), CHUNK):
+            self._add(pairs[start : start + CHUNK])
+
+    def _add(self, pairs: Sequence[tuple[Example, Example]]) -> None:
+        """Each is an example as it was given, and as it is stored."""
+        language, parses = self._language, []
+        read = language.parser.parse([(one.text, one.argument) for _, one in pairs], language.scope)
+        for (lesson, _), parse in zip(pairs, read, strict=True):
+            if isinstance(parse, Refusal):
+                raise LikewiseError(f"{lesson.place} cannot be taught. {parse} Correct or remove it.")
+            parses.append(parse)
+        for (lesson, _), instance in zip(pairs, self.before.comparer.encode(parses), strict=True):
+            self.rows.append(Row(as_landmark(lesson, instance.parse, self.config), instance, None, lesson))
+
+    def _check(self, examples: Sequence[Example]) -> None:
+        name, frames = self.parent.ref.name, self.parent.frames
+        known, spellings = set(self.parent.labels), {_bare(label): label for label in self.parent.labels}
+        for example in examples:
+            if bool(example.argument) != bool(frames):
+                need = "a role model, so it needs an" if frames else "not a role model, so it takes no"
+                raise LikewiseError(f"{example.place}: {name!r} is {need} argument.")
+            if example.argument and example.argument.frame not in frames:
+                raise LikewiseError(
+                    f"{example.place}: {name!r} has no frame {example.argument.frame!r}. "
+                    "A new frame needs retraining."
+                )
+            for label in set(labels_of(example, self.config)) - known:
+                if (other := spellings.setdefault(_bare(label), label)) != label:
+                    raise LikewiseError(
+                        f"{example.place}: {label!r} would be a new label beside {other!r}. Spell them alike."
+                    )
+
+
+def _bare(label: str) -> str:
+    return text_key(label.replace("_", " ").replace("-", " "))

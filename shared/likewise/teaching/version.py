@@ -1,0 +1,102 @@
+"""The model that a revision makes. What was trained stays as it is."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from likewise.core.arrays import Floats, Ints
+from likewise.core.errors import LikewiseError
+from likewise.kernels import shortlist
+from likewise.kernels.neighbours import kernel_values
+from likewise.kernels.sparse import as_texts, fit_basis
+from likewise.language.cleaning.message import excerpt_of
+from likewise.language.parse import Parse
+from likewise.model.folder import LANDMARKS, VECTORS, Landmark, Model, write_model
+from likewise.model.manifest import Changes
+from likewise.network.interface import WEIGHTS
+from likewise.network.lexicon import LEXICON, Lexicon, count_features
+from likewise.network.sparse import USUAL
+from likewise.teaching.revision import Revision
+
+
+def write_version(revision: Revision, folder: Path) -> Model:
+    """The parent itself, if nothing has changed."""
+    parent, rows = revision.parent, revision.rows
+    if not (revision.added or revision.relabelled or revision.withdrawn):
+        return parent
+    records, instances = [row.record for row in rows], [row.instance for row in rows]
+    labels = sorted({label for one in records for label in one.every_label})
+    if len(labels) < 2:
+        raise LikewiseError("A model needs landmarks of at least two labels, and this would leave it fewer.")
+    update = {"labels": labels, "frames": _frames(parent, records), "changes": _changes(revision)}
+    rewritten = {LANDMARKS, VECTORS, WEIGHTS}
+    files = {name: parent.read(name) for name in parent.manifest.checksums if name not in rewritten}
+    if LEXICON in files and revision.withdrawn:
+        lexicon = Lexicon(**safetensors.numpy.load(files[LEXICON])).without(_orphaned_words(revision))
+        files[LEXICON] = safetensors.numpy.save(lexicon._asdict())
+    basis = safetensors.numpy.load(parent.read(WEIGHTS))["basis"]
+    # A small basis spans just its own landmarks, and a large one may miss what many new ones are about.
+    if len(basis) < shortlist.KEY_DIMENSIONS or len(revision.added) > shortlist.KEY_DIMENSIONS:
+        basis = fit_basis(as_texts(instances, revision.config.similarity, parent.frames))
+    weights = {"basis": basis, "references": _references(revision)}
+    write_model(folder, parent.manifest.model_copy(update=update), files, weights, records, instances)
+    return Model(folder, name=parent.ref.name)
+
+
+def _changes(revision: Revision) -> Changes:
+    old, rows, earlier = revision.parent.landmarks, revision.rows, revision.parent.manifest.changes
+    relabelled = defaultdict[str, Counter[str]](Counter)
+    for before, after in revision.relabelled.items():
+        relabelled[old[before].label][rows[after].record.label] += 1
+    count = len(revision.added) + len(revision.relabelled) + len(revision.withdrawn)
+    return Changes(
+        parent=revision.parent.ref.id,
+        added=Counter(rows[i].record.label for i in revision.added),
+        relabelled=dict(relabelled),
+        withdrawn=Counter(old[i].label for i in revision.withdrawn),
+        since_training=count + (earlier.since_training if earlier else 0),
+    )
+
+
+def _frames(parent: Model, records: Sequence[Landmark]) -> dict[str, list[str]] | None:
+    """The labels seen with each frame, of those that still have landmarks."""
+    left = {one.label for one in records}
+    frames = {frame: left.intersection(own) for frame, own in (parent.manifest.frames or {}).items()}
+    for one in records:
+        if one.argument:
+            frames[one.argument.frame].add(one.label)
+    if bare := [frame for frame, own in frames.items() if not own]:
+        raise LikewiseError(f"The frame {bare[0]!r} would have no label. Removing a frame needs retraining.")
+    return {frame: sorted(own) for frame, own in frames.items()} or None
+
+
+def _orphaned_words(revision: Revision) -> Ints:
+    """The lexicon's keys that only withdrawn landmarks have. A name could be guessed from its key."""
+    scope, old = revision.config.messages, revision.parent.landmarks
+
+    def keys(records: Sequence[Landmark]) -> Ints:
+        template = frozenset(scope.template)
+        excerpts = (excerpt_of(one.text, template) if scope.clean else None for one in records)
+        parses = (Parse(one.text, (), None, own) for one, own in zip(records, excerpts, strict=True))
+        return np.concatenate([count_features(parse).keys for parse in parses])
+
+    return np.setdiff1d(keys([old[i] for i in revision.withdrawn]), keys([r.record for r in revision.rows]))
+
+
+def _references(revision: Revision) -> Floats:
+    """[frames or 1, landmarks]. For a new landmark, the old ones stand in for the training examples."""
+    parent, rows, added, kept = revision.parent, revision.rows, revision.added, revision.kept
+    references = np.empty((len(parent.references), len(rows)), np.float32)
+    references[:, list(kept.values())] = parent.references[:, list(kept)]
+    if added:
+        settings = revision.config.similarity, parent.frames
+        new = as_texts([rows[i].instance for i in added], *settings)
+        old = [rows[i] for i in np.random.default_rng(0).permutation([*kept.values()] or added)]
+        for own, frame in zip(references, parent.frames or [""], strict=True):
+            usual = [row for row in old if row.record.argument and row.record.argument.frame == frame] or old
+            sample = as_texts([row.instance for row in usual[:USUAL]], *settings)
+            own[added] = kernel_values(sample, new).mean(axis=0)
+    return references
