@@ -266,7 +266,7 @@ def test_a_long_message_is_shown_once_with_its_passages_lit(page):
     expect(page.locator(".aside").last).to_contain_text("left our depot")
     assert page.locator(".card").last.inner_text().count("left our depot") == 1
     page.get_by_text("Dependency trees").press("Enter")
-    assert page.locator(".tree").count() > 1 + page.locator(".citation").count()
+    expect(page.locator(".tree").nth(1 + page.locator(".citation").count())).to_be_attached()
 
 
 def test_several_labels_are_shown_and_corrected(page):
@@ -281,8 +281,11 @@ def test_several_labels_are_shown_and_corrected(page):
 
 
 def test_several_labels_are_reviewed_by_keyboard(stack, page):
-    publish(stack, id="unsure", model="orders", text="Quantum zebras juggle Tuesday's paperwork")
+    publish(
+        stack, id="unsure", model="orders", text="stop my card and change my loan"
+    )  # between two sets of labels
     wait_for(lambda: get(stack.port, "/v1/decisions/unsure")[0] == 200)
+    assert json.loads(get(stack.port, "/v1/decisions/unsure")[1])["abstained"]
     page.goto("/#/review")
     expect(page.get_by_role("heading", name="The labels that apply")).to_be_visible()
     first = page.get_by_role("group", name="The labels that apply").get_by_role("button").first
