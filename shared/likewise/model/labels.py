@@ -1,6 +1,7 @@
 """Which class an example is, and which classes an argument may get."""
 
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,8 +9,10 @@ from likewise.core.arrays import Bools
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Argument
 from likewise.data.example import Example
-from likewise.data.reading import Reading
 from likewise.model.config import Config
+
+if TYPE_CHECKING:  # every service imports this module, and none needs the readers of files
+    from likewise.data.reading import Reading
 
 
 def pair(frame: str, role: str) -> str:
@@ -33,7 +36,7 @@ def labels_of(example: Example, config: Config) -> tuple[str, ...]:
     return (class_of(example, config),) if example.labels is None else example.labels
 
 
-def reading_for(config: Config, reading: Reading) -> Reading:
+def reading_for(config: Config, reading: "Reading") -> "Reading":
     """A model of several labels takes all of a row's."""
     return reading.model_copy(update={"several_labels": "keep"}) if config.several_labels else reading
 

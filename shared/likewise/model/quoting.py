@@ -2,13 +2,27 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
-from likewise.data.example import Example
+from likewise.data.example import Example, warn_of
 from likewise.data.masking import mask, mask_with
+from likewise.language.language import Language
 from likewise.language.parse import Parse
 from likewise.model.config import Config
 from likewise.model.folder import Landmark
 from likewise.model.labels import class_of
+
+
+def cut_to_fit(examples: Sequence[Example], language: Language) -> list[Example]:
+    """Each with as much of its text as the limits allow. Those that are cut are named in a warning."""
+    fitted, places = [], []
+    for example in examples:
+        if (text := language.beginning(example.text)) != example.text:
+            example = replace(example, text=text, cut=True)
+            places.append(example.place)
+        fitted.append(example)
+    warn_of(places, "Examples cut to fit the limits")
+    return fitted
 
 
 def quotable_as_labelled(examples: Sequence[Example], config: Config) -> list[int]:

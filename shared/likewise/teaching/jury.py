@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -42,11 +43,13 @@ class Jury:
     def _network(self) -> SparseNetwork:
         return SparseNetwork(self.model.read(NETWORK), self.model.landmark_classes)
 
-    def vote_on(self, landmarks: Ints) -> tuple[Floats, list[Neighbours]]:
-        """The labels' scores [landmarks, labels], and the voters."""
-        allowed = np.stack([self.model.allowed(self.model.landmarks[i].argument) for i in landmarks])
-        peers = self.kernel.peers(landmarks, allowed)
-        return self._network(peers, allowed)[0], peers
+    def vote_on(self, landmarks: Ints) -> Iterator[tuple[Floats, Neighbours]]:
+        """For each, the labels' scores and the voters."""
+        for start in range(0, len(landmarks), BLOCK):
+            part = landmarks[start : start + BLOCK]
+            allowed = np.stack([self.model.allowed(self.model.landmarks[i].argument) for i in part])
+            peers = self.kernel.peers(part, allowed)
+            yield from zip(self._network(peers, allowed)[0], peers, strict=True)
 
     def label_of(self, scores: Floats) -> str:
         """As a landmark's `label` is written."""
@@ -55,8 +58,7 @@ class Jury:
         return self.model.labels[scores.argmax()]
 
     def verdicts(self, landmarks: Ints) -> list[str]:
-        parts = (landmarks[start : start + BLOCK] for start in range(0, len(landmarks), BLOCK))
-        return [self.label_of(row) for part in parts for row in self.vote_on(part)[0]]
+        return [self.label_of(scores) for scores, _ in self.vote_on(landmarks)]
 
     def reached_by(self, changed: Ints) -> Ints:
         """The landmarks that may have one of the `changed` in their shortlists."""

@@ -8,7 +8,7 @@ import numpy as np
 from likewise.core.arrays import Floats
 from likewise.kernels.values import ACTIVE
 from likewise.model.folder import Model
-from likewise.teaching.jury import BLOCK, Jury
+from likewise.teaching.jury import Jury
 
 
 class Suspect(NamedTuple):
@@ -22,15 +22,13 @@ def suspects(model: Model) -> list[Suspect]:
     """The likeliest mislabels first."""
     jury, records, found = Jury(model), model.landmarks, []
     sizes = Counter(label for one in records for label in one.every_label)
-    for start in range(0, len(records), BLOCK):
-        part = np.arange(start, min(start + BLOCK, len(records)))
-        for i, scores, peers in zip(part.tolist(), *jury.vote_on(part), strict=True):
-            voted, own = jury.label_of(scores), records[i]
-            # A label's only landmark is bound to be outvoted, which says nothing.
-            if voted != own.label and all(sizes[label] > 1 for label in own.every_label):
-                voters = peers.landmarks.tolist()
-                nearest = next((j for j in voters if records[j].label == voted), voters[0])
-                found.append(Suspect(i, voted, nearest, round(_doubt(jury, i, scores), 4)))
+    for i, (scores, peers) in enumerate(jury.vote_on(np.arange(len(records)))):
+        voted, own = jury.label_of(scores), records[i]
+        # A label's only landmark is bound to be outvoted, which says nothing.
+        if voted != own.label and all(sizes[label] > 1 for label in own.every_label):
+            voters = peers.landmarks.tolist()
+            nearest = next((j for j in voters if records[j].label == voted), voters[0])
+            found.append(Suspect(i, voted, nearest, round(_doubt(jury, i, scores), 4)))
     return sorted(found, key=lambda one: -one.doubt)
 
 

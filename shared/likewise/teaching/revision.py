@@ -13,7 +13,7 @@ from likewise.language.instance import Instance
 from likewise.model.folder import Landmark, Model
 from likewise.model.labels import labels_of
 from likewise.model.language import language_of
-from likewise.model.quoting import as_landmark
+from likewise.model.quoting import as_landmark, cut_to_fit
 from likewise.teaching.jury import Jury
 
 CHUNK = 256  # texts whose encoder's vectors are held at once
@@ -79,16 +79,13 @@ class Revision:
     def teach(self, examples: Sequence[Example]) -> None:
         self._check(examples)
         known, lessons = set[Key](), dict[Key, tuple[Example, Example]]()
-        cut, overruled = list[str](), list[str]()
-        for example in examples:
-            lesson = replace(example, text=self._language.beginning(example.text))
-            cut += [example.place] * (lesson != example)
+        overruled = []
+        for lesson in cut_to_fit(examples, self._language):
             text, argument = self.stored(lesson.text, lesson.argument)
             stored = replace(lesson, text=text, argument=argument)
             if (earlier := lessons.get(stored.key, [lesson])[0]).label != lesson.label:
                 overruled.append(f"{earlier.place} ({earlier.label}), by {lesson.place} ({lesson.label})")
             lessons[stored.key] = lesson, stored
-        warn_of(cut, "Examples cut to fit the limits")
         warn_of(overruled, "Examples overruled by a later one with the same text, once masked")
         for row in self.rows:
             if (key := (text_key(row.record.text), row.record.argument)) in lessons:

@@ -22,6 +22,7 @@ from likewise.language.parse import Parse, Word
 from likewise.language.pieces import MOST_PIECES
 from likewise.model.config import Config, DenseConfig
 from likewise.model.labels import allowed, carried, class_of, labels_of
+from likewise.model.quoting import cut_to_fit
 from likewise.network.sparse import ENCODED
 from likewise.training.cache import Cache, entries_of, keys_of
 from likewise.training.fine_tuning import fine_tune
@@ -62,11 +63,7 @@ class Corpus:
     ) -> Self:
         """Examples that are too long are cut, and others that would be rejected left out, with warnings."""
         corpus, refused, cache = cls(language), [], Cache()
-        whole, examples = examples, [_fitted(example, language) for example in examples]
-        warn_of(
-            [a.place for a, b in zip(whole, examples, strict=True) if a != b],
-            "Examples cut to fit the limits",
-        )
+        examples = cut_to_fit(examples, language)
         chunks = progress.map("Parsing", lambda chunk: _parses(chunk, language, cache), examples)
         for example, parse in zip(examples, itertools.chain.from_iterable(chunks), strict=True):
             if isinstance(parse, Refusal):
@@ -178,11 +175,6 @@ class Corpus:
 def _kinds(config: Config) -> set[str]:
     """The kinds of vectors that the encoder is to give."""
     return vectors_needed(config.kernels) if isinstance(config, DenseConfig) else set(ENCODED)
-
-
-def _fitted(example: Example, language: Language) -> Example:
-    text = language.beginning(example.text)
-    return example if text == example.text else replace(example, text=text, cut=True)
 
 
 def _parses(examples: Sequence[Example], language: Language, cache: Cache) -> list[Parse | Refusal]:
