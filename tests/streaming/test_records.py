@@ -68,7 +68,9 @@ async def test_a_record_that_raises_or_kills_is_rejected_alone(stack, tmp_path):
                 deaths += process.poll() is not None
     rejected = {offset: (one["id"], one["code"]) for offset, one in done.result().items() if "code" in one}
     assert rejected == {12: ("bad.sentences:0:12", "internal_error"), 20: ("x", "crashed")}
-    assert deaths == 4
+    # It also kills the batch that it is first met in, as often as the commits happen to fall before that.
+    assert deaths > 3
+    assert "3 times" in done.result()[20]["message"]
     lines = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
     assert any("raised ValueError" in line["message"] for line in lines)
     assert "my secret" not in str(lines)
