@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
@@ -15,10 +16,12 @@ from likewise.core.errors import LikewiseError
 from likewise.core.terminal import printable
 
 if TYPE_CHECKING:
+    from likewise.data.example import Example
     from likewise.data.reading import Reading
     from likewise.model.folder import Model
 
 SHOWN_DETAILS = 20
+SEARCHED_CHARACTERS = 200_000  # for names. Of more, an even sample is searched
 
 Report: TypeAlias = tuple[dict[str, Any], list[str]]  # as JSON, and as paragraphs
 
@@ -56,8 +59,8 @@ def _of_data(data: list[Path], reading: "Reading", language: str | None) -> Repo
     from likewise.data.languages import language_code
     from likewise.data.masking import mask
 
-    labelled = read_labelled(data, reading)
-    examples, findings = labelled.examples, checks.check(labelled, reading, language_code(language or "en"))
+    labelled, code = read_labelled(data, reading), language_code(language or "en")
+    examples, findings = labelled.examples, checks.check(labelled, reading, code)
     counts = dict(checks.count_labels(examples).most_common())
     unquotable = sum(not example.quotable for example in examples)
     personal = sum(mask(example.text) != example.text for example in examples)
@@ -67,8 +70,28 @@ def _of_data(data: list[Path], reading: "Reading", language: str | None) -> Repo
         parts.append(f"Examples that will be learned from, but never quoted: {unquotable:,}")
     if personal:
         parts.append(f"Examples with an e-mail address or a long number, masked in landmarks: {personal:,}")
-    parts += [finding.describe(SHOWN_DETAILS) for finding in findings] or ["Nothing looks wrong."]
-    return figures | {"findings": [dataclasses.asdict(finding) for finding in findings]}, parts
+    names, advice = _of_names([example for example in examples if example.quotable], code)
+    parts += advice + ([finding.describe(SHOWN_DETAILS) for finding in findings] or ["Nothing looks wrong."])
+    return figures | names | {"findings": [dataclasses.asdict(finding) for finding in findings]}, parts
+
+
+def _of_names(examples: "list[Example]", language: str) -> Report:
+    from likewise.data.example import list_places
+    from likewise.language.downloads import parser_for
+    from likewise.language.names import find_names
+
+    sample = examples[:: math.ceil(sum(len(one.text) for one in examples) / SEARCHED_CHARACTERS) or 1]
+    try:
+        found = find_names(parser_for(language), [one.text for one in sample])
+    except LikewiseError:
+        return {"names": None}, ["People's names were not looked for, since no entity recogniser is at hand."]
+    places = [one.place for one, names in zip(sample, found, strict=True) if names]
+    among = f" of a sample of {len(sample):,}" * (len(sample) < len(examples))
+    advice = (
+        f"Examples that seem to hold a person's name: {len(places):,}{among} ({list_places(places)})\n"
+        "Explanations may quote them to other people. To mask the names, train with --mask-names."
+    )
+    return {"names": len(places)}, [advice] * bool(places)
 
 
 def _of_model(model: "Model") -> Report:

@@ -51,6 +51,9 @@ def train(
             show_default=False,
         ),
     ] = None,
+    mask_names: Annotated[
+        bool, typer.Option("--mask-names", help="Also mask people's names in landmarks.")
+    ] = False,
     language: LanguageOption = None,
     clean: Annotated[
         bool | None,
@@ -92,6 +95,7 @@ def train(
         landmarks=landmarks,
         abstain=abstain,
         mask=mask,
+        mask_names=mask_names or None,
         language=language,
         clean=clean,
         fine_labels=fine or None,

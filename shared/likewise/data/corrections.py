@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import replace
 
 from likewise.data.example import Example, list_places
-from likewise.data.masking import mask_with
 
 log = logging.getLogger(__name__)
 
@@ -16,8 +15,7 @@ def correct(earlier: list[Example], later: list[Example], name: str) -> tuple[li
         return earlier + later, []
     fitting = defaultdict(list)  # a later text may be copied from an explanation, where it is masked
     for example in earlier:
-        text, argument = mask_with(example.text, example.argument)
-        for key in {example.key, replace(example, text=text, argument=argument).key}:
+        for key in {example.key, example.masked().key}:
             fitting[key].append(example)
     added, ambiguous, changed = [], [], 0
     for new in later:

@@ -3,9 +3,11 @@
 import hashlib
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-from likewise.core.messages import Argument
+from likewise.core.messages import Argument, Span
+from likewise.data.masking import mask_with
 from likewise.data.table import tidy
 
 log = logging.getLogger(__name__)
@@ -24,6 +26,11 @@ class Example:
     quotable: bool = True
     labels: tuple[str, ...] | None = None  # where several are kept. `label` is then `joined(labels)`
     cut: bool = False  # its text is only the beginning of its row's
+    names: tuple[Span, ...] = ()  # of people, where they are to be masked
+
+    def masked(self) -> Self:
+        text, argument = mask_with(self.text, self.argument, names=self.names)
+        return replace(self, text=text, argument=argument, names=())
 
     @property
     def every_label(self) -> tuple[str, ...]:

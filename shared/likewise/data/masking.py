@@ -1,8 +1,9 @@
-"""E-mail addresses, phone numbers and card-like numbers, taken out of a text."""
+"""E-mail addresses, phone numbers, card-like numbers and people's names, taken out of a text."""
 
 import re
+from collections.abc import Iterable
 
-from likewise.core.messages import Argument
+from likewise.core.messages import Argument, Span
 from likewise.language.cleaning.excerpt import Squeezed
 from likewise.language.cleaning.markup import decoded
 
@@ -36,12 +37,14 @@ def mask(text: str) -> str:
     return mask_with(text, None)[0]
 
 
-def mask_with(text: str, argument: Argument | None, whole: bool = True) -> tuple[str, Argument | None]:
+def mask_with(
+    text: str, argument: Argument | None, whole: bool = True, names: Iterable[Span] = ()
+) -> tuple[str, Argument | None]:
     """The masked text, and the argument with its spans moved to match.
 
     Without `whole`, URLs and codes are cut into, as they are in models and marks from the first release.
     """
-    found = _personal(text)
+    found = _personal(text) + [(start, end, "name") for start, end in names if start < len(text)]
     if (
         whole and (visible := decoded(text)) != text
     ):  # HTML can hide it from the pattern, but not from a reader

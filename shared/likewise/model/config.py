@@ -38,12 +38,19 @@ class MessageConfig(Section):
 class _Common(Section):
     language: str = unsaid("en", pattern="^([a-z]{2}|multi)$")
     mask: bool = True
+    mask_names: bool = unsaid(False)
     abstain: float = Field(0.0, ge=0, lt=1)
     gibberish: int = Field(0, ge=0)
     fine_labels: bool = False
     fine_tuning: FineTuningConfig | None = None
     roles: Literal["pairs", "by_frame"] = "by_frame"
     explanation: ExplanationConfig = Field(default_factory=ExplanationConfig)
+
+    @model_validator(mode="after")
+    def _check_masking(self) -> Self:
+        if self.mask_names and not self.mask:
+            raise ValueError("mask_names adds to the masking, so mask must stay on")
+        return self
 
 
 class DenseConfig(_Common):

@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from likewise.core.messages import Argument
 from likewise.data.example import Example, warn_of
 from likewise.data.masking import mask, mask_with
 from likewise.language.language import Language
+from likewise.language.names import find_names
 from likewise.language.parse import Parse
 from likewise.model.config import Config
 from likewise.model.folder import Landmark
@@ -25,6 +27,25 @@ def cut_to_fit(examples: Sequence[Example], language: Language) -> list[Example]
     return fitted
 
 
+def with_names(examples: Sequence[Example], config: Config, language: Language) -> list[Example]:
+    """Each with the names that are to be masked in it."""
+    if not config.mask_names:
+        return list(examples)
+    found = find_names(language.parser_name, [example.text for example in examples])
+    return [replace(example, names=names) for example, names in zip(examples, found, strict=True)]
+
+
+def as_stored(
+    text: str, argument: Argument | None, config: Config, language: Language
+) -> tuple[str, Argument | None]:
+    """As training would store it: cut to the limits, and masked before it is parsed."""
+    text = language.beginning(text)
+    if config.mask:
+        names = find_names(language.parser_name, [text])[0] if config.mask_names else ()
+        text, argument = mask_with(text, argument, names=names)
+    return language.beginning(text), argument
+
+
 def quotable_as_labelled(examples: Sequence[Example], config: Config) -> list[int]:
     """Positions of the examples that may vote in a sparse model.
 
@@ -33,8 +54,8 @@ def quotable_as_labelled(examples: Sequence[Example], config: Config) -> list[in
     alike = defaultdict(list)
     for i, example in enumerate(examples):
         if example.quotable:
-            key = example.text, example.argument
-            alike[mask_with(*key) if config.mask else key].append(i)
+            stored = example.masked() if config.mask else example
+            alike[stored.text, stored.argument].append(i)
     kept: list[int] = []
     for group in alike.values():
         labels = [class_of(examples[i], config) for i in group]

@@ -1,5 +1,6 @@
 """A sparse model's landmarks, while they are being changed."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -8,12 +9,11 @@ from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import Argument
 from likewise.core.settings import read_settings
 from likewise.data.example import Example, text_key, warn_of
-from likewise.data.masking import mask_with
 from likewise.language.instance import Instance
 from likewise.model.folder import Landmark, Model
 from likewise.model.labels import labels_of
 from likewise.model.language import language_of
-from likewise.model.quoting import as_landmark, cut_to_fit
+from likewise.model.quoting import as_landmark, as_stored, cut_to_fit
 from likewise.teaching.jury import Jury
 
 CHUNK = 256  # texts whose encoder's vectors are held at once
@@ -60,11 +60,14 @@ class Revision:
         return self.parent.landmarks[old].label != self.rows[new].record.label
 
     def stored(self, text: str, argument: Argument | None = None) -> tuple[str, Argument | None]:
-        """As training would store it: cut to the limits, and masked before it is parsed."""
-        text = self._language.beginning(text)
-        if self.config.mask:
-            text, argument = mask_with(text, argument)
-        return self._language.beginning(text), argument
+        # In a text copied from an explanation, the recogniser might take another word for a name.
+        if self.config.mask_names and text_key(text) in self._texts:
+            return text, argument
+        return as_stored(text, argument, self.config, self._language)
+
+    @functools.cached_property
+    def _texts(self) -> set[str]:
+        return {text_key(one.text) for one in self.parent.landmarks}
 
     def withdraw(self, rows: Iterable[Row], private: bool = False) -> None:
         gone = set(rows)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from likewise.core.settings import read_settings
 from likewise.data.example import Example, text_hash
-from likewise.data.masking import mask
 
 log = logging.getLogger(__name__)
 
@@ -106,5 +105,5 @@ def keys_of(kind: str, examples: Iterable[Example]) -> list[bytes]:
 def entries_of(kind: str, values: Iterable[tuple[Example, bytes]]) -> Iterator[Entry]:
     """Nothing is kept of a text that may not be quoted as it stands, or that a mark on its row would miss."""
     for example, value in values:
-        if example.quotable and not example.cut and mask(example.text) == example.text:
+        if example.quotable and not example.cut and example.masked() == example:
             yield Entry(key_of(kind, example.text, example.argument), value, example.text)

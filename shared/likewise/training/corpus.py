@@ -14,7 +14,6 @@ from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.progress import Progress
 from likewise.core.settings import read_settings
 from likewise.data.example import Example, warn_of
-from likewise.data.masking import mask_with
 from likewise.kernels.landmarks import vectors_needed
 from likewise.language.instance import Instance
 from likewise.language.language import Language
@@ -22,7 +21,7 @@ from likewise.language.parse import Parse, Word
 from likewise.language.pieces import MOST_PIECES
 from likewise.model.config import Config, DenseConfig
 from likewise.model.labels import allowed, carried, class_of, labels_of
-from likewise.model.quoting import cut_to_fit
+from likewise.model.quoting import cut_to_fit, with_names
 from likewise.network.sparse import ENCODED
 from likewise.training.cache import Cache, entries_of, keys_of
 from likewise.training.fine_tuning import fine_tune
@@ -49,7 +48,7 @@ class Corpus:
             )
         language = language or Language.default(read_settings(), config.int8, config.language)
         language = replace(language, scope=config.scope(examples[0].argument is not None))
-        corpus = cls._parsed(examples, config, progress, language)
+        corpus = cls._parsed(with_names(examples, config, language), config, progress, language)
         return corpus if config.fine_tuning else corpus.encoded(config, progress)
 
     @classmethod
@@ -105,11 +104,7 @@ class Corpus:
 
     def masked(self, config: Config) -> Self:
         """Masked before parsing, so that no tree or vector holds what was taken out."""
-        changed = {}
-        for i, example in enumerate(self.examples):
-            text, argument = mask_with(example.text, example.argument)
-            if text != example.text:
-                changed[i] = replace(example, text=text, argument=argument)
+        changed = {i: new for i, old in enumerate(self.examples) if (new := old.masked()).text != old.text}
         again, masked = (
             self.quietly(list(changed.values()), config, self.language),
             self.subset(range(len(self.labels))),

@@ -9,7 +9,6 @@ import numpy as np
 
 from likewise.core.errors import LikewiseError
 from likewise.data.example import text_key
-from likewise.data.masking import mask_with
 from likewise.model.config import Config, DenseConfig
 from likewise.training.corpus import Corpus
 
@@ -60,7 +59,8 @@ def draw_landmarks(
         candidates = rng.permutation(list(distinct.values())).tolist()
     else:
         if config.mask:  # texts that differ only in what is masked are one landmark
-            distinct = {mask_with(*key): i for key, i in distinct.items()}
+            masked = ((corpus.examples[i].masked(), i) for i in distinct.values())
+            distinct = {(example.text, example.argument): i for example, i in masked}
         # Each text draws its own lot, so that a few more examples change only a few landmarks.
         lots = sorted(distinct, key=lambda key: hashlib.sha256(ascii((seed, key)).encode()).digest())
         candidates = _in_turns([distinct[key] for key in lots], corpus.labels)

@@ -43,6 +43,7 @@ def train(
     landmarks: int | None = None,
     abstain: float | None = None,
     mask: bool | None = None,
+    mask_names: bool | None = None,
     language: str | None = None,
     clean: bool | None = None,
     seed: int = 0,
@@ -67,6 +68,7 @@ def train(
             next two arguments, it overrides both the preset and `config`.
         abstain: The share of in-scope texts on which the model should abstain, such as 0.03.
         mask: Whether to mask e-mail addresses and long numbers in the landmarks. By default they are masked.
+        mask_names: Whether also to mask the people's names that the parser's entity recogniser finds.
         language: The texts' language as an ISO 639-1 code, or "multi" for a mix. The default is "en".
         clean: Whether a sparse model sets aside HTML, quoted replies and signatures. By default it does.
         seed: The seed for all random choices. With the same data, machine and number of threads, the same
@@ -97,6 +99,7 @@ def train(
         landmarks=landmarks,
         abstain=abstain,
         mask=mask,
+        mask_names=mask_names,
         language=language,
         clean=clean,
     )
@@ -185,7 +188,7 @@ def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int
     encoder = landmarks.language.encoder if landmarks.instances[0].vectors else None
     dense = isinstance(learned.config, DenseConfig)
     manifest = Manifest(
-        format=1 if dense and learned.config.language == "en" else FORMAT,
+        format=1 if dense and learned.config.language == "en" and not learned.config.mask_names else FORMAT,
         network="dense" if dense else "sparse",
         name=name or out.resolve().name,
         labels=learned.labels,
