@@ -10,10 +10,10 @@ from pathlib import Path
 
 import likewise
 from common import data, header, row
+from likewise.audit.search import Filter
+from likewise.audit.trail import Arrival, Trail
 from likewise.core.messages import Source
 from likewise.data.labelled import read_examples
-from likewise_gateway.search import Filter
-from likewise_gateway.trail import Arrival, Trail
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 

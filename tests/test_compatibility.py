@@ -10,6 +10,8 @@ import pytest
 
 import likewise
 from likewise import Decision, Rejection, Request
+from likewise.audit.search import Filter
+from likewise.audit.trail import Trail
 from likewise.core.messages import Feedback
 from likewise.core.schemas import documents
 from likewise.data.labelled import read_examples
@@ -20,8 +22,6 @@ from likewise.stages.explainer import ExplainerStage
 from likewise.stages.inference import InferenceStage
 from likewise.stages.jobs import Classified, Compared, Parsed
 from likewise.stages.kernel import KernelStage
-from likewise_gateway.search import Filter
-from likewise_gateway.trail import Trail
 from tests.support import ROOT, assert_same_decision, missing
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"

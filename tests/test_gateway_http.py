@@ -8,6 +8,7 @@ import aiohttp
 import pytest
 import uvicorn
 
+from likewise.audit.trail import Arrival, Trail
 from likewise.core.messages import Decision, Feedback
 from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
@@ -15,7 +16,6 @@ from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise_gateway.guard import MAX_BODY_BYTES, Guard
 from likewise_gateway.link import Link
 from likewise_gateway.routes import audit, create_app
-from likewise_gateway.trail import Arrival, Trail
 from tests.support import ROOT
 
 DECISION = json.loads((ROOT / "tests/fixtures/format-1/decision.json").read_bytes())

@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from likewise import LikewiseError
+from likewise.audit import formats
+from likewise.audit.search import Filter, searchable
+from likewise.audit.trail import Arrival, Trail
 from likewise.core.messages import Feedback, Source
 from likewise.data.marks import Mark
-from likewise_gateway import formats
-from likewise_gateway.search import Filter, searchable
-from likewise_gateway.trail import Arrival, Trail
 from tests.support import ROOT
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
@@ -122,7 +122,7 @@ def test_chinese_and_japanese_words_are_found_also_in_an_earlier_trail(starter, 
     arrivals = [arrival(one, n) for n, one in enumerate(starter.explain(texts))]
     with monkeypatch.context() as earlier:
         earlier.setattr(formats, "STEPS", formats.STEPS[:2])
-        earlier.setattr("likewise_gateway.search.spaced", lambda text: text)
+        earlier.setattr("likewise.audit.search.spaced", lambda text: text)
         Trail(tmp_path / "old").write(arrivals, {})
     (new := Trail(tmp_path / "new")).write(arrivals, {})
     for trail in (Trail(tmp_path / "old"), new):

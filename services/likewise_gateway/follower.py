@@ -11,9 +11,9 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.structs import OffsetAndTimestamp
 from pydantic import ValidationError
 
+from likewise.audit.trail import Arrival, Position, Trail
 from likewise.core.messages import Decision, Feedback, Rejection, source_id
 from likewise.service import metrics
-from likewise_gateway.trail import Arrival, Position, Trail
 
 log = logging.getLogger("likewise.gateway")
 

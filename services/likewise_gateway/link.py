@@ -13,6 +13,7 @@ from typing import TypeVar
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.errors import KafkaConnectionError, KafkaError
 
+from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Rejection, source_id
 from likewise.core.settings import Settings
@@ -21,7 +22,6 @@ from likewise.kafka.patches import stop_reading
 from likewise.kafka.topics import Topics, create_topics
 from likewise.service import metrics
 from likewise_gateway.follower import Follower, Kinds
-from likewise_gateway.trail import Trail
 
 log = logging.getLogger("likewise.gateway")
 

@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack, contextmanager
 
 import uvicorn
 
+from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings, read_secret
 from likewise.model.catalogue import Catalogue
@@ -19,7 +20,6 @@ from likewise_gateway.connections import Impatient
 from likewise_gateway.guard import Guard, is_loopback
 from likewise_gateway.link import Link
 from likewise_gateway.routes import create_app
-from likewise_gateway.trail import Trail
 
 log = logging.getLogger("likewise.gateway")
 

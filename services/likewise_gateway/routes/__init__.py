@@ -9,11 +9,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
 
+from likewise.audit.trail import Trail
 from likewise.model.catalogue import Catalogue
 from likewise_gateway.link import Link
 from likewise_gateway.routes import audit, explain, feedback, models
 from likewise_gateway.routes.common import problems
-from likewise_gateway.trail import Trail
 
 
 def create_app(trail: Trail, link: Link, catalogue: Catalogue | None) -> FastAPI:

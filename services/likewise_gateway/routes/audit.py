@@ -11,12 +11,12 @@ from fastapi.responses import JSONResponse, Response, StreamingResponse
 from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import BaseModel, Field
 
+from likewise.audit.search import Filter
+from likewise.audit.trail import Trail
 from likewise.core.messages import Result
 from likewise_gateway import exports
 from likewise_gateway.link import Link
 from likewise_gateway.routes.common import ConcurrencyLimit, latest, problems
-from likewise_gateway.search import Filter
-from likewise_gateway.trail import Trail
 
 MOST_SUBSCRIBERS = 100
 EVENTS_AT_ONCE = 20

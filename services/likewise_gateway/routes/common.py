@@ -9,9 +9,9 @@ from aiokafka.errors import KafkaError
 from fastapi import HTTPException
 from pydantic import BaseModel
 
+from likewise.audit.search import Filter
+from likewise.audit.trail import Trail
 from likewise_gateway.link import Link
-from likewise_gateway.search import Filter
-from likewise_gateway.trail import Trail
 
 
 class Problem(BaseModel):

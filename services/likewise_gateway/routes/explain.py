@@ -7,13 +7,13 @@ from fastapi import APIRouter, Body, HTTPException, Query
 from fastapi.responses import JSONResponse, Response
 from pydantic import BeforeValidator
 
+from likewise.audit.trail import Trail
 from likewise.core.messages import Request, Result
 from likewise.core.payloads import to_payload
 from likewise_gateway.guard import MAX_BODY_BYTES
 from likewise_gateway.link import Link
 from likewise_gateway.routes.bodies import screen_requests
 from likewise_gateway.routes.common import ConcurrencyLimit, problems, publish
-from likewise_gateway.trail import Trail
 
 MOST_WAITING = 2_000  # requests
 

@@ -10,6 +10,8 @@ from fastapi import APIRouter, HTTPException
 from fastapi.responses import Response, StreamingResponse
 from pydantic import Field
 
+from likewise.audit.search import Filter
+from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Rating
 from likewise.data.table import as_label
@@ -18,8 +20,6 @@ from likewise_gateway import exports
 from likewise_gateway.link import Link
 from likewise_gateway.routes.bodies import Closed
 from likewise_gateway.routes.common import latest, problems, publish
-from likewise_gateway.search import Filter
-from likewise_gateway.trail import Trail
 
 STORING_SECONDS = 10
 

@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel
 
+from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import Argument
 from likewise.data.marks import Private
@@ -14,7 +15,6 @@ from likewise.model.catalogue import Catalogue
 from likewise.model.folder import LANDMARKS, Model
 from likewise_gateway.link import Link
 from likewise_gateway.routes.common import problems
-from likewise_gateway.trail import Trail
 
 EXAMPLES = 4
 CANDIDATES = 500  # landmarks that they are chosen from

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
+from likewise.audit.formats import FORMAT, keep_mark, migrate
+from likewise.audit.search import Filter, key_text, searchable, text_of
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Result, Source
 from likewise.data.marks import Mark
-from likewise_gateway.formats import FORMAT, keep_mark, migrate
-from likewise_gateway.search import Filter, key_text, searchable, text_of
 
 PURGED_AT_ONCE = 2_000
 MERGED_PAGES = 500

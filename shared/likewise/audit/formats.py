@@ -3,9 +3,9 @@
 import sqlite3
 from pathlib import Path
 
+from likewise.audit.search import spaced
 from likewise.core.messages import Feedback
 from likewise.data.marks import Mark
-from likewise_gateway.search import spaced
 
 MARKS = """
     -- The texts that must never be quoted, as hashes. The retention does not apply to them.

@@ -1,0 +1,1 @@
+"""The audit trail, which the gateway fills and serves, and `likewise forget` erases from."""
