@@ -104,6 +104,15 @@ services:
       - ${LIKEWISE_MODELS_DIR:-./shared/likewise/starters}:/models:ro
       - audit:/home/likewise/data
 
+  # With LIKEWISE_TEACHING=true. It alone may write to the store. See docs/correcting.md.
+  teacher:
+    <<: *service
+    profiles: [teaching]
+    command: [python, -m, likewise_teacher]
+    volumes:
+      - ${LIKEWISE_MODELS_DIR:-./shared/likewise/starters}:/models
+      - audit:/home/likewise/data  # for `likewise forget`
+
   prometheus:
     image: prom/prometheus:v3.5.0
     profiles: [monitoring]

@@ -35,6 +35,22 @@ def run(*arguments, stdin=b"", env=None):
     return done
 
 
+def files_with(words, *folders):
+    """The files in which any of these lower-case words stands, in any case."""
+    files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+    return [
+        path for path in files if any(map(path.read_bytes().lower().__contains__, map(str.encode, words)))
+    ]
+
+
+def own_cache(folder):
+    """A cache folder with the real one's downloads, for a test that empties the training cache."""
+    folder.mkdir(exist_ok=True)
+    for part in set(Settings().cache_dir.glob("*/")) - {Settings().training_cache}:
+        (folder / part.name).symlink_to(part)
+    return folder
+
+
 def questions(count):
     """A fixed sample of the starter model's (text, label) pairs."""
     lines = (ROOT / "starter/questions.tsv").read_text(encoding="utf-8").splitlines()[1:]

@@ -13,10 +13,12 @@ from likewise import Decision, Rejection, Request
 from likewise.audit.search import Filter
 from likewise.audit.trail import Trail
 from likewise.core.messages import Feedback
+from likewise.core.orders import Order, Receipt
 from likewise.core.schemas import documents
 from likewise.data.labelled import read_examples
 from likewise.kafka import wire
 from likewise.model.catalogue import Catalogue
+from likewise.model.forgotten import entry
 from likewise.model.store import Store
 from likewise.stages.explainer import ExplainerStage
 from likewise.stages.inference import InferenceStage
@@ -27,6 +29,7 @@ from tests.support import ROOT, assert_same_decision, missing
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
 FORMAT_2 = ROOT / "tests/fixtures/format-2"
 FORMAT_3 = ROOT / "tests/fixtures/format-3"  # of the audit trail only
+FORMAT_4 = ROOT / "tests/fixtures/format-4"  # of the audit trail, with the first orders and forgotten texts
 STUDENT = ROOT / "tests/fixtures/format-2-student"  # of a tiny encoder that was not pretrained
 SEVERAL = ROOT / "tests/fixtures/format-2-several"  # with a lexicon
 
@@ -82,7 +85,7 @@ def test_private_messages_are_answered_from_the_store(folder, kind):
     assert (jobs[0].source, jobs[0].meta) == (DECISION.source, DECISION.meta)
 
 
-@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2, FORMAT_3], ids=["1", "2", "3"])
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4], ids=["1", "2", "3", "4"])
 def test_the_audit_trail_opens_and_is_searched(tmp_path, folder):
     (tmp_path / "audit").write_bytes((folder / "audit.sqlite3").read_bytes())
     trail = Trail(tmp_path / "audit")
@@ -92,6 +95,24 @@ def test_the_audit_trail_opens_and_is_searched(tmp_path, folder):
     assert (Decision.model_validate(found), len(trail.feedback()), trail.last()) == (DECISION, 1, 2)
     assert trail.positions() == {("likewise.explanations", 0): (0, 1)}
     assert found["private"] == (folder != FORMAT_1)
+    assert trail.search(Filter(quote=DECISION.explanation.citations[0].text), 9) == [found]
+    assert [one.id for one in trail.changes()] == ["change-1"] * (folder == FORMAT_4)
+
+
+@pytest.mark.parametrize("kind", [Order, Receipt])
+def test_the_teachers_messages_are_read_whole(kind):
+    stored = json.loads((FORMAT_4 / f"{kind.__name__.lower()}.json").read_bytes())
+    assert within(stored, kind.model_validate(stored).model_dump(mode="json"))
+
+
+def test_what_a_store_forgot_stays_forgotten():
+    forgotten = Store(FORMAT_4).forgotten()
+    assert [text in forgotten for text in ("GRÜSSE an jo@example.org", "Grüße an [email]", "Grüße")] == [
+        1,
+        1,
+        0,
+    ]
+    assert forgotten.until([entry("key", "customer-7")]) == 1_700_000_000
 
 
 def test_exported_hashes_still_mark_their_texts(tmp_path):

@@ -35,7 +35,7 @@ def cache(tmp_path, monkeypatch):
         (folder / download.name).symlink_to(download)
     monkeypatch.setenv("LIKEWISE_CACHE_DIR", str(folder))
     monkeypatch.setenv("LIKEWISE_TRAINING_CACHE_MB", "100")
-    return folder / FILE
+    return folder / "training" / FILE
 
 
 def content(*files):

@@ -120,9 +120,13 @@ def test_long_names_in_meta_are_not_multiplied(starter):
 def test_chinese_and_japanese_words_are_found_also_in_an_earlier_trail(starter, tmp_path, monkeypatch):
     texts = ["我的银行卡丢了", "カードをなくしました", "银色的行李ABC"]
     arrivals = [arrival(one, n) for n, one in enumerate(starter.explain(texts))]
+
+    def add_unspaced(database, seq, result, key, body):
+        database.execute("INSERT INTO bodies VALUES (?, ?, '', ?, ?)", (seq, result.text, key, body))
+
     with monkeypatch.context() as earlier:
         earlier.setattr(formats, "STEPS", formats.STEPS[:2])
-        earlier.setattr("likewise.audit.search.spaced", lambda text: text)
+        earlier.setattr("likewise.audit.erasing.add_body", add_unspaced)
         Trail(tmp_path / "old").write(arrivals, {})
     (new := Trail(tmp_path / "new")).write(arrivals, {})
     for trail in (Trail(tmp_path / "old"), new):
@@ -131,3 +135,11 @@ def test_chinese_and_japanese_words_are_found_also_in_an_earlier_trail(starter, 
         ]
         assert found == [[text] for text in texts]
     sqlite3.connect(tmp_path / "old").execute("INSERT INTO words (words, rank) VALUES ('integrity-check', 1)")
+
+
+def test_a_decision_is_found_by_the_words_that_it_quotes(starter, tmp_path):
+    trail, decisions = Trail(tmp_path / "a"), list(starter.explain(["Where is Zzyzx?", "How tall is Emma?"]))
+    trail.write([arrival(one, n) for n, one in enumerate(decisions)], {})
+    cited = decisions[0].explanation.evidence[0].text
+    assert [one["id"] for one in trail.search(Filter(quote=cited), 9)] == ["0"]
+    assert not trail.search(Filter(quote="Zzyzx"), 9) + trail.search(Filter(text=cited), 9)

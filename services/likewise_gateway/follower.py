@@ -13,11 +13,14 @@ from pydantic import ValidationError
 
 from likewise.audit.trail import Arrival, Position, Trail
 from likewise.core.messages import Decision, Feedback, Rejection, source_id
+from likewise.core.orders import Receipt
+from likewise.model.catalogue import Catalogue
 from likewise.service import metrics
+from likewise_gateway.citations import with_texts
 
 log = logging.getLogger("likewise.gateway")
 
-Kinds: TypeAlias = Mapping[str, type[Decision | Rejection | Feedback]]  # by topic
+Kinds: TypeAlias = Mapping[str, type[Decision | Rejection | Feedback | Receipt]]  # by topic
 
 
 class Follower:
@@ -28,7 +31,15 @@ class Follower:
     record. The probe is a second client, because Kafka answers the reader only after its waiting fetch.
     """
 
-    def __init__(self, trail: Trail, kinds: Kinds, reader: AIOKafkaConsumer, probe: AIOKafkaConsumer) -> None:
+    def __init__(
+        self,
+        trail: Trail,
+        kinds: Kinds,
+        reader: AIOKafkaConsumer,
+        probe: AIOKafkaConsumer,
+        catalogue: Catalogue | None = None,
+    ) -> None:
+        self._catalogue = catalogue
         self._trail, self._kinds, self._reader, self._probe = trail, kinds, reader, probe
         self._firsts: dict[TopicPartition, OffsetAndTimestamp | None] = {}
         self._unconfirmed: dict[TopicPartition, Position] = {}  # stored before, and now read again
@@ -82,7 +93,7 @@ class Follower:
         records = sorted((one for batch in batches.values() for one in batch), key=lambda r: r.timestamp)
         reached = {tp: Position(batch[-1].offset, batch[-1].timestamp) for tp, batch in batches.items()}
         arrivals = [arrival for record in records if (arrival := self._arrival(record))]
-        await asyncio.to_thread(self._trail.write, arrivals, reached)
+        await asyncio.to_thread(lambda: self._trail.write(with_texts(arrivals, self._catalogue), reached))
         self._next |= {tp: last.offset + 1 for tp, last in reached.items()}
         metrics.RECORDS.labels("gateway").inc(len(records))
 
@@ -93,7 +104,7 @@ class Follower:
     def _arrival(self, record: ConsumerRecord) -> Arrival | None:
         with suppress(ValidationError):
             message = self._kinds[record.topic].model_validate_json(record.value or b"")
-            if message.source:
+            if isinstance(message, Receipt) or message.source:
                 return Arrival(
                     message,
                     record.value.decode(),

@@ -16,10 +16,12 @@ from aiokafka.errors import KafkaConnectionError, KafkaError
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Rejection, source_id
+from likewise.core.orders import Receipt
 from likewise.core.settings import Settings
 from likewise.kafka.connection import Unreachable, check_access, connection, denial, wait_for_kafka
 from likewise.kafka.patches import stop_reading
 from likewise.kafka.topics import Topics, create_topics
+from likewise.model.catalogue import Catalogue
 from likewise.service import metrics
 from likewise_gateway.follower import Follower, Kinds
 
@@ -32,13 +34,15 @@ MOST_BEHIND = 5_000  # records; further back, a caller's result would come too l
 
 
 class Link:
-    def __init__(self, settings: Settings, trail: Trail) -> None:
+    def __init__(self, settings: Settings, trail: Trail, catalogue: Catalogue | None = None) -> None:
         self._settings, self._trail, self.topics = settings, trail, Topics.of(settings)
-        topics = self.topics
+        self._catalogue, topics = catalogue, self.topics
+        self._inputs = [topics.sentences, *([topics.teaching] if settings.teaching else [])]
         self._kinds: Kinds = {
             topics.explanations: Decision,
             topics.rejected: Rejection,
             topics.feedback: Feedback,
+            **({topics.changes: Receipt} if settings.teaching else {}),
         }
         self._heard, self._behind = float("-inf"), 0
         self.news = asyncio.Event()  # set, and replaced, when the trail grows
@@ -68,15 +72,15 @@ class Link:
                 return found
             await news.wait()
 
-    async def catch_up(self, topic: str) -> None:
-        """Wait until the trail holds all that the topic does now. Without Kafka, it holds all that it can."""
+    async def catch_up(self, *topics: str) -> None:
+        """Wait until the trail holds all that the topics do now. Without Kafka, it holds all that it can."""
         try:
             await check_access(self._settings)
         except Unreachable:
             return
         await self._following.wait()
         with _cancellation_as_error():
-            ends = await self._follower.ends([tp for tp in await self._partitions() if tp.topic == topic])
+            ends = await self._follower.ends([tp for tp in await self._partitions() if tp.topic in topics])
         while self._follower.behind(ends):
             await asyncio.sleep(0.05)
 
@@ -94,7 +98,7 @@ class Link:
                 await asyncio.sleep(1)
 
     async def _connect_and_follow(self) -> None:
-        await create_topics(self._settings, [self.topics.sentences, *self._kinds])
+        await create_topics(self._settings, [*self._inputs, *self._kinds])
         options = connection(self._settings)
         options |= {"request_timeout_ms": 1_000 * REQUEST_SECONDS, "metadata_max_age_ms": 5_000}
         self._producer = AIOKafkaProducer(**options, acks="all")
@@ -103,7 +107,7 @@ class Link:
             for client in (self._producer, reader, probe):
                 await client.start()
             reader.assign(partitions := await self._partitions())
-            self._follower = Follower(self._trail, self._kinds, reader, probe)
+            self._follower = Follower(self._trail, self._kinds, reader, probe, self._catalogue)
             await self._follow(partitions)
         finally:
             self._heard = float("-inf")

@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-import os
-import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
@@ -12,14 +10,18 @@ import uvicorn
 
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
-from likewise.core.settings import Settings, read_secret
+from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
+from likewise.model.forgotten import Forgotten
+from likewise.model.store import taught_store
 from likewise.service import metrics
 from likewise.service.health import health_server
 from likewise_gateway.connections import Impatient
 from likewise_gateway.guard import Guard, is_loopback
 from likewise_gateway.link import Link
 from likewise_gateway.routes import create_app
+from likewise_gateway.routes.orders import Desk
+from likewise_gateway.tokens import read_tokens
 
 log = logging.getLogger("likewise.gateway")
 
@@ -31,12 +33,14 @@ class _Server(uvicorn.Server):
 
 
 async def serve(settings: Settings, make_token: bool) -> None:
-    host, port, token = settings.gateway_host, settings.gateway_port, _token(settings, make_token)
-    if not (token or is_loopback(host)):
+    host, port, tokens = settings.gateway_host, settings.gateway_port, read_tokens(settings, make_token)
+    if not (tokens.access or is_loopback(host)):
         raise LikewiseError(f"To listen on {host}, the gateway needs LIKEWISE_GATEWAY_TOKEN.")
-    trail = Trail(settings.audit_db, settings.audit_days)
-    link = Link(settings, trail)
-    app = create_app(trail, link, Catalogue.from_settings(settings) if settings.models else None)
+    catalogue = Catalogue.from_settings(settings) if settings.models else None
+    trail = Trail(settings.audit_db, settings.audit_days, catalogue.forgotten if catalogue else Forgotten)
+    link = Link(settings, trail, catalogue)
+    desk = Desk(trail, link, taught_store(settings) if settings.teaching else None, tokens.teaching)
+    app = create_app(trail, link, catalogue, desk)
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -44,7 +48,7 @@ async def serve(settings: Settings, make_token: bool) -> None:
     except OSError as error:
         raise LikewiseError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
     config = uvicorn.Config(
-        Guard(app, token),
+        Guard(app, tokens.access),
         log_config=None,
         access_log=False,  # a search's address holds users' text
         lifespan="off",
@@ -60,7 +64,9 @@ async def serve(settings: Settings, make_token: bool) -> None:
                 health_server(settings.health_host, settings.health_port, lambda: link.ready)
             )
         serving = asyncio.create_task(server.serve([listener]))
-        others = [asyncio.create_task(work) for work in (link.run(), _keep_retention(trail))]
+        others = [
+            asyncio.create_task(work) for work in (link.run(), _keep_retention(trail), _keep_erasing(trail))
+        ]
         log.info("Listening on %s:%d", host, port)
         try:
             done, _ = await asyncio.wait([serving, *others], return_when=asyncio.FIRST_COMPLETED)
@@ -81,13 +87,12 @@ async def _keep_retention(trail: Trail) -> None:
         await asyncio.sleep(trail.purge_seconds)
 
 
-def _token(settings: Settings, make: bool) -> str | None:
-    if settings.gateway_token or not make:
-        return settings.gateway_token.get_secret_value() if settings.gateway_token else None
-    path = settings.audit_db.with_name("token")
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
-            file.write(secrets.token_urlsafe(24) + "\n")
-    log.info("The access token is in %s", path)
-    return read_secret(path, "--make-token")
+async def _keep_erasing(trail: Trail) -> None:
+    """`likewise forget` may run anywhere that has the store."""
+    while True:
+        try:
+            await asyncio.to_thread(trail.erase)
+        except LikewiseError as error:
+            log.error("%s", error)
+            await asyncio.sleep(30)
+        await asyncio.sleep(1)

@@ -9,9 +9,8 @@ from likewise_kernel.repeats_cache import RememberingKernelStage
 
 
 def stage(catalogue: Catalogue, settings: Settings) -> KernelStage:
-    if settings.redis_repeats_mb:
-        return RememberingKernelStage(catalogue, LandmarkCache(settings), settings)
-    return KernelStage(catalogue, LandmarkCache(settings), settings)
+    kind = RememberingKernelStage if settings.redis_repeats_mb else KernelStage
+    return kind(catalogue, LandmarkCache(settings, catalogue), settings)
 
 
 if __name__ == "__main__":

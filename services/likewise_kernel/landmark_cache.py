@@ -12,10 +12,13 @@ import numpy as np
 import redis
 
 from likewise.core.arrays import Arrays
+from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
+from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.service import metrics
 from likewise.stages.kernel import Kernel, compile_landmarks, from_compiled
+from likewise_kernel.erasing import erase
 from likewise_kernel.redis_link import SEAL_BYTES, connect, failed, seal, unsealed
 
 log = logging.getLogger("likewise.kernel")
@@ -30,7 +33,9 @@ VERIFY_EVERY = 30  # renewals; the others check only an entry's length
 
 
 class LandmarkCache:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, catalogue: Catalogue | None = None) -> None:
+        """What the `catalogue`'s stores forget is erased from Redis."""
+        self._catalogue = catalogue
         self._redis, self._limit = connect(settings), settings.redis_cache_mb * 10**6
         self._in_use = weakref.WeakValueDictionary[str, Kernel]()
         self._sizes: dict[str, int] = {}
@@ -39,7 +44,7 @@ class LandmarkCache:
         threading.Thread(target=self._keep_filled, daemon=True).start()
 
     def __call__(self, model: Model, threads: int) -> Kernel:
-        key = f"{PREFIX}{LAYOUT}:{model.ref.id}"
+        key = _key(model.ref.id)
         try:
             content = self._get(key)
         except redis.RedisError as error:
@@ -59,6 +64,11 @@ class LandmarkCache:
         """Put off the expiry of the entries in use, and write those that are missing or damaged."""
         with self._lock:
             kernels = dict(self._in_use)
+        if self._catalogue:
+            erase(self._redis, self._catalogue.forgotten())
+            for key in [_key(ref.id) for ref in self._catalogue.successors]:  # it may have been written since
+                kernels.pop(key, None)
+                self._redis.unlink(key)
         for key, kernel in kernels.items():
             if self._sizes[key] > self._limit:
                 continue
@@ -82,6 +92,8 @@ class LandmarkCache:
                 self.renew(verify=turn % VERIFY_EVERY == 0)
             except redis.RedisError as error:
                 failed(error)
+            except LikewiseError as error:
+                log.error("%s", error)
             time.sleep(RENEW_SECONDS)
 
     def _get(self, key: str) -> bytes | None:
@@ -108,6 +120,10 @@ class LandmarkCache:
                 self._redis.unlink(other)
                 excess -= size
         return bool(excess <= 0)
+
+
+def _key(id: str) -> str:
+    return f"{PREFIX}{LAYOUT}:{id}"
 
 
 def _pieces(arrays: Arrays) -> list[memoryview]:

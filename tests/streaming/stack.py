@@ -24,7 +24,8 @@ QUICK = {"LIKEWISE_SESSION_SECONDS": "4", "LIKEWISE_MODEL_IDLE_SECONDS": "3"}
 
 
 class Stack:
-    def __init__(self, state, *models, options=()):
+    def __init__(self, state, *models, options=(), **settings):
+        self.settings = {f"LIKEWISE_{name.upper()}": str(value) for name, value in settings.items()}
         self.state, self.kafka_port, self.port = state, next(PORTS), next(PORTS)
         self.bootstrap = f"127.0.0.1:{self.kafka_port}"
         self.command = [*LIKEWISE, "up", "--state", state, "--kafka-port", str(self.kafka_port)]
@@ -32,7 +33,7 @@ class Stack:
 
     def __enter__(self):
         self.process = subprocess.Popen(
-            self.command, stdout=subprocess.PIPE, text=True, env=os.environ | QUICK
+            self.command, stdout=subprocess.PIPE, text=True, env=os.environ | QUICK | self.settings
         )
         line = self.process.stdout.readline()
         assert line.startswith("ready"), "the stack did not start: see standard error"

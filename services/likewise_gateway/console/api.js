@@ -13,12 +13,13 @@ async function call(url, options) {
     throw new Error("The gateway is unreachable. Is it running?");
   });
   const body = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(body.detail ?? `The gateway returned HTTP status ${response.status}.`);
+  const { ok, status } = response;
+  if (!ok) throw Object.assign(new Error(body.detail ?? `The gateway returned HTTP status ${status}.`), { status });
   return body;
 }
 
 export const get = (path, query) => call(address(path, query));
-export const post = (path, body) => call(address(path), { method: "POST", body: JSON.stringify(body) });
+export const post = (path, body, headers) => call(address(path), { method: "POST", body: JSON.stringify(body), headers });
 /** Give feedback on a result. A failure says that it is one, whatever its cause. */
 export const give = (result, verdict) => post("v1/feedback", { id: sourceOf(result), ...verdict }).catch((error) => {
   throw new Error(`Not saved. ${error.message}`);

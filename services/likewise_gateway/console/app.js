@@ -1,11 +1,12 @@
 import { address, catalogue } from "./api.js";
 import { ask } from "./ask.js";
+import { corrections } from "./corrections.js";
 import { fill } from "./dom.js";
 import { decision, live, search } from "./lists.js";
 import { review } from "./review.js";
 
 // Each view fills its element. The signal tells it when it has been left.
-const views = { ask, live, search, review, decision };
+const views = { ask, live, search, review, corrections, decision };
 const main = document.querySelector("main");
 let leaving = new AbortController();
 

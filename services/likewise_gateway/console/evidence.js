@@ -2,6 +2,7 @@
 
 import { h, lit } from "./dom.js";
 import { ranked } from "./api.js";
+import { amend, exampleText } from "./changes.js";
 import { givesSeveral, nameOf, namesOf } from "./labels.js";
 import { isLong } from "./message.js";
 import { apportion, sum, votes } from "./percents.js";
@@ -16,7 +17,7 @@ export function citations({ explanation: why }) {
 
 export const isSparse = ({ explanation: why }) => why.evidence?.length > 0;
 // Where the point is that a text differs from an example, their few matching words would mislead.
-export const pairs = (one) => (one.similarity < one.usual_similarity ? [] : one.matches.slice(0, PAIRS));
+export const pairs = (one) => (one.similarity < one.usual_similarity || !one.text ? [] : one.matches.slice(0, PAIRS));
 export const quoted = (text, span) => h("q", {}, h("bdi", {}, [...text].slice(...span).join("")));
 
 const row = (what, figure, kind = "citation") => h("div", { class: kind }, h("div", {}, what), figure);
@@ -40,10 +41,11 @@ function example(result, one, colour) {
   const marks = (side) => pairs(one).map((match) => [match[side], colour(match.span)]);
   const passage = isLong(one.text) ? one.landmark_passage : null;
   return [
-    h("p", {}, lit(one.text, marks("landmark_span"), passage ?? undefined)),
+    h("p", {}, one.text ? lit(one.text, marks("landmark_span"), passage ?? undefined) : exampleText(one)),
     isLong(result.text) && one.passage && h("p", { class: "soft" }, "is like ", h("q", {}, lit(result.text, marks("span"), one.passage))),
     h("small", {}, facts.filter(Boolean).map((fact, i) => [i > 0 && " · ", fact])),
     passage && h("details", {}, h("summary", {}, "The whole example"), h("p", { class: "text long" }, lit(one.text, []))),
+    amend(result, one),
   ];
 }
 

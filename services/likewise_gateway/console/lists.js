@@ -111,6 +111,7 @@ export function search(main, query) {
     h("form", { class: "card", onsubmit },
       h("div", { class: "grid" },
         input("Words in the text", "text"),
+        input("Words in a cited example", "quote"),
         input("Id", "id"),
         input("Kafka key", "key"),
         input("Meta value", "meta", { placeholder: "ticket=4711" }),

@@ -92,7 +92,7 @@ export function review(main, _, signal) {
   }
 
   addEventListener("keydown", (event) => {
-    const typing = event.target.matches("input[list]");
+    const typing = event.target.matches("input:not([type=checkbox])");
     if (typing && event.key === "Escape") main.focus();
     const action = keys[event.key.toLowerCase()];
     if (!action || typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;

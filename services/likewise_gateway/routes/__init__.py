@@ -12,11 +12,13 @@ from fastapi.staticfiles import StaticFiles
 from likewise.audit.trail import Trail
 from likewise.model.catalogue import Catalogue
 from likewise_gateway.link import Link
-from likewise_gateway.routes import audit, explain, feedback, models
+from likewise_gateway.routes import audit, changes, explain, feedback, forget, models
 from likewise_gateway.routes.common import problems
+from likewise_gateway.routes.orders import Desk
 
 
-def create_app(trail: Trail, link: Link, catalogue: Catalogue | None) -> FastAPI:
+def create_app(trail: Trail, link: Link, catalogue: Catalogue | None, desk: Desk | None = None) -> FastAPI:
+    desk = desk or Desk(trail, link, None, None)
     # No /docs: that page loads its scripts from elsewhere.
     app = FastAPI(title="Likewise", version=version("likewise"), docs_url=None, redoc_url=None)
 
@@ -41,11 +43,15 @@ def create_app(trail: Trail, link: Link, catalogue: Catalogue | None) -> FastAPI
     async def ready() -> Response:
         return PlainTextResponse("ready\n") if link.ready else PlainTextResponse("not ready\n", 503)
 
-    app.include_router(models.routes(trail, link, catalogue), prefix="/v1", responses=problems(401))
+    app.include_router(
+        models.routes(trail, link, catalogue, desk.is_open), prefix="/v1", responses=problems(401)
+    )
     for router in (
         explain.routes(trail, link),
         audit.routes(trail, link),
         feedback.routes(trail, link, catalogue),
+        changes.routes(trail, link, catalogue, desk),
+        forget.routes(trail, link, desk),
     ):
         app.include_router(router, prefix="/v1", responses=problems(401, 403, 422))
     app.mount("/", StaticFiles(directory=Path(__file__).parent.parent / "console", html=True))

@@ -11,7 +11,10 @@ from pydantic import BaseModel
 
 from likewise.audit.search import Filter
 from likewise.audit.trail import Trail
+from likewise.core.errors import LikewiseError
 from likewise_gateway.link import Link
+
+STORING_SECONDS = 10
 
 
 class Problem(BaseModel):
@@ -48,6 +51,14 @@ async def publish(link: Link, topic: str, values: Sequence[bytes], key: str | No
         return await asyncio.wait_for(link.publish(topic, values, key.encode() if key else None), 15)
     except (KafkaError, TimeoutError):
         raise HTTPException(503, "Kafka did not acknowledge. Some records may be published.", later) from None
+
+
+async def have_feedback(link: Link, *topics: str) -> None:
+    """Wait until the trail holds all the feedback given so far, and all of these `topics`."""
+    try:
+        await asyncio.wait_for(link.catch_up(link.topics.feedback, *topics), STORING_SECONDS)
+    except (KafkaError, LikewiseError, TimeoutError):
+        raise HTTPException(503, "The audit trail is still catching up.", {"Retry-After": "5"}) from None
 
 
 def latest(trail: Trail, name: str, rejected: bool | None = None) -> dict[str, Any]:

@@ -5,23 +5,20 @@ import uuid
 from datetime import UTC, datetime
 from typing import Annotated
 
-from aiokafka.errors import KafkaError
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import Response, StreamingResponse
 from pydantic import Field
 
 from likewise.audit.search import Filter
 from likewise.audit.trail import Trail
-from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Rating
 from likewise.data.table import as_label
+from likewise.explanation.quotations import BLANK
 from likewise.model.catalogue import Catalogue
 from likewise_gateway import exports
 from likewise_gateway.link import Link
 from likewise_gateway.routes.bodies import Closed
-from likewise_gateway.routes.common import latest, problems, publish
-
-STORING_SECONDS = 10
+from likewise_gateway.routes.common import STORING_SECONDS, have_feedback, latest, problems, publish
 
 
 class Verdict(Closed, coerce_numbers_to_str=True):
@@ -40,7 +37,7 @@ class Verdict(Closed, coerce_numbers_to_str=True):
 def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
     router = APIRouter()
 
-    @router.post("/feedback", status_code=201, responses=problems(404, 503, 504))
+    @router.post("/feedback", status_code=201, responses=problems(404, 409, 503, 504))
     async def give_feedback(verdict: Verdict) -> Feedback:
         """Correct a decision's label, rate its explanation, or mark its text as private."""
         if verdict.label and verdict.labels is not None:
@@ -53,6 +50,8 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             )
         decided = Decision.model_validate(await asyncio.to_thread(latest, trail, verdict.id, rejected=False))
         assert decided.source
+        if decided.text == BLANK or decided.text in trail.forgotten():
+            raise HTTPException(409, "This text has been forgotten, so no feedback on it is kept.")
         if decided.explanation.threshold is not None:
             labels = [label] if labels is None and label else labels
         elif labels is not None and len(labels) != 1:
@@ -86,10 +85,7 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
     @router.get("/feedback/export", response_class=StreamingResponse, responses=problems(503))
     async def export_corrections(model: str | None = None) -> Response:
         """A model's corrections, and all privacy marks, as JSON Lines for `likewise train`."""
-        try:  # a file that lacked a mark would look whole
-            await asyncio.wait_for(link.catch_up(link.topics.feedback), STORING_SECONDS)
-        except (KafkaError, LikewiseError, TimeoutError):
-            raise HTTPException(503, "The audit trail is still catching up.", {"Retry-After": "5"}) from None
+        await have_feedback(link)  # a file that lacked a mark would look whole
         served = [name for ref in (catalogue.current if catalogue else ()) for name in (ref.name, ref.id)]
         return await asyncio.to_thread(_export, trail, model, model in served)
 

@@ -27,12 +27,12 @@ class Example(BaseModel):
     label: str
 
 
-def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
+def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teaching: bool) -> APIRouter:
     router, candidates = APIRouter(), functools.lru_cache(32)(_candidates)
 
     @router.get("/models")
     async def models() -> list[dict[str, Any]]:
-        """The models being served, the default first: labels, display names, and a role model's frames."""
+        """The models being served, the default first: labels, display names, frames, and `teachable`."""
         if catalogue is None:
             return []
         catalogue.refresh()
@@ -41,6 +41,7 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
         return [
             one.ref.model_dump()
             | {"labels": one.labels, "names": one.explanation.names, "frames": one.manifest.frames}
+            | {"teachable": teaching and one.is_sparse and catalogue.is_stored(one.ref)}
             for one in served
         ]
 
@@ -73,9 +74,9 @@ def _candidates(model: Model) -> list[Example]:
 
 
 def _choose(candidates: list[Example], trail: Trail) -> list[Example]:
-    private, chosen = Private(trail.marks()), list[Example]()
+    private, forgotten, chosen = Private(trail.marks()), trail.forgotten(), list[Example]()
     for one in candidates:
         is_new = all(one.label != other.label and one.text != other.text for other in chosen)
-        if len(chosen) < EXAMPLES and is_new and one.text not in private:
+        if len(chosen) < EXAMPLES and is_new and one.text not in private and one.text not in forgotten:
             chosen.append(one)
     return chosen

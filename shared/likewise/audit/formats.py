@@ -3,8 +3,8 @@
 import sqlite3
 from pathlib import Path
 
-from likewise.audit.search import spaced
-from likewise.core.messages import Feedback
+from likewise.audit.search import quotes_in, spaced
+from likewise.core.messages import Decision, Feedback
 from likewise.data.marks import Mark
 
 MARKS = """
@@ -18,6 +18,31 @@ SPACED = """
         SELECT 'delete', seq, text, tags FROM bodies WHERE seq IN unspaced;
     UPDATE bodies SET text = spaced(text) WHERE seq IN unspaced;
     INSERT INTO words (rowid, text, tags) SELECT seq, text, tags FROM bodies WHERE seq IN unspaced;
+"""
+QUOTES = """
+    DROP TRIGGER body_added;
+    DROP TRIGGER body_removed;
+    DROP TABLE words;
+    ALTER TABLE bodies ADD COLUMN quotes TEXT NOT NULL DEFAULT '';  -- the cited landmarks' texts
+    UPDATE bodies SET quotes = quotes_in(json)
+        WHERE seq IN (SELECT seq FROM results WHERE confidence NOT NULL);
+    CREATE VIRTUAL TABLE words
+        USING fts5(text, tags, quotes, content=bodies, content_rowid=seq, tokenize='porter unicode61');
+    INSERT INTO words (words) VALUES ('rebuild');
+    CREATE TRIGGER body_added AFTER INSERT ON bodies BEGIN
+        INSERT INTO words (rowid, text, tags, quotes) VALUES (new.seq, new.text, new.tags, new.quotes);
+    END;
+    CREATE TRIGGER body_removed AFTER DELETE ON bodies BEGIN
+        INSERT INTO words (words, rowid, text, tags, quotes)
+            VALUES ('delete', old.seq, old.text, old.tags, old.quotes);
+    END;
+"""
+CHANGES = """
+    -- The teacher's receipts.
+    CREATE TABLE changes (id TEXT PRIMARY KEY, time REAL NOT NULL, preview INT NOT NULL, json TEXT NOT NULL);
+    -- How much of what the stores have forgotten is erased here. It has one row.
+    CREATE TABLE erased (state TEXT NOT NULL);
+    INSERT INTO erased VALUES ('');
 """
 
 
@@ -43,7 +68,13 @@ def _space_words(database: sqlite3.Connection) -> None:
     database.executescript(f"BEGIN; {SPACED}")
 
 
-STEPS = (_create, _add_marks, _space_words)  # each begins a transaction, and leaves it open
+def _add_quotes_and_changes(database: sqlite3.Connection) -> None:
+    database.create_function("quotes_in", 1, lambda body: quotes_in(Decision.model_validate_json(body)))
+    database.executescript(f"BEGIN; {QUOTES} {CHANGES}")
+
+
+# Each begins a transaction, and leaves it open.
+STEPS = (_create, _add_marks, _space_words, _add_quotes_and_changes)
 FORMAT = len(STEPS)
 
 

@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 from pydantic import BaseModel, Field
 
-from likewise.core.messages import Rejection, Result
+from likewise.core.messages import Decision, Rejection, Result
 
 LONGEST_PATH = 200  # in `meta`; it is repeated for each value beneath it
 UNSPACED = re.compile("[\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f]")  # Chinese and Japanese
@@ -25,6 +25,7 @@ class Filter(BaseModel, extra="forbid"):
     key: str | None = Field(None, description="The record's Kafka key")
     meta: list[str] = Field([], max_length=10, description="A value in `meta`: 4711, or ticket=4711")
     text: str | None = Field(None, max_length=500, description="Words that the text contains")
+    quote: str | None = Field(None, max_length=500, description="Words that its cited examples contain")
     label: str | None = Field(None, description="A label that applies")
     model: str | None = Field(None, description="A model's name or id")
     landmark: str | None = Field(None, description="A cited landmark's number, or its row's id")
@@ -41,10 +42,8 @@ class Filter(BaseModel, extra="forbid"):
         exact = ("id", "source", "key", "label", "model", "landmark", "abstained", "rejected")
         tags = [_tag(name, value) for name in exact if (value := getattr(self, name)) is not None]
         tags += [_tag("meta", value) for value in self.meta]
-        words = re.findall(r"[^\W_]+", normalize("NFC", self.text or "")) or (
-            [_tag("nothing", "")] if (self.text or "").strip() else []
-        )
-        return " AND ".join([*(f"tags:{tag}" for tag in tags), *(f'text:"{spaced(word)}"' for word in words)])
+        terms = [*(f"tags:{tag}" for tag in tags), *_terms("text", self.text), *_terms("quotes", self.quote)]
+        return " AND ".join(terms)
 
     def period(self) -> tuple[float, float]:
         def seconds(time: datetime | None, default: float) -> float:
@@ -66,8 +65,15 @@ class Filter(BaseModel, extra="forbid"):
         return {sql: value for sql, value in conditions.items() if value is not None}
 
 
-def searchable(result: Result, key: bytes | None) -> tuple[str, str]:
-    """Its text, and its tags."""
+def _terms(column: str, typed: str | None) -> list[str]:
+    if not (typed or "").strip():
+        return []
+    words = re.findall(r"[^\W_]+", normalize("NFC", typed or "")) or [_tag("nothing", "")]
+    return [f'{column}:"{spaced(word)}"' for word in words]
+
+
+def searchable(result: Result, key: bytes | None) -> tuple[str, str, str]:
+    """Its text, its tags, and the texts that it cites."""
     values: list[tuple[str, object]] = [("id", result.id), ("rejected", isinstance(result, Rejection))]
     values += [("source", result.source.id)] if result.source else []
     values += [("key", key_text(key))] if key is not None else []
@@ -82,7 +88,12 @@ def searchable(result: Result, key: bytes | None) -> tuple[str, str]:
         for cited in why.citations:
             values += [("landmark", name) for name in (cited.landmark, cited.id) if name is not None]
     values += [("meta", form) for path, value in meta or () for form in (value, f"{path}={value}")]
-    return spaced(normalize("NFC", text)), " ".join(_tag(*pair) for pair in dict.fromkeys(values))
+    tags = " ".join(_tag(*pair) for pair in dict.fromkeys(values))
+    return spaced(normalize("NFC", text)), tags, "" if isinstance(result, Rejection) else quotes_in(result)
+
+
+def quotes_in(decision: Decision) -> str:
+    return spaced(normalize("NFC", "\n".join(cited.text for cited in decision.explanation.citations)))
 
 
 def spaced(text: str) -> str:

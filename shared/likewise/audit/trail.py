@@ -1,9 +1,9 @@
-"""The audit trail: each result, each piece of feedback and each mark of privacy, once, in SQLite."""
+"""The audit trail: each result, piece of feedback, mark of privacy and change to a model, once, in SQLite."""
 
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,14 +11,20 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
+from likewise.audit import erasing
 from likewise.audit.formats import FORMAT, keep_mark, migrate
-from likewise.audit.search import Filter, key_text, searchable, text_of
+from likewise.audit.records import Record
+from likewise.audit.search import Filter, key_text, text_of
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Result, Source
+from likewise.core.orders import Receipt
 from likewise.data.marks import Mark
+from likewise.model.forgotten import Forgotten
 
 PURGED_AT_ONCE = 2_000
 MERGED_PAGES = 500
+PREVIEW_SECONDS = 600  # a preview is kept only for the caller who waits for it
+BUSY_SECONDS = 3_600  # erasing rewrites the whole file
 
 
 class Position(NamedTuple):
@@ -29,14 +35,21 @@ class Position(NamedTuple):
 
 
 class Arrival(NamedTuple):
-    message: Result | Feedback
+    message: Result | Feedback | Receipt
     json: str  # as it came, with any fields of a later release
     key: bytes | None
     time: float  # the record's
 
+    def changed_to(self, fields: dict[str, Any]) -> "Arrival":
+        return self._replace(message=self.message.model_validate(fields), json=erasing.as_json(fields))
+
 
 class Trail:
-    def __init__(self, path: Path, days: float | None = None) -> None:
+    def __init__(
+        self, path: Path, days: float | None = None, forgotten: Callable[[], Forgotten] = Forgotten
+    ) -> None:
+        """What is `forgotten` is kept out of it."""
+        self.forgotten = forgotten
         self._path, self._kept_seconds = path, (days or float("inf")) * 86_400
         self.purge_seconds = min(3_600, max(1, self._kept_seconds / 10))
         self._has_dead_words, self._merge_pages = False, -MERGED_PAGES
@@ -58,30 +71,31 @@ class Trail:
     def write(self, arrivals: Sequence[Arrival], positions: Mapping[tuple[str, int], Position]) -> None:
         """In one transaction, so that an offset is never ahead of its rows."""
         with self._database() as database:
-            for message, body, key, stamp in arrivals:
-                assert message.source
-                source = _source(message.source)
-                if isinstance(message, Feedback):
-                    label = "" if message.labels == [] else message.label  # that none applies corrects it too
-                    row = message.id, source, message.given_at.timestamp(), label, body
-                    database.execute("INSERT OR IGNORE INTO feedback VALUES (?, ?, ?, ?, ?)", row)
-                    keep_mark(database, message)
-                    continue
-                when, confidence = (
-                    (message.decided_at.timestamp(), message.confidence)
-                    if isinstance(message, Decision)
-                    else (stamp, None)
-                )
-                added = database.execute(
-                    "INSERT OR IGNORE INTO results VALUES (NULL, ?, ?, ?)", (source, when, confidence)
-                )
-                if added.rowcount:
-                    database.execute(
-                        "INSERT INTO bodies VALUES (?, ?, ?, ?, ?)",
-                        (added.lastrowid, *searchable(message, key), key, body),
-                    )
+            database.execute(
+                "BEGIN IMMEDIATE"
+            )  # before asking, so that `erase` can wait for what is not told
+            forgotten = self.forgotten()
+            for arrival in arrivals:
+                if left := _without(arrival, forgotten) if forgotten else arrival:
+                    _insert(database, left)
             rows = ((*partition, *position) for partition, position in positions.items())
             database.executemany("REPLACE INTO positions VALUES (?, ?, ?, ?)", rows)
+
+    def erase(self) -> None:
+        """Erase what has been forgotten since the last time, if anything has."""
+        try:
+            with FileLock(f"{self._path}.lock"), self._database() as database:
+                (state,) = database.execute("SELECT state FROM erased").fetchall()[0]
+                if (forgotten := self.forgotten()) and forgotten.state != state:
+                    erasing.erase(database, forgotten)
+        except sqlite3.Error as error:
+            raise LikewiseError(
+                f"Erasing from the audit trail {self._path} is not complete: {error}."
+            ) from None
+
+    def records(self) -> Iterator[Record]:
+        with self._database() as database:
+            yield from (row.record for row in erasing.rows(database))
 
     def positions(self) -> dict[tuple[str, int], Position]:
         with self._database() as database:
@@ -92,6 +106,8 @@ class Trail:
         limit = time.time() - self._kept_seconds
         with self._database() as database:
             database.execute("DELETE FROM feedback WHERE time < ?", [limit])
+            stale = "DELETE FROM changes WHERE time < ? OR preview AND time < ?"
+            database.execute(stale, (limit, time.time() - PREVIEW_SECONDS))
             old = "DELETE FROM results WHERE seq IN (SELECT seq FROM results WHERE time < ? LIMIT ?)"
             deleted = database.execute(old, (limit, PURGED_AT_ONCE)).rowcount > 0
         self._has_dead_words |= deleted
@@ -155,6 +171,19 @@ class Trail:
         with self._database() as database:
             return bool(database.execute("SELECT 1 FROM feedback WHERE id = ?", [id]).fetchone())
 
+    def receipt(self, id: str) -> Receipt | None:
+        with self._database() as database:
+            row = database.execute("SELECT json FROM changes WHERE id = ?", [id]).fetchone()
+            return Receipt.model_validate_json(row[0]) if row else None
+
+    def changes(self) -> Iterator[Receipt]:
+        """Newest first, without previews."""
+        with self._database() as database:
+            rows = database.execute(
+                "SELECT json FROM changes WHERE NOT preview ORDER BY time DESC"
+            ).fetchall()
+        return (Receipt.model_validate_json(body) for (body,) in rows)
+
     def everything(self, wanted: Filter) -> Iterator[dict[str, Any]]:
         """Oldest first, page by page, up to the last that is there now."""
         after, before = 0, self.last() + 1
@@ -175,11 +204,44 @@ class Trail:
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self._path, timeout=30)) as database, database:
+        with closing(sqlite3.connect(self._path, timeout=BUSY_SECONDS)) as database, database:
             database.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL"
             )
             yield database
+
+
+def _insert(database: sqlite3.Connection, arrival: Arrival) -> None:
+    message, body, key, _ = arrival
+    if isinstance(message, Receipt):
+        change = message.id, _time(arrival), message.preview, body
+        database.execute("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?)", change)
+        return
+    assert message.source
+    if isinstance(message, Feedback):
+        label = "" if message.labels == [] else message.label  # that none applies corrects it too
+        feedback = message.id, _source(message.source), _time(arrival), label, body
+        database.execute("INSERT OR IGNORE INTO feedback VALUES (?, ?, ?, ?, ?)", feedback)
+        keep_mark(database, message)
+        return
+    result = _source(message.source), _time(arrival), getattr(message, "confidence", None)
+    added = database.execute("INSERT OR IGNORE INTO results VALUES (NULL, ?, ?, ?)", result)
+    if added.rowcount and added.lastrowid:
+        erasing.add_body(database, added.lastrowid, message, key, body)
+
+
+def _time(arrival: Arrival) -> float:
+    match arrival.message:
+        case Decision(decided_at=when) | Feedback(given_at=when) | Receipt(time=when):
+            return when.timestamp()
+    return arrival.time
+
+
+def _without(arrival: Arrival, forgotten: Forgotten) -> Arrival | None:
+    fields = json.loads(arrival.json)
+    if (left := Record(fields, arrival.key, _time(arrival)).without(forgotten)) is None:
+        return None
+    return arrival if left is fields else arrival.changed_to(left)
 
 
 def _is_marked(database: sqlite3.Connection, text: str) -> bool:

@@ -25,8 +25,9 @@ def landmark_json(landmark: "Landmark") -> dict[str, Any]:
     return landmark.model_dump(include={"id", "label", "labels", "text", "argument"})
 
 
-def listed(title: str, lines: Iterable[str], most: int | None = SHOWN) -> Iterator[str]:
+def listed(title: str, lines: Iterable[str], most: int | None = SHOWN, count: int = 0) -> Iterator[str]:
+    """`count` is their number, where `lines` are only the first."""
     if every := list(lines):
-        shown = every[:most]
-        more = [f"and {len(every) - len(shown):,} more"] * (shown != every)
-        yield f"{title}: {len(every):,}\n" + textwrap.indent("\n".join([*shown, *more]), "  ")
+        shown, count = every[:most], count or len(every)
+        more = [f"and {count - len(shown):,} more"] * (len(shown) < count)
+        yield f"{title}: {count:,}\n" + textwrap.indent("\n".join([*shown, *more]), "  ")

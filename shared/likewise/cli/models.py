@@ -60,7 +60,8 @@ def list_versions(store: StoreFolder = None, as_json: Json = False) -> None:
             else:
                 state = "current" if current else "retired" if version.retired else "never promoted"
                 line = f"{name}  {id}  added {version.added:%Y-%m-%dT%H:%MZ}  {state}  {changes or ''}"
-                print(printable(line.rstrip()))
+                replaces = f"  replaces {', '.join(version.replaces)}" if version.replaces else ""
+                print(printable(line.rstrip() + replaces))
 
 
 @app.command()
@@ -82,6 +83,17 @@ def promote(
 def rollback(name: Name, store: StoreFolder = None) -> None:
     """Undo the last promotion."""
     print(printable(f"{name} is now {find_store(store).rollback(name)}."))
+
+
+@app.command()
+def remove(
+    name: Name,
+    version: Annotated[str, typer.Argument(metavar="ID", help="A version's whole id.")],
+    store: StoreFolder = None,
+) -> None:
+    """Delete one version that is not being served."""
+    find_store(store).remove(name, version)
+    print(printable(f"Removed {name} {version}."))
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """The options that name a model store."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,7 +32,7 @@ def find_store(folder: Path | None) -> "Store":
     from likewise.core.settings import read_settings
     from likewise.model.store import Store
 
-    paths = [folder] if folder else [Path(path) for path in read_settings().models.split(os.pathsep) if path]
+    paths = [folder] if folder else read_settings().model_paths
     found = [path for path in paths if Store.exists(path)] or paths
     if len(found) != 1:
         raise LikewiseError("Name the store with --store DIR, or in LIKEWISE_MODELS.")

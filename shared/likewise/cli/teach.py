@@ -47,5 +47,5 @@ def teach(
         return typer.confirm("Relabel these near-duplicates too?")
 
     target = changes.find_target(model, out, store, force, dry_run)
-    edit = teaching(data, reading, target.read())
+    edit = teaching(data, reading, target.read(), target.store)
     changes.conclude(revise(target, edit, relabel, None if as_json else changes.announce), target, as_json)

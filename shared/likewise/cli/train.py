@@ -69,6 +69,9 @@ def train(
         int | None, typer.Option(min=2, help="Cross-validate with this many folds. --out is then optional.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the model in --out.")] = False,
+    store: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Leave out the texts that this store has forgotten.")
+    ] = None,
 ) -> None:
     """Train a model on labelled examples."""
     if out is None and folds is None:
@@ -92,6 +95,7 @@ def train(
         config,
         seed,
         progress,
+        store,
         landmarks=landmarks,
         abstain=abstain,
         mask=mask,

@@ -1,5 +1,6 @@
 """`likewise up`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +33,10 @@ def up(
         list[str] | None,
         typer.Option(metavar="SERVICE=N", help="Run several workers of a service, as in kernel=2."),
     ] = None,
+    teaching: Annotated[
+        bool,
+        typer.Option("--teaching", help="Let the console and the API change the models in the store."),
+    ] = False,
 ) -> None:
     """Run Kafka, Redis and the services on this machine, until Ctrl-C."""
     import platformdirs
@@ -39,6 +44,8 @@ def up(
     from likewise.model.folder import STARTERS, find_model
     from likewise.stack.supervisor import run_stack
 
+    if teaching:
+        os.environ["LIKEWISE_TEACHING"] = "true"  # which the services inherit
     run_stack(
         list(map(find_model, models or [STARTERS])),
         kafka_port,

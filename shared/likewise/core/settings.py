@@ -14,7 +14,15 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from likewise.core.errors import LikewiseError
 
 NAME = r"^[A-Za-z0-9._-]{1,200}$"  # of a topic or a group
-SECRETS = ("gateway_token", "kafka_key_password", "kafka_password", "redis_url", "redis_password")
+AUDIT_FILE = "audit.sqlite3"
+SECRETS = (
+    "gateway_token",
+    "teaching_token",
+    "kafka_key_password",
+    "kafka_password",
+    "redis_url",
+    "redis_password",
+)
 
 
 class Settings(BaseSettings):
@@ -29,6 +37,9 @@ class Settings(BaseSettings):
     default_model: str | None = None
     explanation_config: Path | None = None
     model_idle_seconds: float = Field(600, gt=0)
+    citations: Literal["text", "ids"] = "text"
+    teaching: bool = False
+    teaching_token: SecretStr | None = Field(None, min_length=16)
 
     input_topic: str | None = Field(None, pattern=NAME)
     input_format: Literal["auto", "text", "json"] = "auto"
@@ -70,7 +81,7 @@ class Settings(BaseSettings):
     gateway_host: str = "127.0.0.1"
     gateway_port: int = Field(8470, ge=1, le=65535)
     gateway_token: SecretStr | None = Field(None, min_length=16)
-    audit_db: Path = Field(default_factory=lambda: platformdirs.user_state_path("likewise") / "audit.sqlite3")
+    audit_db: Path = Field(default_factory=lambda: platformdirs.user_state_path("likewise") / AUDIT_FILE)
     audit_days: float | None = Field(None, gt=0)
 
     batch_size: int = Field(64, ge=1)
@@ -103,6 +114,14 @@ class Settings(BaseSettings):
         if str(info.field_name).endswith("_port") and str(value).startswith(("tcp://", "udp://", "sctp://")):
             raise PydanticUseDefault
         return value
+
+    @property
+    def model_paths(self) -> list[Path]:
+        return [Path(path) for path in self.models.split(os.pathsep) if path]
+
+    @property
+    def training_cache(self) -> Path:
+        return self.cache_dir / "training"
 
     @property
     def cores(self) -> int:

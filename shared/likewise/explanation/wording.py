@@ -132,15 +132,15 @@ class Wording:
     ) -> str:
         phrases, figures = [*phrases, ("end", None)], dict.fromkeys(FIGURES, "") | figures
         claimed = self._listed([about] if isinstance(about, str) else about, request)
-        if request.argument or not any(_is_cited_by_passage(request, cited) for _, cited in phrases):
-            quoted, context = _quote(request)
+        if request.argument or not any(is_cited_by_passage(request, cited) for _, cited in phrases):
+            quoted, context = quote(request)
             return "".join(
                 self._templates[name].format(
                     **figures,
                     input=quoted,
                     context=context,
                     label=self._label(name, cited, claimed),
-                    landmark="".join(_quote(cited)) if cited else "",
+                    landmark="".join(quote(cited)) if cited else "",
                 )
                 for name, cited in phrases
             )
@@ -154,7 +154,7 @@ class Wording:
     ) -> Iterator[str]:
         first = next((cited for _, cited in phrases if cited), None)
         for name, cited in phrases:
-            own, landmark = _passages(request, cited or first, width)
+            own, landmark = quoted_passages(request, cited or first, width)
             source = (
                 self._templates["source"].format_map(defaultdict(str, id=cited.id))
                 if cited and cited.id
@@ -188,7 +188,7 @@ def _in_a_row(name: str, citations: Sequence[Citation]) -> list[tuple[str, Citat
     return [(f"also_{name}" if i else name, cited) for i, cited in enumerate(citations)]
 
 
-def _is_cited_by_passage(request: Request, cited: Citation | None) -> bool:
+def is_cited_by_passage(request: Quotable, cited: Citation | None) -> bool:
     """A short text is too, where it has more than the passage: a quoted reply, say, or HTML."""
     if len(request.text) > LONG or not cited:
         return len(request.text) > LONG
@@ -200,7 +200,7 @@ def _has_more(text: str, passage: Span) -> bool:
     return ("\n" in text or "<" in text) and has_words(text[: passage[0]] + text[passage[1] :])
 
 
-def _passages(request: Request, cited: Citation | None, width: int) -> tuple[str, str]:
+def quoted_passages(request: Quotable, cited: Citation | None, width: int) -> tuple[str, str]:
     """Of the text and of the landmark, in quotes."""
     if not cited:
         return _in_quotes(shortened(request.text, None, 0, width)), ""
@@ -210,7 +210,7 @@ def _passages(request: Request, cited: Citation | None, width: int) -> tuple[str
     return first, second
 
 
-def _quote(quoted: Quotable) -> tuple[str, str]:
+def quote(quoted: Quotable) -> tuple[str, str]:
     """What was classified and, for an argument, its sentence with the predicate in capitals."""
     text, argument = quoted.text, quoted.argument
     if argument is None:

@@ -28,6 +28,8 @@ class Topics:
     rejected: str
     feedback: str
     resent: str
+    teaching: str
+    changes: str
     input: str | None  # somebody else's topic, which is only read
 
     @classmethod
@@ -41,7 +43,8 @@ class Topics:
                     f"and ROLE is one of: {', '.join(names)}."
                 )
             names[role] = name
-        if len({*names.values(), settings.input_topic}) <= len(names):
+        used = [name for role, name in names.items() if _is_used(role, settings)]
+        if len({*used, settings.input_topic}) <= len(used):
             raise LikewiseError("LIKEWISE_TOPICS and LIKEWISE_INPUT_TOPIC must not name a topic twice.")
         return cls(**names, input=settings.input_topic)
 
@@ -65,7 +68,7 @@ async def create_topics(settings: Settings, needed: Collection[str] = (), with_i
         wanted = {
             name
             for role, name in vars(Topics.of(settings)).items()
-            if name and (role != "input" or with_input)
+            if name and (role != "input" or with_input) and _is_used(role, settings)
         }
         missing = sorted(wanted - existing) if settings.create_topics else []
         answer = await admin.create_topics([_new(name, settings) for name in missing]) if missing else None
@@ -84,6 +87,10 @@ async def create_topics(settings: Settings, needed: Collection[str] = (), with_i
                 await asyncio.sleep(0.1)
     finally:
         await admin.close()
+
+
+def _is_used(role: str, settings: Settings) -> bool:
+    return settings.teaching or role not in ("teaching", "changes")
 
 
 def _new(name: str, settings: Settings) -> NewTopic:

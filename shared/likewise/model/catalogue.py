@@ -1,18 +1,18 @@
 """The models that a service or a process answers with."""
 
 import logging
-import os
 import reprlib
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import ModelRef
 from likewise.core.settings import Settings
 from likewise.model import manifest
 from likewise.model.folder import Model
+from likewise.model.forgotten import Forgotten, read_ledger
 from likewise.model.presets import read_toml
 from likewise.model.store import Store
 
@@ -21,6 +21,13 @@ log = logging.getLogger(__name__)
 LAG_SECONDS = 2  # a network file system may show the parser a new index before it shows the others
 INDEX_SECONDS = 20  # for an index that cannot be read, and may be being copied
 SURPLUS_SECONDS = 10  # for all but a name's last used old version, or teaching would fill the memory
+
+
+class Successor(NamedTuple):
+    """What took the place of a version that was erased."""
+
+    ref: ModelRef
+    gone: list[int]  # the erased version's landmarks that it lacks
 
 
 class Catalogue:
@@ -38,7 +45,7 @@ class Catalogue:
         self._fixed, self._stores, self._explanation = models, stores, explanation
         self._open, self._idle_seconds = {model.ref: model for model in models}, idle_seconds
         self._used: dict[ModelRef, float] = {}
-        self._current, self._folders = self._listing()
+        self._current, self._folders, self.successors = self._listing()
         self._trouble = ""
         self._missed = set[ModelRef]()
         if not self._current:
@@ -49,8 +56,7 @@ class Catalogue:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
-        paths = [Path(path) for path in settings.models.split(os.pathsep) if path]
-        if not paths:
+        if not (paths := settings.model_paths):
             raise LikewiseError("No model is given. Set LIKEWISE_MODELS to a model folder or a store.")
         overrides = read_explanation(settings.explanation_config)
         folders = [folder for path in paths if not Store.exists(path) for folder in _model_folders(path)]
@@ -66,10 +72,16 @@ class Catalogue:
     def is_stored(self, ref: ModelRef) -> bool:
         return ref in self._folders
 
+    def folder_of(self, ref: ModelRef) -> Path | None:
+        return next((model.folder for model in self._fixed if model.ref == ref), self._folders.get(ref))
+
+    def forgotten(self) -> Forgotten:
+        return Forgotten(read_ledger(store.folder) for store in self._stores)
+
     def refresh(self) -> None:
         """Read the stores again. If that fails, what was read last goes on being served."""
         try:
-            self._current, self._folders = self._listing()
+            self._current, self._folders, self.successors = self._listing()
         except LikewiseError as error:
             if self._trouble != str(error):
                 log.error(
@@ -122,19 +134,24 @@ class Catalogue:
     def close_idle(self) -> list[ModelRef]:
         """Forget, and return, the versions that neither answer nor have been used lately."""
         now, old = time.monotonic(), sorted(self._used.keys() - self.current, key=self._used.__getitem__)
-        patience = dict.fromkeys({ref.name: ref for ref in old}.values(), self._idle_seconds)
+        last = {ref.name: ref for ref in old if ref not in self.successors}
+        patience = dict.fromkeys(last.values(), self._idle_seconds)
         surplus = min(SURPLUS_SECONDS, self._idle_seconds)
         idle = [ref for ref in old if now - self._used[ref] > patience.get(ref, surplus)]
         for ref in idle:
             del self._open[ref], self._used[ref]
         return idle
 
-    def _listing(self) -> tuple[dict[str, ModelRef], dict[ModelRef, Path]]:
+    def _listing(self) -> tuple[dict[str, ModelRef], dict[ModelRef, Path], dict[ModelRef, Successor]]:
+        successors = {}
         served, folders = [(model.ref, model.folder) for model in self._fixed], dict[ModelRef, Path]()
         for store in self._stores:
             for name, entry in store.read().models.items():
                 served.append((ModelRef(name=name, id=entry.current), store.folder))
-                folders |= {ModelRef(name=name, id=id): store.path(id) for id in entry.versions}
+                for id, version in entry.versions.items():
+                    folders[ref := ModelRef(name=name, id=id)] = store.path(id)
+                    for old, gone in (version.replaces or {}).items():
+                        successors[ModelRef(name=name, id=old)] = Successor(ref, gone)
         places: dict[str, Path] = {}
         for ref, place in served:
             if ref.name in places:
@@ -143,7 +160,7 @@ class Catalogue:
                     f"Rename one of them in its {manifest.FILE}, or keep both in a store."
                 )
             places[ref.name] = place
-        return {ref.name: ref for ref, _ in served}, folders
+        return {ref.name: ref for ref, _ in served}, folders, successors
 
     def _served(self) -> str:
         return f"the models are: {', '.join(self._current)}"

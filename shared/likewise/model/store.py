@@ -15,11 +15,15 @@ from pydantic import BaseModel, Field
 
 from likewise.core.errors import LikewiseError
 from likewise.core.files import atomic_file, atomic_folder
+from likewise.core.section import unsaid
+from likewise.core.settings import Settings
 from likewise.model import manifest
 from likewise.model.folder import PARTS, Model
+from likewise.model.forgotten import Entries, Forgotten, read_ledger
+from likewise.model.quotes import forgotten_in
 
 FORMAT = 1
-INDEX = "store.json"
+INDEX, SCRATCH = "store.json", ".scratch"
 
 Id = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]  # the only thing that becomes part of a path
 
@@ -27,6 +31,9 @@ Id = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]  # the only thing that bec
 class Version(BaseModel):
     added: datetime
     retired: datetime | None = None
+    order: str | None = unsaid(None)  # the id of the order that the teacher made it for
+    # The erased versions that it stands for, each with the numbers of the landmarks that were forgotten.
+    replaces: dict[Id, list[int]] | None = unsaid(None)
 
 
 class Versions(BaseModel):
@@ -36,6 +43,18 @@ class Versions(BaseModel):
     @property
     def current(self) -> str:
         return self.promoted[-1]
+
+    def drop(self, id: str) -> None:
+        del self.versions[id]
+        self.promoted = [kept for kept, _ in itertools.groupby(p for p in self.promoted if p != id)]
+
+    def replace(self, old: str, new: str, gone: list[int]) -> None:
+        """`new` takes the place of `old`, in the order of rollbacks too."""
+        version = self.versions[old]
+        earlier = {id: _both(first, gone) for id, first in (version.replaces or {}).items()}
+        version.replaces = earlier | {old: gone}
+        self.versions = {new if id == old else id: own for id, own in self.versions.items()}
+        self.promoted = [new if id == old else id for id in self.promoted]
 
 
 class Index(BaseModel):
@@ -77,7 +96,18 @@ class Store:
     def current(self, name: str) -> Model:
         return Model(self.path(_entry(self.read(), name).current), name=name)
 
-    def add(self, model: Model, name: str, promote: bool = False, after: str | None = None) -> bool:
+    def versions(self) -> list[tuple[str, str]]:
+        """Each as its name and id."""
+        return [(name, id) for name, entry in self.read().models.items() for id in entry.versions]
+
+    def add(
+        self,
+        model: Model,
+        name: str,
+        promote: bool = False,
+        after: str | None = None,
+        order: str | None = None,
+    ) -> bool:
         """Return whether it now answers, as a name's first version does.
 
         Nothing is added unless the version `after`, if one is given, is still the current one.
@@ -87,13 +117,14 @@ class Store:
         with self._changing(create=True) as index:
             if after and _entry(index, name).current != after:
                 return False
+            self._refuse_forgotten(model)
             entry = index.models.setdefault(name, Versions())
             try:
                 Model(self.path(model.ref.id)).verify()
             except LikewiseError:  # it is new, or adding it again mends it
                 self._copy(model, entry.current if entry.promoted else None)
-            entry.versions.pop(model.ref.id, None)
-            entry.versions[model.ref.id] = Version(added=datetime.now(UTC))
+            replaces = known.replaces if (known := entry.versions.pop(model.ref.id, None)) else None
+            entry.versions[model.ref.id] = Version(added=datetime.now(UTC), order=order, replaces=replaces)
             if promote or not entry.promoted:
                 _promote(entry, model.ref.id)
         return entry.current == model.ref.id
@@ -124,7 +155,7 @@ class Store:
             )
             if len(found) != 1 or doubtful:
                 raise LikewiseError(f"Name one of the versions of {name!r}: {', '.join(entry.versions)}.")
-            Model(self.path(found[0])).verify()
+            self._check(found[0])
             _promote(entry, found[0])
         return entry.current
 
@@ -134,8 +165,28 @@ class Store:
             if len(entry.promoted) < 2:
                 raise LikewiseError(f"No version of {name!r} in the store was promoted before this one.")
             entry.versions[entry.promoted.pop()].retired = datetime.now(UTC)
-            Model(self.path(entry.current)).verify()
+            self._check(entry.current)
         return entry.current
+
+    def _check(self, id: str) -> None:
+        (model := Model(self.path(id))).verify()
+        self._refuse_forgotten(model)
+
+    def _refuse_forgotten(self, model: Model) -> None:
+        if gone := forgotten_in(model, self.forgotten()):
+            raise LikewiseError(
+                f"The version {model.ref.id} holds texts that this store has forgotten ({len(gone):,}), "
+                "so it cannot be served. Train it again with --store."
+            )
+
+    def remove(self, name: str, id: str) -> None:
+        with self._changing() as index:
+            entry = _entry(index, name)
+            if id not in entry.versions:
+                raise LikewiseError(f"Name one of the versions of {name!r}: {', '.join(entry.versions)}.")
+            if id == entry.current:
+                raise LikewiseError(f"{id} is being served. Promote another version of {name!r} first.")
+            entry.drop(id)
 
     def prune(self, unused_for: timedelta) -> list[tuple[str, str]]:
         """Remove, and return, the versions that have not answered for so long."""
@@ -148,10 +199,41 @@ class Store:
                 if id != entry.current and (version.retired or version.added) <= limit
             ]
             for name, id in old:
-                entry = index.models[name]
-                del entry.versions[id]
-                entry.promoted = [kept for kept, _ in itertools.groupby(p for p in entry.promoted if p != id)]
+                index.models[name].drop(id)
         return old
+
+    def forgotten(self) -> Forgotten:
+        return Forgotten([read_ledger(self.folder)])
+
+    def remember(self, entries: Entries) -> None:
+        """That these are forgotten."""
+        with self._changing():
+            read_ledger(self.folder).adding(entries).write(self.folder)
+
+    def replace(self, old: str, new: Model, gone: list[int]) -> None:
+        """Erase the version `old`, for one that lacks its landmarks `gone`."""
+        with self._changing() as index:
+            if entries := [entry for entry in index.models.values() if old in entry.versions]:
+                self._copy(new, old)
+            for entry in entries:
+                entry.replace(old, new.ref.id, gone)
+
+    def sweep(self) -> None:
+        """Delete the drafts and the unlisted versions that a killed process left."""
+        with self._changing() as index:
+            for folder in set(self.path("").glob("*/")) - set(map(self.path, _ids(index))):
+                shutil.rmtree(folder)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for one process at a time, where what a killed one leaves is found and deleted."""
+        with FileLock(self.folder / f"{SCRATCH}.lock"):
+            shutil.rmtree(folder := self.folder / SCRATCH, ignore_errors=True)
+            folder.mkdir()
+            try:
+                yield folder
+            finally:
+                shutil.rmtree(folder)
 
     @contextmanager
     def _changing(self, create: bool = False) -> Iterator[Index]:
@@ -171,6 +253,22 @@ class Store:
     def _write(self, index: Index) -> None:
         with atomic_file(self.folder / INDEX) as draft:
             draft.write_text(index.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def taught_store(settings: Settings) -> Store:
+    """The one that the teacher changes."""
+    if len(stores := list(filter(Store.exists, settings.model_paths))) != 1:
+        raise LikewiseError(
+            f"Teaching needs exactly one model store among the models that are served, and there are "
+            f"{len(stores)}. `likewise models add DIR --store STORE` makes one."
+        )
+    return Store(stores[0])
+
+
+def _both(first: list[int], then: list[int]) -> list[int]:
+    """Two sets of deleted positions as one. The second counts among what the first left."""
+    left = sorted(set(range(len(first) + max(then) + 1)).difference(first))
+    return sorted([*first, *(left[i] for i in then)])
 
 
 def _ids(index: Index) -> set[str]:

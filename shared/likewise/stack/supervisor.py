@@ -14,11 +14,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from likewise.core.errors import LikewiseError
-from likewise.core.settings import read_settings
+from likewise.core.settings import AUDIT_FILE, read_settings
 from likewise.kafka.topics import Topics, create_topics
 from likewise.language.downloads import encoder_files
 from likewise.model.catalogue import Catalogue
 from likewise.model.language import download
+from likewise.model.store import taught_store
 from likewise.stack import members
 from likewise.stack.ports import LOOPBACK, free_ports, require_free
 from likewise.stack.process import Process
@@ -73,12 +74,13 @@ class _Stack:
             "LIKEWISE_KAFKA_BOOTSTRAP": f"{LOOPBACK}:{kafka_port}",
             "LIKEWISE_REDIS_URL": f"redis://{LOOPBACK}:{self._redis_port}",
             "LIKEWISE_GATEWAY_PORT": str(port),
-            "LIKEWISE_AUDIT_DB": os.environ.get("LIKEWISE_AUDIT_DB") or str(state / "audit.sqlite3"),
+            "LIKEWISE_AUDIT_DB": os.environ.get("LIKEWISE_AUDIT_DB") or str(state / AUDIT_FILE),
         }
         os.environ.update(environment)  # which the services inherit
         # Mistakes and downloads come here, where the user sees them.
         self._settings = read_settings()
         self._topics, self._catalogue = Topics.of(self._settings), Catalogue.from_settings(self._settings)
+        teacher = {"teacher": 1} if self._settings.teaching and taught_store(self._settings) else {}
         for ref in self._catalogue.current:
             (model := self._catalogue.open(ref)).verify()
             download(model.manifest)
@@ -87,7 +89,7 @@ class _Stack:
             members.kafka(state, kafka_port, next(ports)),
             members.redis(state, self._redis_port),
         ]
-        self._services = self._workers(replicas | {"gateway": 1}, ports)
+        self._services = self._workers(replicas | {"gateway": 1} | teacher, ports)
 
     def _workers(self, replicas: dict[str, int], ports: Iterator[int]) -> list[Process]:
         settings, workers, targets = self._settings, [], []

@@ -6,6 +6,7 @@ from likewise.core.arrays import Floats
 from likewise.core.messages import Decision, Span
 from likewise.explanation.dense import DenseExplainer
 from likewise.explanation.explainer import Explainer
+from likewise.explanation.quotations import withheld
 from likewise.explanation.several import SeveralExplainer
 from likewise.explanation.sparse import SparseExplainer
 from likewise.language.cleaning.excerpt import kept_spans
@@ -70,6 +71,13 @@ class ExplainerStage(ModelStage[Classified, Decision, Explainer]):
             tree=as_nodes(job.parse.words) if job.request.trees else None,
             source=job.source,
         )
+
+
+class WithholdingExplainerStage(ExplainerStage):
+    """Its decisions cite landmarks without their texts."""
+
+    def process(self, jobs: Sequence[Classified]) -> list[Decision]:
+        return list(map(withheld, super().process(jobs)))
 
 
 def _judged(model: Model, parse: Parse) -> list[Span]:

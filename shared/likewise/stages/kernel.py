@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 import safetensors.numpy
@@ -134,6 +135,15 @@ class KernelStage(ModelStage[Parsed, Compared, Comparer]):
         encoded = model.read_instances()[0].vectors if model.config.student else {}  # as the parser sends it
         compare([Parsed("", None, None, request, False, model.ref, parse, encoded=encoded)])
         del model.landmarks  # tens of MB that this stage has no more use for; they would be read again
+
+    def process(self, jobs: Sequence[Parsed]) -> list[Compared]:
+        """A job for a version that has been erased goes to its successor, which parses alike."""
+        if any(job.model not in self._loaded for job in jobs):
+            self.catalogue.refresh()
+        after = self.catalogue.successors
+        return super().process(
+            [replace(j, model=after[j.model].ref) if j.model in after else j for j in jobs]
+        )
 
     def process_with(self, model: Model, compare: Comparer, jobs: Sequence[Parsed]) -> list[Compared]:
         return compare(jobs)

@@ -11,17 +11,20 @@ from likewise.data.reading import Reading
 from likewise.model.folder import Model
 from likewise.model.labels import reading_for
 from likewise.model.quoting import public_id
+from likewise.model.store import Store
+from likewise.model.stored_forms import unforgotten
 from likewise.teaching.revision import Revision, Row
 
 Edit: TypeAlias = Callable[[Revision], None]
 
 
-def teaching(data: Data, reading: Reading, model: Model) -> Edit:
+def teaching(data: Data, reading: Reading, model: Model, store: Store | None = None) -> Edit:
     if reading.several_labels == "keep" and not model.config.several_labels:
         raise LikewiseError(f"{model.ref.name!r} gives one label a text. For several, retrain it.")
     labelled = read_labelled(data, reading := reading_for(model.config, reading), model.labels)
     labelled.warn(reading)
-    private = [example.place for example in labelled.examples if not example.quotable]
+    examples = unforgotten(labelled.examples, store) if store else labelled.examples
+    private = [example.place for example in examples if not example.quotable]
     warn_of(private, "Private examples, which cannot be taught and wait for retraining")
 
     def edit(revision: Revision) -> None:
@@ -32,7 +35,7 @@ def teaching(data: Data, reading: Reading, model: Model) -> Edit:
             if row.record.text in labelled.private or text_key(row.record.text) in cut
         ]
         revision.withdraw(marked, private=True)
-        revision.teach([example for example in labelled.examples if example.quotable])
+        revision.teach([example for example in examples if example.quotable])
         _warn_of_quotations(marked, revision.rows)
 
     return edit

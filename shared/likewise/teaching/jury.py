@@ -1,14 +1,15 @@
 """What a sparse model makes of each of its landmarks, when that one has no vote itself."""
 
-import functools
 import itertools
 import math
 from collections.abc import Iterator
 
 import numpy as np
+from cachetools import LRUCache
 
 from likewise.core.arrays import Floats, Ints
 from likewise.core.errors import LikewiseError
+from likewise.core.messages import ModelRef
 from likewise.data.example import joined
 from likewise.kernels.sparse import SparseKernel
 from likewise.kernels.values import Neighbours
@@ -38,10 +39,12 @@ class Jury:
         assert isinstance(self.comparer.kernel, SparseKernel)
         self.kernel = self.comparer.kernel
         self.keys: Floats = self.kernel.arrays["keys"]
+        self._network = SparseNetwork(model.read(NETWORK), model.landmark_classes)
 
-    @functools.cached_property
-    def _network(self) -> SparseNetwork:
-        return SparseNetwork(self.model.read(NETWORK), self.model.landmark_classes)
+    def warm_up(self) -> None:
+        for stage in self.pipeline.stages:
+            stage.keep_warm()
+        self.verdicts(np.zeros(1, int))
 
     def vote_on(self, landmarks: Ints) -> Iterator[tuple[Floats, Neighbours]]:
         """For each, the labels' scores and the voters."""
@@ -71,3 +74,22 @@ class Jury:
             nearer[rows] += (keys[rows] @ keys[first::stride].T > best[rows, None]).sum(axis=1)
             rows = rows[nearer[rows] <= self.config.similarity.shortlist]
         return rows
+
+
+class Juries:
+    """The last two, since a version that has just been made, or previewed, is usually the next one needed."""
+
+    def __init__(self) -> None:
+        self._recent = LRUCache[ModelRef, Jury](2)
+
+    def __call__(self, model: Model) -> Jury:
+        if self.known(model).ref not in self._recent:
+            self._recent[model.ref] = Jury(model)
+        return self._recent[model.ref]
+
+    def known(self, model: Model) -> Model:
+        """The same version, with all that has been read of it."""
+        if not (jury := self._recent.get(model.ref)):
+            return model
+        jury.model.folder = model.folder  # a draft has moved into the store since
+        return jury.model

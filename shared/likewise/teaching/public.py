@@ -26,6 +26,7 @@ def teach(
     """Add labelled texts to a sparse model as landmarks, or relabel those that it has, without training.
 
     Texts are masked as in training. A private text is not taught, and is withdrawn if it is a landmark.
+    A text that the `store` has forgotten is left out.
 
     Args:
         data: The examples, as for `train`. They may have labels that the model lacks.
@@ -46,7 +47,8 @@ def teach(
             version cannot be written. Nothing has changed then.
     """
     target = _target(model, out, store, force, dry_run)
-    return revise(target, teaching(data, Reading.of(**reading), target.read()), lambda _: relabel_duplicates)
+    edit = teaching(data, Reading.of(**reading), target.read(), target.store)
+    return revise(target, edit, lambda _: relabel_duplicates)
 
 
 def withdraw(

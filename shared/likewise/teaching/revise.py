@@ -10,10 +10,11 @@ from likewise.core.errors import LikewiseError
 from likewise.core.files import atomic_folder
 from likewise.model.destination import check_destination
 from likewise.model.folder import PARTS, Model, find_model
+from likewise.model.quotes import forgotten_in
 from likewise.model.store import Store
 from likewise.teaching.change import Change, Outvoted, as_outvoted, describe_change, rivals_of_taught
 from likewise.teaching.edits import Edit
-from likewise.teaching.jury import Jury, sparse_config
+from likewise.teaching.jury import Juries, Jury, sparse_config
 from likewise.teaching.revision import Revision
 from likewise.teaching.version import write_version
 
@@ -27,6 +28,7 @@ class Target:
     store: Store | None = None
     force: bool = False
     dry_run: bool = False
+    order: str | None = None  # the teacher's, for the store to remember
 
     def __post_init__(self) -> None:
         if (self.out and self.store) or not (self.out or self.store or self.dry_run):
@@ -44,7 +46,7 @@ class Target:
         if self.dry_run or (self.store and model is parent):
             return True
         if self.store:
-            return self.store.add(model, parent.ref.name, promote=True, after=parent.ref.id)
+            return self.store.add(model, parent.ref.name, promote=True, after=parent.ref.id, order=self.order)
         assert self.out
         with atomic_folder(self.out) as draft:
             for part in model.manifest.checksums.keys() & PARTS:
@@ -60,12 +62,18 @@ def revise(
     edit: Edit,
     relabel: Callable[[list[Outvoted]], bool] = lambda _: False,
     announce: Callable[[Change], None] | None = None,
+    juries: Juries | None = None,
+    scratch: Path | None = None,
 ) -> Change:
     """`relabel` is asked about near-duplicates, and `announce` is told of the change before it is made."""
     while True:
-        edit(revision := Revision(target.read()))
-        with tempfile.TemporaryDirectory() as scratch:
-            after, rivals = _settled(revision, Path(scratch, "model"), relabel)
+        revision = Revision(target.read(), juries)
+        if target.store:  # it holds some only if forgetting was cut short
+            gone = forgotten_in(revision.parent, target.store.forgotten())
+            revision.withdraw([revision.rows[i] for i in gone], private=True)
+        edit(revision)
+        with tempfile.TemporaryDirectory(dir=scratch) as drafts:
+            after, rivals = _settled(revision, Path(drafts, "model"), relabel)
             change = describe_change(revision, after, rivals)
             if announce:
                 announce(change)
@@ -77,9 +85,10 @@ def _settled(
     revision: Revision, folder: Path, relabel: Callable[[list[Outvoted]], bool]
 ) -> tuple[Jury, dict[int, list[int]]]:
     """Relabelling one near-duplicate can bring the next into the evidence, so this goes round."""
+    before = revision.before  # now, or it would push the new version's jury out
     while True:
         model = write_version(revision, folder)
-        after = revision.before if model is revision.parent else Jury(model)
+        after = before if model is revision.parent else revision.juries(model)
         rivals = rivals_of_taught(revision, after)
         mendable = {i: own for i, own in rivals.items() if own}
         if not (mendable and relabel(as_outvoted(revision, mendable))):

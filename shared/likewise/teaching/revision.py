@@ -14,7 +14,7 @@ from likewise.model.folder import Landmark, Model
 from likewise.model.labels import labels_of
 from likewise.model.language import language_of
 from likewise.model.quoting import as_landmark, as_stored, cut_to_fit
-from likewise.teaching.jury import Jury
+from likewise.teaching.jury import Juries, Jury, sparse_config
 
 CHUNK = 256  # texts whose encoder's vectors are held at once
 
@@ -31,12 +31,17 @@ class Row:
 
 
 class Revision:
-    def __init__(self, parent: Model) -> None:
-        self.parent, self.before = parent, Jury(parent)
-        self.config, self._language = self.before.config, language_of(parent, read_settings())
+    def __init__(self, parent: Model, juries: Juries | None = None) -> None:
+        self.juries = juries or Juries()
+        self.parent = parent = self.juries.known(parent)
+        self.config, self._language = sparse_config(parent), language_of(parent, read_settings())
         self.hidden = set[int | None]()  # the origins of those withdrawn for being private
         pairs = zip(parent.landmarks, parent.read_instances(), strict=True)
         self.rows = [Row(record, instance, i) for i, (record, instance) in enumerate(pairs)]
+
+    @functools.cached_property
+    def before(self) -> Jury:
+        return self.juries(self.parent)
 
     @property
     def added(self) -> list[int]:

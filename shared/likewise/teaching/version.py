@@ -22,8 +22,8 @@ from likewise.network.sparse import USUAL
 from likewise.teaching.revision import Revision
 
 
-def write_version(revision: Revision, folder: Path) -> Model:
-    """The parent itself, if nothing has changed."""
+def write_version(revision: Revision, folder: Path, in_place: bool = False) -> Model:
+    """The parent itself, if nothing has changed. One `in_place` of its parent keeps that one's `changes`."""
     parent, rows = revision.parent, revision.rows
     if not (revision.added or revision.relabelled or revision.withdrawn):
         return parent
@@ -31,7 +31,8 @@ def write_version(revision: Revision, folder: Path) -> Model:
     labels = sorted({label for one in records for label in one.every_label})
     if len(labels) < 2:
         raise LikewiseError("A model needs landmarks of at least two labels, and this would leave it fewer.")
-    update = {"labels": labels, "frames": _frames(parent, records), "changes": _changes(revision)}
+    changes = parent.manifest.changes if in_place else _changes(revision)
+    update = {"labels": labels, "frames": _frames(parent, records), "changes": changes}
     rewritten = {LANDMARKS, VECTORS, WEIGHTS}
     files = {name: parent.read(name) for name in parent.manifest.checksums if name not in rewritten}
     if LEXICON in files and revision.withdrawn:

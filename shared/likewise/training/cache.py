@@ -14,7 +14,7 @@ from likewise.data.example import Example, text_hash
 
 log = logging.getLogger(__name__)
 
-FILE = "training/cache-1.sqlite3"  # raise the number when parses, vectors or kernel values change
+FILE = "cache-1.sqlite3"  # raise the number when parses, vectors or kernel values change
 SCHEMA = """
     PRAGMA auto_vacuum = FULL;
     PRAGMA secure_delete = ON;
@@ -40,7 +40,7 @@ class Cache:
 
     def __init__(self) -> None:
         settings = read_settings()
-        self._path, self._limit = settings.cache_dir / FILE, settings.training_cache_mb * 10**6
+        self._path, self._limit = settings.training_cache / FILE, settings.training_cache_mb * 10**6
 
     def get(self, keys: Sequence[bytes]) -> list[bytes | None]:
         values: list[bytes | None] = [None] * len(keys)

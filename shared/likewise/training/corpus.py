@@ -46,8 +46,7 @@ class Corpus:
             raise LikewiseError(
                 "Fine-tuning is not for semantic roles. Use a preset without [fine_tuning] or [student]."
             )
-        language = language or Language.default(read_settings(), config.int8, config.language)
-        language = replace(language, scope=config.scope(examples[0].argument is not None))
+        language = language_for(config, examples[0].argument is not None, language)
         corpus = cls._parsed(with_names(examples, config, language), config, progress, language)
         return corpus if config.fine_tuning else corpus.encoded(config, progress)
 
@@ -206,3 +205,8 @@ def _encoded(corpus: Corpus, kinds: set[str], cache: Cache) -> list[Instance]:
         Instance(instance.parse, safetensors.numpy.load(vectors)) if vectors else next(fresh)
         for instance, vectors in zip(corpus.instances, kept, strict=True)
     ]
+
+
+def language_for(config: Config, roles: bool, language: Language | None = None) -> Language:
+    language = language or Language.default(read_settings(), config.int8, config.language)
+    return replace(language, scope=config.scope(roles))

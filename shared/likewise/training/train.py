@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,8 +24,10 @@ from likewise.model.labels import labels_of
 from likewise.model.manifest import FORMAT, EncoderIdentity, Manifest, TrainingRecord
 from likewise.model.presets import DENSE_PRESET, read_config
 from likewise.model.quoting import as_landmark, quotable_as_labelled
+from likewise.model.store import Store
+from likewise.model.stored_forms import unforgotten
 from likewise.training.cache import Cache
-from likewise.training.corpus import Corpus
+from likewise.training.corpus import Corpus, language_for
 from likewise.training.learn import learn, require_two
 from likewise.training.learned import Learned
 from likewise.training.sparse.settings import for_examples
@@ -49,6 +52,7 @@ def train(
     seed: int = 0,
     name: str | None = None,
     force: bool = False,
+    store: str | Path | None = None,
     progress: bool = True,
     **reading: Any,
 ) -> Path:
@@ -75,6 +79,7 @@ def train(
             seed gives the same model.
         name: The name by which requests choose the model. The default is the folder's name.
         force: Whether to replace a model that is already in `out`.
+        store: A model store. The texts that it has forgotten are left out. The model is not added to it.
         progress: Whether to show progress on standard error.
         **reading: The command line's options for files, such as `text_column`, `label_column`, `sheet`,
             `encoding` and `several_labels`. With `several_labels="keep"`, the model gives several labels.
@@ -96,6 +101,7 @@ def train(
         config,
         seed,
         shown,
+        Path(store) if store else None,
         landmarks=landmarks,
         abstain=abstain,
         mask=mask,
@@ -114,6 +120,7 @@ def prepare(
     config: str | Path | Mapping[str, Any] | None,
     seed: int,
     progress: Progress,
+    store: Path | None = None,
     **options: Any,
 ) -> tuple[Corpus, Config]:
     if not 0 <= seed < 2**63:
@@ -122,9 +129,14 @@ def prepare(
     examples = labelled.examples
     options["several_labels"] = reading.several_labels == "keep" or None
     options["language"] = language_code(options["language"]) if options.get("language") else None
-    settings = _settings(
-        examples, partial(read_config, preset, config, examples[0].argument is not None, **options)
-    )
+    roles = examples[0].argument is not None
+    read = partial(read_config, preset, config, roles, **options)
+    if store:
+        examples = unforgotten(examples, Store(store), (read(), language_for(read(), roles)))
+        labelled = replace(labelled, examples=examples)
+        if not examples:
+            raise LikewiseError(f"{store} has forgotten every example.")
+    settings = _settings(examples, read)
     _check_combination(settings, examples[0])
     classes = {label for example in examples for label in labels_of(example, settings)}
     progress.say(f"{len(examples):,} examples with {len(classes):,} labels")

@@ -1,0 +1,81 @@
+"""Looking up the texts of the landmarks that a message names only by their numbers."""
+
+import bisect
+import json
+import logging
+from collections.abc import Iterable, Sequence
+
+from likewise.audit.records import Record
+from likewise.audit.trail import Arrival
+from likewise.core.errors import LikewiseError
+from likewise.core.messages import Decision, ModelRef
+from likewise.core.orders import Receipt
+from likewise.explanation.quotations import BLANK, blank, restore
+from likewise.model.catalogue import Catalogue, Successor
+from likewise.model.folder import Model
+from likewise.model.quotes import Quote, quotes_of
+
+log = logging.getLogger("likewise.gateway")
+
+
+def with_texts(arrivals: Sequence[Arrival], catalogue: Catalogue | None) -> list[Arrival]:
+    """A message stays as it is if its version is no longer there."""
+    refs = [_wanting(arrival.message) for arrival in arrivals]
+    versions = {ref: _version(ref, catalogue) for ref in set(refs) if ref and catalogue}
+    return [
+        _filled(arrival, version) if ref and (version := versions.get(ref)) else arrival
+        for arrival, ref in zip(arrivals, refs, strict=True)
+    ]
+
+
+class _Version:
+    def __init__(self, quotes: list[Quote], gone: list[int]) -> None:
+        """`quotes` are its successor's if it was erased, and then lack the landmarks `gone`."""
+        self._quotes, self._gone = quotes, gone
+
+    def texts(self, numbers: Iterable[int]) -> dict[int, str]:
+        count, gone = len(self._quotes) + len(self._gone), self._gone
+        return {
+            n: BLANK if n in gone else self._quotes[n - bisect.bisect(gone, n)].text
+            for n in numbers
+            if 0 <= n < count
+        }
+
+
+def _wanting(message: object) -> ModelRef | None:
+    """The version whose texts it lacks."""
+    if isinstance(message, Receipt) and message.model and message.parent:
+        return ModelRef(name=message.model, id=message.parent)
+    if isinstance(message, Decision) and not all(cited.text for cited in message.explanation.citations):
+        return message.model
+    return None
+
+
+def _version(ref: ModelRef, catalogue: Catalogue) -> _Version | None:
+    for _ in range(2):  # it may be erased between the listing and the reading
+        catalogue.refresh()
+        stored, gone = catalogue.successors.get(ref, Successor(ref, []))
+        try:
+            return (
+                _Version(quotes_of(Model(folder)), gone) if (folder := catalogue.folder_of(stored)) else None
+            )
+        except LikewiseError as error:
+            log.warning("Cannot look up the examples of %s %s. %s", ref.name, ref.id, error)
+    return None
+
+
+def _filled(arrival: Arrival, version: _Version) -> Arrival:
+    record = Record(json.loads(arrival.json))
+    numbered = [one for one in record.quotations if one.get("landmark") is not None]
+    texts = version.texts(one["landmark"] for one in numbered)
+    gone = {number for number, text in texts.items() if text == BLANK}
+    if record.is_receipt:
+        for item in numbered:
+            item.update(
+                text=texts.get(item["landmark"], ""), **{"id": None} if item["landmark"] in gone else {}
+            )
+    else:
+        restore(record.fields, texts)
+        if gone:
+            blank(record.fields, False, gone)
+    return arrival.changed_to(record.fields)

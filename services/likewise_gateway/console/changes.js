@@ -1,0 +1,95 @@
+// Changing a model: the effect is shown first, and only Apply makes the change.
+
+import { catalogue, post } from "./api.js";
+import { button, field, fill, h, reporting, status } from "./dom.js";
+import { givesSeveral, labelField, meant } from "./labels.js";
+
+const FORGOTTEN = "[forgotten]"; // as in explanation/quotations.py
+const reviewer = { token: "", name: "" }; // until the page is closed
+
+export const exampleText = ({ text, landmark }) => text || `[landmark ${landmark}]`;
+const plural = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
+
+function listed(title, items) {
+  const line = (one) => h("li", {}, h("bdi", { class: "clip" }, exampleText(one)), h("b", {}, one.before != null && [h("bdi", {}, one.before), " → "], h("bdi", {}, one.label)));
+  return items.length > 0 && [h("h2", {}, title), h("ul", { class: "items" }, items.map(line))];
+}
+
+/** What a receipt says. */
+export function effect(receipt) {
+  const labels = (title, own) => own.length > 0 && h("p", {}, `${title}: `, h("bdi", {}, own.join(", ")));
+  return [
+    listed("Added", receipt.added),
+    listed("Relabelled", receipt.relabelled),
+    listed("Withdrawn", receipt.withdrawn),
+    labels("New labels", receipt.new_labels),
+    labels("Labels with no example left", receipt.lost_labels),
+    listed(`Their neighbours now vote differently on ${plural(receipt.shifts, "other example")}`, receipt.shifted),
+    h("p", { class: "soft" }, receipt.version === receipt.parent ? "Nothing changes." : receipt.shifts === 0 && "No other example is affected."),
+    listed("Taught, but still outvoted or not sure", receipt.outvoted),
+    listed("The near-duplicates in the way", receipt.duplicates),
+    receipt.retrain && h("p", {}, "So much has changed since this model was trained that retraining would pay."),
+  ];
+}
+
+/** Preview `request` in `place`, and offer to apply it. */
+export function propose(place, request, onapplied = () => {}) {
+  const [body, said] = [h("div"), status()];
+  const send = (more) => post("v1/changes", { ...request, ...more }, { "Likewise-Teaching-Token": reviewer.token });
+  const input = (name, more) => h("input", { value: reviewer[name], oninput: ({ target }) => (reviewer[name] = target.value), ...more });
+  const again = (more) => propose(place, { ...request, ...more }, onapplied);
+
+  function askForToken() {
+    const onsubmit = (event) => {
+      event.preventDefault();
+      again();
+    };
+    const token = field("Teaching token", input("token", { type: "password", required: true, autocomplete: "off" }));
+    fill(body, h("form", { class: "row", onsubmit }, token, h("button", {}, "Continue")));
+    if (reviewer.token) throw new Error("That is not the teaching token.");
+    return "Changing a model needs the teaching token.";
+  }
+
+  function offer(receipt) {
+    const apply = () => reporting(said, "Applying…", async () => {
+      actions.remove();
+      // The preview's id is taken, but one made from it lets a repeat change nothing.
+      const done = await send({ apply: true, parent: receipt.parent, id: `${receipt.id}-applied`, by: reviewer.name || null });
+      fill(body, effect(done));
+      await catalogue.load();
+      onapplied(done);
+      return `Applied. ${done.model} is now version ${done.version}.`;
+    });
+    const actions = h("div", { class: "row" },
+      field("Your name, for the audit trail", input("name", { maxlength: 200 })),
+      receipt.duplicates.length > 0 && button("Relabel the near-duplicates too", () => again({ relabel_duplicates: true })),
+      button("Cancel", () => fill(place), { class: "push" }),
+      button("Apply", apply, { class: "primary" }));
+    fill(body, effect(receipt), (receipt.version !== receipt.parent || receipt.duplicates.length > 0 || request.corrections) && actions);
+    return "This is a preview. Nothing has changed yet.";
+  }
+
+  fill(place, h("div", { class: "proposal" }, body, said));
+  reporting(said, "Working out the effect…", () => send().then(offer, (error) => (error.status === 403 ? askForToken() : Promise.reject(error))));
+}
+
+/** The means to relabel or withdraw an example that `result` cites. */
+export function amend(result, { text, argument }) {
+  const model = result.model.name;
+  if (!catalogue.find(model)?.teachable || !text || text === FORGOTTEN) return null;
+  const [place, several] = [h("div"), givesSeveral(result)];
+  const ontoggle = ({ target }) => {
+    if (target.children.length > 1) return;
+    const [label, list] = labelField({ required: !several }, model);
+    const onsubmit = (event) => {
+      event.preventDefault();
+      const labels = (several ? label.value.split("+") : [label.value]).map((one) => meant(one, model)).filter(Boolean);
+      propose(place, { model, relabel: [{ text, argument, labels }] });
+    };
+    target.append(h("form", { class: "row", onsubmit },
+      field(several ? "Its right labels, joined by +" : "Its right label", [label, list]),
+      h("button", {}, "Relabel…"),
+      button("Withdraw…", () => propose(place, { model, withdraw: [text] }))), place);
+  };
+  return h("details", { class: "amend", ontoggle }, h("summary", {}, "Change this example"));
+}

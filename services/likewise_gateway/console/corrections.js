@@ -1,0 +1,66 @@
+// The corrections that wait to be taught, and the changes that have been made.
+
+import { catalogue, get, linkTo } from "./api.js";
+import { effect, propose } from "./changes.js";
+import { button, field, fill, h, reporting, select, status, when } from "./dom.js";
+import { privateBadge } from "./privacy.js";
+
+const AT_ONCE = 200; // corrections
+
+function summary(receipt) {
+  if (receipt.refusal) return "Refused";
+  if (receipt.kind === "forget") return "Forgot a person's texts";
+  const counts = ["added", "relabelled", "withdrawn"].filter((name) => receipt[name].length).map((name) => `${receipt[name].length} ${name}`);
+  return `${counts.join(", ") || "No change"} · version ${receipt.version}`;
+}
+
+function past(receipt) {
+  const erased = receipt.erased.map((one) => h("p", {}, `${one.model} ${one.version}`, one.replacement ? ` → ${one.replacement}` : `: ${one.obstacle}`));
+  return h("details", {},
+    h("summary", {}, `${when(receipt.time)} · ${summary(receipt)}`, receipt.by && [" · by ", h("bdi", {}, receipt.by)]),
+    receipt.refusal ? h("p", {}, receipt.refusal) : receipt.kind === "forget" ? erased : effect(receipt));
+}
+
+export function corrections(main, query) {
+  const names = catalogue.models.filter(({ teachable }) => teachable).map(({ name }) => name);
+  if (!names.length) {
+    return fill(main, h("h1", {}, "Corrections"), h("div", { class: "card note" },
+      "No model can be changed from here. That needs a sparse model in a store, and ", h("code", {}, "likewise up --teaching"), "."));
+  }
+  const model = names.includes(query.model) ? query.model : names[0];
+  const [list, place, history, said] = [h("div"), h("div"), h("div"), status("note")];
+
+  function show(all) {
+    // The private ones last, since they stay until the model is retrained.
+    const shown = all.toSorted((a, b) => a.private - b.private).slice(0, AT_ONCE);
+    const boxes = shown.map((one) => h("input", { type: "checkbox", value: one.id, checked: !one.private, disabled: one.private }));
+    const line = (one, i) => h("li", {},
+      h("label", { class: "check" }, boxes[i], h("bdi", { class: "clip" }, one.text)),
+      h("span", {}, privateBadge(one), one.private && " waits for retraining · ",
+        h("a", { href: linkTo(one), title: "The decision" }, h("bdi", {}, one.decided_label)), " → ", h("b", {}, h("bdi", {}, one.labels.join(" + ") || "no label"))));
+    const preview = button("Preview", () => propose(place, { model, corrections: ticked() }, load), { class: "primary push" });
+    const ticked = () => boxes.filter(({ checked }) => checked).map(({ value }) => value);
+    const onchange = () => {
+      fill(place); // it no longer shows what is ticked
+      preview.disabled = !ticked().length;
+    };
+    preview.disabled = !ticked().length;
+    fill(list, all.length > 0 && [
+      h("ul", { class: "items", onchange }, shown.map(line)),
+      h("div", { class: "row" }, all.length > AT_ONCE && h("small", {}, `The first ${AT_ONCE} of ${all.length}.`), preview),
+    ]);
+  }
+
+  const load = () => reporting(said, "Loading…", async () => {
+    const [all, changes] = await Promise.all([get("v1/corrections", { model }), get("v1/changes", { model })]);
+    show(all);
+    fill(history, changes.length > 0 && h("section", { class: "card" }, h("h2", { class: "first" }, "Changes so far"), changes.map(past)));
+    return !all.length && "No correction waits. The labels that you give in Review, or under a decision, appear here.";
+  });
+  const onchange = ({ target }) => (location.hash = `#/corrections?${new URLSearchParams({ model: target.value })}`);
+  fill(main,
+    h("div", { class: "row first" }, h("h1", {}, "Corrections"), h("div", { class: "push" }, field("Model", select({ onchange }, names.map((name) => [name]), model)))),
+    h("section", { class: "card" }, list, said, place),
+    history);
+  load();
+}

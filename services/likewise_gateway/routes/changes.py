@@ -1,0 +1,154 @@
+"""Teaching, relabelling and withdrawing."""
+
+import asyncio
+import itertools
+import uuid
+from datetime import UTC, datetime
+from typing import Annotated, Self
+
+from fastapi import APIRouter, Depends, HTTPException, Query
+from pydantic import Field, model_validator
+
+from likewise.audit.trail import Trail
+from likewise.core.errors import LikewiseError, Refusal
+from likewise.core.messages import MAX_ID_CHARACTERS, MAX_MESSAGE_CHARACTERS, Argument
+from likewise.core.orders import STALE, Lesson, Order, Receipt
+from likewise.data.example import text_hash
+from likewise.data.marks import Private
+from likewise.data.table import as_label
+from likewise.model.catalogue import Catalogue
+from likewise.model.folder import Model
+from likewise.model.store import Store
+from likewise.teaching.jury import sparse_config
+from likewise_gateway.corrections import Correction, waiting
+from likewise_gateway.link import Link
+from likewise_gateway.routes.bodies import MOST_LISTED, Closed
+from likewise_gateway.routes.common import have_feedback, problems
+from likewise_gateway.routes.orders import Desk
+
+Label = Annotated[str, Field(max_length=200)]
+Bounded = Field(max_length=MOST_LISTED, fail_fast=True)
+
+
+class Labelled(Closed, coerce_numbers_to_str=True):
+    text: str = Field(min_length=1, max_length=MAX_MESSAGE_CHARACTERS)
+    label: Label | None = None
+    labels: list[Label] | None = Field(
+        None, max_length=100, fail_fast=True, description="Of a model of several"
+    )
+    argument: Argument | None = None
+    id: str | None = Field(None, max_length=MAX_ID_CHARACTERS, description="For citations of a new landmark")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if bool(as_label(self.label)) == (self.labels is not None):
+            raise ValueError("Give either `label` or `labels`.")
+        if self.argument and (fault := self.argument.fault(self.text)):
+            raise ValueError(fault)
+        return self
+
+    def lesson(self, text: str) -> Lesson:
+        labels = filter(None, map(as_label, self.labels or [self.label or ""]))
+        return Lesson(text=text, argument=self.argument, labels=list(labels), id=self.id)
+
+
+class Proposal(Closed, coerce_numbers_to_str=True):
+    model: str | None = Field(None, description="Its name. Default: the default model")
+    corrections: Annotated[list[str], Bounded] = Field([], description="The ids of waiting corrections")
+    teach: Annotated[list[Labelled], Bounded] = Field([], description="Texts to add or to relabel")
+    relabel: Annotated[list[Labelled], Bounded] = Field([], description="Texts that must be landmarks")
+    withdraw: Annotated[list[str], Bounded] = Field(
+        [], description="The texts of landmarks, as they are cited"
+    )
+    withdraw_ids: Annotated[list[str], Bounded] = Field([], description="The ids of landmarks' rows")
+    relabel_duplicates: bool = Field(
+        False, description="Relabel the near-duplicates that would outvote a text"
+    )
+    apply: bool = Field(False, description="Without this it is a preview")
+    parent: str | None = Field(None, description="Refuse if the current version is no longer this one")
+    id: str | None = Field(
+        None, pattern=r"^[\w.:-]{1,100}$", description="A repeat with this id changes nothing"
+    )
+    by: str | None = Field(None, max_length=200, description="Who asks, for the audit trail")
+
+
+def routes(trail: Trail, link: Link, catalogue: Catalogue | None, desk: Desk) -> APIRouter:
+    router = APIRouter()
+
+    def taught(name: str | None) -> Model:
+        store = desk.store
+        assert catalogue
+        catalogue.refresh()
+        try:
+            if not catalogue.is_stored(ref := catalogue.named(name)):
+                raise LikewiseError(
+                    f"{ref.name!r} is served from a folder. Only a store's models can change."
+                )
+            sparse_config(model := store.current(ref.name))
+        except (Refusal, LikewiseError) as error:
+            raise HTTPException(404 if isinstance(error, Refusal) else 422, str(error)) from None
+        return model
+
+    @router.get("/corrections", responses=problems(404, 503))
+    async def corrections(model: str | None = None) -> list[Correction]:
+        """The corrections that a model has not been taught, oldest first."""
+        name = taught(model).ref.name
+        await have_feedback(link)
+        return await asyncio.to_thread(waiting, trail, desk.store, name)
+
+    @router.post(
+        "/changes", dependencies=[Depends(desk.authorise)], responses=problems(404, 409, 413, 429, 503, 504)
+    )
+    async def change(
+        proposal: Proposal,
+        timeout: Annotated[float, Query(gt=0, le=600, description="Seconds to wait for the teacher")] = 120,
+    ) -> Receipt:
+        """Preview a change to a model or, with `apply`, make it and promote the new version."""
+        id = proposal.id if proposal.apply and proposal.id else uuid.uuid4().hex
+        if not (receipt := await asyncio.to_thread(trail.receipt, id)):
+            name = taught(proposal.model).ref.name
+            await have_feedback(link)  # or a mark of privacy could be missed
+            order = await asyncio.to_thread(_order, id, proposal, name, trail, desk.store)
+            receipt = await desk.hand_in(order, timeout)
+        if receipt.refusal:
+            raise HTTPException(409 if receipt.refusal == STALE else 422, receipt.refusal)
+        return receipt
+
+    @router.get("/changes")
+    def changes(
+        model: str | None = None, limit: Annotated[int, Query(ge=1, le=10**6)] = 100
+    ) -> list[Receipt]:
+        """What the teacher has done or refused, newest first."""
+        own = (one for one in trail.changes() if model in (None, one.model, *(e.model for e in one.erased)))
+        return list(itertools.islice(own, limit))
+
+    return router
+
+
+def _order(id: str, proposal: Proposal, name: str, trail: Trail, store: Store) -> Order:
+    known = {one.id: one for one in waiting(trail, store, name)} if proposal.corrections else {}
+    if not known.keys() >= set(proposal.corrections):
+        raise HTTPException(409, "A correction no longer waits: it was taught, or a later one replaced it.")
+    chosen = [known[one] for one in proposal.corrections]
+    lessons = [Lesson(text=one.text, argument=one.argument, labels=one.labels) for one in chosen]
+    lessons += [one.lesson(one.text) for one in proposal.teach]
+    if not (lessons or proposal.relabel or proposal.withdraw or proposal.withdraw_ids):
+        raise HTTPException(422, "Give corrections, or texts to teach, relabel or withdraw.")
+    private, forgotten = Private(trail.marks()), store.forgotten()
+    for number, lesson in enumerate(lessons, start=1):
+        if lesson.text in private:
+            raise HTTPException(
+                422, f"Text {number} is private, so it cannot be taught. It waits for retraining."
+            )
+        if lesson.text in forgotten:
+            raise HTTPException(422, f"Text {number} has been forgotten, so it cannot be taught.")
+    return Order(
+        **proposal.model_dump(include={"by", "parent", "corrections", "withdraw_ids", "relabel_duplicates"}),
+        id=id,
+        time=datetime.now(UTC),
+        preview=not proposal.apply,
+        model=name,
+        teach=lessons,
+        relabel=[one.lesson(text_hash(one.text)) for one in proposal.relabel],
+        withdraw=list(map(text_hash, proposal.withdraw)),
+    )

@@ -1,0 +1,68 @@
+"""POST /v1/forget."""
+
+import asyncio
+import uuid
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Query
+from pydantic import Field
+
+from likewise.audit.trail import Trail
+from likewise.core.errors import LikewiseError
+from likewise.core.orders import Erased, Order
+from likewise.erasure.report import Report, preview
+from likewise.erasure.survey import Subject, Survey
+from likewise_gateway.link import Link
+from likewise_gateway.routes.bodies import Closed
+from likewise_gateway.routes.common import ConcurrencyLimit, have_feedback, problems
+from likewise_gateway.routes.orders import Desk
+
+ENTRIES = 5_000  # in one order
+Names = Annotated[list[str], Field(max_length=100, fail_fast=True)]
+
+
+class Erasure(Closed, coerce_numbers_to_str=True):
+    ids: Names = Field([], description="The ids of rows of the training data")
+    requests: Names = Field([], description="Requests' ids or sources")
+    keys: Names = Field([], description="Kafka keys, for all their requests")
+    texts: Names = Field([], description="Texts or names, for all the texts that contain them")
+    model: str | None = Field(None, description="Look for `ids` among this model's rows only")
+    apply: bool = Field(False, description="Without this it is a preview")
+    by: str | None = Field(None, max_length=200, description="Who asks, for the audit trail")
+
+
+def routes(trail: Trail, link: Link, desk: Desk) -> APIRouter:
+    router, under_way = APIRouter(), ConcurrencyLimit(2, "erasures are under way")
+
+    @router.post("/forget", dependencies=[Depends(desk.authorise)], responses=problems(429, 500, 503, 504))
+    async def forget(
+        erasure: Erasure,
+        timeout: Annotated[float, Query(gt=0, le=3_600, description="Seconds to wait for the teacher")] = 600,
+    ) -> Report:
+        """Show what would be erased of a person's texts or, with `apply`, erase it for good."""
+        subject = Subject(erasure.ids, erasure.requests, erasure.keys, erasure.texts, erasure.model)
+        with under_way.taken(1):
+            await have_feedback(link, link.topics.explanations, link.topics.rejected)
+            try:
+                entries = await asyncio.to_thread(lambda: Survey(desk.store, trail).entries(subject))
+                report = await asyncio.to_thread(preview, entries, desk.store, trail)
+            except LikewiseError as error:
+                raise HTTPException(422, str(error)) from None
+            if not erasure.apply:
+                return report
+            pairs, now = list(entries.items()), datetime.now(UTC)
+            parts = (dict(pairs[start : start + ENTRIES]) for start in range(0, len(pairs), ENTRIES))
+            orders = [Order(id=uuid.uuid4().hex, time=now, by=erasure.by, forget=part) for part in parts]
+            erased = dict[tuple[str, str], Erased]()
+            for order in orders:
+                if (receipt := await desk.hand_in(order, timeout)).refusal:
+                    raise HTTPException(500, f"The erasure is not complete. {receipt.refusal}")
+                erased |= {(one.model, one.version): one for one in receipt.erased}
+            try:
+                await asyncio.to_thread(trail.erase)
+            except LikewiseError as error:
+                raise HTTPException(500, str(error)) from None
+        return report.done(list(erased.values()))
+
+    return router

@@ -1,0 +1,1 @@
+"""The teacher: the one service that writes to the model store."""

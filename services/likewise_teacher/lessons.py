@@ -1,0 +1,47 @@
+"""What an order asks of a revision."""
+
+from collections.abc import Callable, Sequence
+
+from likewise.core.errors import LikewiseError
+from likewise.core.orders import STALE, Lesson, Order
+from likewise.data.example import Example, joined, text_hash
+from likewise.model.config import Config
+from likewise.model.folder import Model
+from likewise.model.labels import pair
+from likewise.model.store import Store
+from likewise.model.stored_forms import unforgotten
+from likewise.teaching.edits import Edit, withdrawing
+from likewise.teaching.revision import Revision
+
+
+def edit_for(order: Order, store: Store, note_parent: Callable[[Model], None]) -> Edit:
+    def edit(revision: Revision) -> None:
+        note_parent(parent := revision.parent)
+        if order.parent not in (None, parent.ref.id):
+            raise LikewiseError(STALE)
+        texts = {text_hash(row.record.text): row.record.text for row in revision.rows}
+        if not texts.keys() >= {*order.withdraw, *(one.text for one in order.relabel)}:
+            raise LikewiseError(f"The current version of {parent.ref.name!r} has no such example.")
+        if order.withdraw or order.withdraw_ids:
+            withdrawing(order.withdraw_ids, [texts[hash] for hash in order.withdraw], ())(revision)
+        relabelled = [one.model_copy(update={"text": texts[one.text]}) for one in order.relabel]
+        revision.teach(unforgotten(_examples([*order.teach, *relabelled], parent.config), store))
+
+    return edit
+
+
+def _examples(lessons: Sequence[Lesson], config: Config) -> list[Example]:
+    examples = []
+    for number, lesson in enumerate(lessons, start=1):
+        place, argument, labels = f"Text {number}", lesson.argument, tuple(sorted(set(lesson.labels)))
+        if config.several_labels:
+            examples.append(
+                Example(lesson.text, joined(labels), place, argument, id=lesson.id, labels=labels)
+            )
+            continue
+        if len(labels) != 1:
+            raise LikewiseError(f"{place}: this model gives each text exactly one label.")
+        label = labels[0].removeprefix(pair(argument.frame, "") if argument else "")  # it is paired again
+        fine_label = label if config.fine_labels else None
+        examples.append(Example(lesson.text, label, place, argument, fine_label, lesson.id))
+    return examples

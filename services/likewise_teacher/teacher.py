@@ -1,0 +1,84 @@
+"""Carrying out an order, once."""
+
+import logging
+import traceback
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from likewise.core.errors import LikewiseError
+from likewise.core.orders import Order, Receipt
+from likewise.core.settings import Settings
+from likewise.erasure.erase import erase
+from likewise.model.folder import Model
+from likewise.model.store import Store
+from likewise.teaching.jury import Juries
+from likewise.teaching.revise import Target, revise
+from likewise_teacher.lessons import edit_for
+from likewise_teacher.receipts import described
+
+log = logging.getLogger("likewise.teacher")
+
+PREVIEW_AGE = timedelta(minutes=10)  # nobody waits for an older one
+ORDER_AGE = timedelta(days=1)  # whoever gave an older one no longer expects it
+
+
+class Teacher:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._settings, self._juries = store, settings, Juries()
+        with store.scratch():  # which deletes what a killed teacher left
+            store.sweep()
+        for name in store.read().models:
+            with suppress(LikewiseError):  # a dense or damaged one is refused when it is asked for
+                self._juries(store.current(name)).warm_up()
+                break
+
+    def carry_out(self, order: Order) -> Receipt | None:
+        """It never raises, since an order that failed again after each restart would block all others."""
+        if order.preview and datetime.now(UTC) - order.time > PREVIEW_AGE:
+            return None
+        try:
+            outcome = self._forget(order) if order.forget else self._teach(order)
+        except (LikewiseError, OSError) as error:
+            outcome = {"refusal": str(error)}
+        except Exception as error:
+            # Without the error's message, which may quote a text.
+            kind, stack = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+            log.error("The teacher raised %s:\n%s", kind, stack)
+            outcome = {"refusal": f"The teacher raised {kind} on this request. See its log."}
+        given = order.model_dump(include={"id", "time", "by", "preview", "model", "corrections"})
+        receipt = Receipt(kind="forget" if order.forget else "teach", **given, **outcome)
+        log.info("%s %s", "Refused" if receipt.refusal else "Previewed" if order.preview else "Did", order.id)
+        return receipt
+
+    def _forget(self, order: Order) -> dict[str, Any]:
+        """Doing it twice does no harm."""
+        if order.preview:
+            raise LikewiseError("Forgetting is previewed by the gateway.")
+        self._juries = Juries()
+        return {"erased": erase(order.forget, self._store, self._settings)}
+
+    def _teach(self, order: Order) -> dict[str, Any]:
+        name = order.model or ""
+        self._store.current(name)
+        for id, version in self._store.read().models[name].versions.items():
+            if version.order == order.id:
+                return self._recalled(order, Model(self._store.path(id)))
+        if datetime.now(UTC) - order.time > ORDER_AGE:
+            raise LikewiseError("This was asked for more than a day ago. Ask again if it is still wanted.")
+        return self._revise(order, Target(name, store=self._store, dry_run=order.preview, order=order.id))
+
+    def _recalled(self, order: Order, made: Model) -> dict[str, Any]:
+        """The receipt of an order that was carried out just before the teacher was killed."""
+        assert made.manifest.changes
+        parent, outcome = made.manifest.changes.parent, {}
+        with suppress(LikewiseError):  # the parent may have been pruned since
+            outcome = self._revise(order, Target(self._store.path(parent), dry_run=True))
+        return outcome | {"parent": parent, "version": made.ref.id}
+
+    def _revise(self, order: Order, target: Target) -> dict[str, Any]:
+        parents: list[Model] = []
+        edit = edit_for(order, self._store, parents.append)
+        with self._store.scratch() as scratch:
+            change = revise(target, edit, lambda _: order.relabel_duplicates, None, self._juries, scratch)
+        return described(change, parents[-1])

@@ -1,0 +1,76 @@
+"""Erasing what was forgotten from the rows that the trail holds, and from every byte of its files."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+from likewise.audit.records import Record
+from likewise.audit.search import searchable
+from likewise.core.messages import Decision, Rejection
+from likewise.explanation.quotations import Json
+from likewise.model.forgotten import Forgotten
+
+PAGE = 500  # rows
+
+Table: TypeAlias = Literal["results", "feedback", "changes"]
+PAGES: dict[Table, str] = {
+    "results": "SELECT seq, json, key, time FROM results JOIN bodies USING (seq) WHERE seq > ? ORDER BY seq",
+    "feedback": "SELECT rowid, json, NULL, time FROM feedback WHERE rowid > ? ORDER BY rowid",
+    "changes": "SELECT rowid, json, NULL, time FROM changes WHERE rowid > ? ORDER BY rowid",
+}
+
+
+class Row(NamedTuple):
+    table: Table
+    number: int
+    record: Record
+
+
+def rows(database: sqlite3.Connection) -> Iterator[Row]:
+    """Page by page, so that no transaction stays open."""
+    for table, query in PAGES.items():
+        number = 0
+        while page := database.execute(f"{query} LIMIT {PAGE}", [number]).fetchall():
+            for number, body, key, time in page:
+                yield Row(table, number, Record(json.loads(body), key, time))
+
+
+def erase(database: sqlite3.Connection, forgotten: Forgotten) -> None:
+    # Wait for a writer that began before this was forgotten. A later one knows of it.
+    database.executescript("BEGIN IMMEDIATE; COMMIT")
+    for row in rows(database):
+        if (left := row.record.without(forgotten)) is not row.record.fields:
+            with database:
+                _rewrite(database, row, left)
+    # The index keeps deleted words until it is merged, and a page keeps copies of the cells that left it.
+    database.executescript("INSERT INTO words (words) VALUES ('optimize'); VACUUM")
+    if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise sqlite3.OperationalError("another program keeps its log in use")
+    database.execute("UPDATE erased SET state = ?", [forgotten.state])
+
+
+def _rewrite(database: sqlite3.Connection, row: Row, left: Json | None) -> None:
+    if left is None:
+        database.execute(f"DELETE FROM {row.table} WHERE rowid = ?", [row.number])
+    elif row.table == "changes":
+        database.execute("UPDATE changes SET json = ? WHERE rowid = ?", (as_json(left), row.number))
+    elif database.execute("DELETE FROM bodies WHERE seq = ?", [row.number]).rowcount:
+        add_body(database, row.number, as_result(left), row.record.key, as_json(left))
+
+
+def add_body(
+    database: sqlite3.Connection, seq: int, result: Decision | Rejection, key: bytes | None, body: str
+) -> None:
+    database.execute(
+        "INSERT INTO bodies (seq, text, tags, quotes, key, json) VALUES (?, ?, ?, ?, ?, ?)",
+        (seq, *searchable(result, key), key, body),
+    )
+
+
+def as_result(fields: Json) -> Decision | Rejection:
+    return (Decision if "explanation" in fields else Rejection).model_validate(fields)
+
+
+def as_json(fields: Json) -> str:
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))

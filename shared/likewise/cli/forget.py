@@ -1,0 +1,124 @@
+"""`likewise forget`."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from likewise.cli.listing import listed, quoted
+from likewise.cli.options import Json
+from likewise.cli.stores import StoreFolder, find_store
+from likewise.core.errors import LikewiseError
+from likewise.core.terminal import printable
+
+if TYPE_CHECKING:
+    from likewise.audit.trail import Trail
+    from likewise.erasure.report import Report, Text
+    from likewise.model.store import Store
+
+SHOWN = 20
+NO_TRAIL = "No audit trail was found here. A gateway that serves this store erases the texts from its own."
+
+
+def forget(
+    ids: Annotated[
+        list[str] | None, typer.Option("--id", metavar="ID", help="The id of a row of the training data.")
+    ] = None,
+    requests: Annotated[
+        list[str] | None, typer.Option("--request", metavar="ID", help="A request's id, or its source.")
+    ] = None,
+    keys: Annotated[
+        list[str] | None, typer.Option("--key", metavar="KEY", help="A Kafka key, for all its requests.")
+    ] = None,
+    texts: Annotated[
+        list[str] | None,
+        typer.Option("--text", metavar="TEXT", help="A text or a name, for all the texts that contain it."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Look for --id among this model's rows only.")
+    ] = None,
+    store: StoreFolder = None,
+    state: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="The state folder of `likewise up`, for its audit trail. Default: LIKEWISE_AUDIT_DB.",
+        ),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Erase without asking.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be erased.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Erase a person's texts from the models, the audit trail and the caches. Options can be repeated."""
+    from likewise.core.settings import read_settings
+    from likewise.erasure.erase import erase
+    from likewise.erasure.report import preview
+    from likewise.erasure.survey import Subject, Survey
+
+    found = find_store(store)
+    trail = _find_trail(state, found)
+    entries = Survey(found, trail).entries(Subject(ids or (), requests or (), keys or (), texts or (), model))
+    report = preview(entries, found, trail)
+    report.unreached += [] if trail else [NO_TRAIL]
+    if not as_json:
+        _show(_findings(report))
+    if not dry_run:
+        if not yes and (as_json or not sys.stdin.isatty()):
+            raise LikewiseError("Nothing was erased. To erase for good, add --yes. To look, add --dry-run.")
+        _ = yes or typer.confirm("Erase all this? It cannot be undone.", abort=True)
+        report = report.done(erase(entries, found, read_settings()))
+        if trail:
+            trail.erase()
+    if as_json:
+        print(report.model_dump_json())
+    else:
+        _show(["This was a dry run, so nothing was erased."] if dry_run else _outcome(report))
+
+
+def _find_trail(state: Path | None, store: "Store") -> "Trail | None":
+    from likewise.audit.trail import Trail
+    from likewise.core.settings import AUDIT_FILE, read_settings
+
+    settings = read_settings()
+    path = state / AUDIT_FILE if state else settings.audit_db
+    if not path.is_file() and (state or "audit_db" in settings.model_fields_set):
+        raise LikewiseError(f"There is no audit trail at {path}. Check --state and LIKEWISE_AUDIT_DB.")
+    return Trail(path, forgotten=store.forgotten) if path.is_file() else None
+
+
+def _findings(report: "Report") -> Iterator[str]:
+    def lines(texts: "list[Text]") -> Iterator[str]:
+        return (quoted(one.text) + (f" (id {one.id})" if one.id else "") for one in texts)
+
+    yield from listed("Examples to erase", lines(report.landmarks), SHOWN)
+    versions = (
+        f"{one.model} {one.version}{' (cannot be replaced)' * bool(one.obstacle)}" for one in report.versions
+    )
+    yield from listed("Versions that hold one", versions, SHOWN)
+    yield from listed(
+        "Requests to delete from the audit trail", lines(report.requests), SHOWN, report.deleted
+    )
+    if report.feedback:
+        yield f"Feedback to delete: {report.feedback:,}"
+    if report.blanked:
+        yield f"Other decisions and changes, in which the text is blanked: {report.blanked:,}"
+    if not (report.versions or report.deleted or report.feedback or report.blanked):
+        yield "Neither the store nor the audit trail holds such a text."
+    yield "The training cache is emptied, and the texts are refused from then on."
+
+
+def _outcome(report: "Report") -> Iterator[str]:
+    yield "Erased. The gateways and the kernel services follow within seconds, or when they next start."
+    replaced = (
+        f"{one.model} {one.version} -> {one.replacement}" for one in report.versions if one.replacement
+    )
+    yield from listed("Versions replaced", replaced, None)
+    left = (f"{one.model} {one.version}: {one.obstacle}" for one in report.versions if one.obstacle)
+    yield from listed("Versions that STILL HOLD the text", left, None)
+    yield "Out of reach:" + "".join(f"\n  {place}" for place in report.unreached)
+
+
+def _show(parts: Iterable[str]) -> None:
+    print(printable("\n".join(parts), keep_lines=True), flush=True)

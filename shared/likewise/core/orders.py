@@ -1,0 +1,124 @@
+"""The messages between a gateway and the teacher: an order to change the store, and its receipt."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, Field
+
+from likewise.core.messages import Argument, Message
+
+STALE = "The model has changed since the preview. Preview again."  # a refusal
+
+
+class Lesson(Message):
+    """A text to teach. To relabel a landmark, `text` is its hash, which keeps it off the stream."""
+
+    text: str
+    argument: Argument | None = None
+    labels: list[str]
+    id: str | None = None
+
+
+class Order(Message):
+    schema_: Annotated[int, Field(alias="schema")] = 1
+    id: str
+    time: AwareDatetime
+    by: str | None = None
+    preview: bool = False
+    model: str | None = None
+    parent: str | None = None  # the version that must still be current
+    teach: list[Lesson] = []
+    corrections: list[str] = []  # the ids of the feedback that is among the lessons
+    relabel: list[Lesson] = []
+    withdraw: list[str] = []  # hashes of texts
+    withdraw_ids: list[str] = []
+    relabel_duplicates: bool = False
+    forget: dict[str, float] = {}  # entries, as the store's ledger takes them
+
+
+class Item(Message):
+    """An example in a receipt.
+
+    Attributes:
+        landmark: Its number in the version that was changed, or null if that version lacks it.
+        id: The id of its row, if it has one.
+        text: Its text. On the topic a landmark has none, and the gateway looks it up.
+        label: Its label after the change.
+        before: Its label before, if that differs.
+    """
+
+    landmark: int | None = None
+    id: str | None = None
+    text: str = ""
+    label: str
+    before: str | None = None
+
+
+class Erased(Message):
+    """A version that holds a forgotten text.
+
+    Attributes:
+        model: The name that it is stored under.
+        version: Its id.
+        replacement: The id of the version that took its place, if one has.
+        obstacle: Why it cannot be replaced, and what to do instead.
+    """
+
+    model: str
+    version: str
+    replacement: str | None = None
+    obstacle: str | None = None
+
+
+class Receipt(Message):
+    """What a request to change a model, or to forget, did or would do.
+
+    Attributes:
+        id: The request's id.
+        kind: "teach" for teaching, relabelling and withdrawing, or "forget".
+        preview: Whether this only shows what would change.
+        time: When it was asked for.
+        by: Who asked, as they gave it.
+        refusal: Why it was not carried out. It is null if it was.
+        model: The model's name.
+        parent: The id of the version that was changed.
+        version: The id of the new version. It is the `parent` if nothing changed.
+        corrections: The ids of the feedback that was taught.
+        added: The new landmarks.
+        relabelled: The landmarks that were given another label.
+        withdrawn: The landmarks that were taken out.
+        new_labels: The labels that the parent lacks.
+        lost_labels: The labels that have no landmark left.
+        shifts: How many other landmarks get another label from their neighbours than before.
+        shifted: The first 20 of those.
+        outvoted: Taught texts that do not get their labels, 20 at most.
+        duplicates: The near-duplicates that outvote them.
+        retrain: Whether so much has changed since training that retraining would pay.
+        erased: Of forgetting, the versions that held a forgotten text.
+    """
+
+    schema_: Annotated[int, Field(alias="schema")] = 1
+    id: str
+    kind: Literal["teach", "forget"]
+    preview: bool
+    time: datetime
+    by: str | None = None
+    refusal: str | None = None
+    model: str | None = None
+    parent: str | None = None
+    version: str | None = None
+    corrections: list[str] = []
+    added: list[Item] = []
+    relabelled: list[Item] = []
+    withdrawn: list[Item] = []
+    new_labels: list[str] = []
+    lost_labels: list[str] = []
+    shifts: int = 0
+    shifted: list[Item] = []
+    outvoted: list[Item] = []
+    duplicates: list[Item] = []
+    retrain: bool = False
+    erased: list[Erased] = []
+
+
+ITEMS = ("added", "relabelled", "withdrawn", "shifted", "outvoted", "duplicates")  # a receipt's lists of them

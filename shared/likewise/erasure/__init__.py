@@ -1,0 +1,1 @@
+"""Erasing a person's texts from everything that Likewise keeps."""

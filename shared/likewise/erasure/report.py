@@ -1,0 +1,68 @@
+"""What forgetting would erase, and what it cannot reach."""
+
+from pydantic import BaseModel
+
+from likewise.audit.search import text_of
+from likewise.audit.trail import Trail
+from likewise.core.orders import Erased
+from likewise.erasure.survey import stored_quotes
+from likewise.model.forgotten import Entries, Forgotten, Ledger
+from likewise.model.store import Store
+from likewise.teaching.forgetting import affected
+
+LISTED = 100  # requests
+UNREACHED = (
+    "Kafka's topics hold the texts until their retention ends, and so may whatever reads them.",
+    "Backups, exports, your data files, and model folders outside the store still hold them.",
+    "Weights that were learned from them remain until you retrain, with `likewise train --store`.",
+    "A training cache on another machine holds them until you run `likewise forget` there.",
+)
+
+
+class Text(BaseModel, frozen=True):
+    id: str | None
+    text: str
+
+
+class Report(BaseModel):
+    """What is erased.
+
+    Attributes:
+        erased: Whether it has been done. If not, this is a preview.
+        landmarks: The landmarks, each with its row's id.
+        versions: The versions in the store that hold one.
+        requests: The first 100 requests whose results are deleted.
+        deleted: How many results are deleted.
+        feedback: How many pieces of feedback are deleted.
+        blanked: How many other results and changes remain, with a text or a quotation blanked.
+        unreached: Where the texts may remain.
+    """
+
+    erased: bool = False
+    landmarks: list[Text]
+    versions: list[Erased]
+    requests: list[Text] = []
+    deleted: int = 0
+    feedback: int = 0
+    blanked: int = 0
+    unreached: list[str] = list(UNREACHED)
+
+    def done(self, versions: list[Erased]) -> "Report":
+        return self.model_copy(update={"erased": True, "versions": versions})
+
+
+def preview(entries: Entries, store: Store, trail: Trail | None) -> Report:
+    forgotten = Forgotten([Ledger().adding(entries)])
+    quotes = (quote for quote in stored_quotes(store) if quote.text in forgotten)
+    landmarks = dict.fromkeys(Text(id=quote.id, text=quote.text) for quote in quotes)
+    report = Report(landmarks=list(landmarks), versions=list(affected(store, forgotten)))
+    for record in trail.records() if trail else ():
+        if (left := record.without(forgotten)) is not None:
+            report.blanked += left is not record.fields
+        elif record.is_feedback:
+            report.feedback += 1
+        else:
+            report.deleted += 1
+            if report.deleted <= LISTED:
+                report.requests.append(Text(id=record.request_id, text=text_of(record.fields)))
+    return report

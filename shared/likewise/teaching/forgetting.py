@@ -1,0 +1,53 @@
+"""Replacing the versions in a store that hold a forgotten text."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from likewise.core.errors import LikewiseError
+from likewise.core.orders import Erased
+from likewise.model.folder import Model
+from likewise.model.forgotten import Forgotten
+from likewise.model.quotes import forgotten_in
+from likewise.model.store import Store
+from likewise.teaching.revision import Revision
+from likewise.teaching.version import write_version
+
+DENSE = "It is dense, so it cannot lose a landmark."
+REMEDY = "Train its successor with --store, promote that, and delete this one with `likewise models remove`."
+
+
+def affected(store: Store, forgotten: Forgotten) -> Iterator[Erased]:
+    for name, id in store.versions():
+        try:
+            if forgotten_in(model := Model(store.path(id)), forgotten):
+                yield Erased(
+                    model=name, version=id, obstacle=None if model.is_sparse else f"{DENSE} {REMEDY}"
+                )
+        except LikewiseError as error:  # so nobody can say that it holds none
+            yield Erased(model=name, version=id, obstacle=f"{error} {REMEDY}")
+
+
+def replace_versions(store: Store) -> list[Erased]:
+    """It goes by all that the store has ever forgotten, and so finishes what an earlier run left."""
+    with store.scratch() as scratch:
+        forgotten, outcomes = store.forgotten(), dict[str, dict[str, str]]()
+        found, current = (
+            list(affected(store, forgotten)),
+            {one.current for one in store.read().models.values()},
+        )
+        ids = dict.fromkeys(one.version for one in found if not one.obstacle)  # two names may share one
+        for id in sorted(ids, key=lambda id: id not in current):  # first those that are quoting it now
+            try:
+                outcomes[id] = {"replacement": _replace(store, id, forgotten, scratch / "model")}
+            except LikewiseError as error:
+                outcomes[id] = {"obstacle": f"{error} {REMEDY}"}
+    store.sweep()
+    return [one.model_copy(update=outcomes.get(one.version)) for one in found]
+
+
+def _replace(store: Store, id: str, forgotten: Forgotten, folder: Path) -> str:
+    old = Model(store.path(id))
+    revision, gone = Revision(old), forgotten_in(old, forgotten)
+    revision.withdraw(revision.rows[i] for i in gone)
+    store.replace(id, new := write_version(revision, folder, in_place=True), gone)
+    return new.ref.id

@@ -1,0 +1,189 @@
+"""Changing a model and forgetting through the gateway, on a stack whose citations carry no text."""
+
+import asyncio
+import json
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import redis
+from playwright.sync_api import expect
+
+from likewise.explanation.quotations import BLANK
+from likewise.model.folder import DENSE_STARTER, STARTER, Model
+from likewise.model.store import Store
+from tests.streaming.load import load
+from tests.streaming.stack import Stack, get, wait_for
+from tests.streaming.test_console import MARKUP, browser, page  # noqa: F401
+from tests.streaming.test_gateway import call, gateway
+from tests.support import files_with, own_cache, run
+
+pytestmark = pytest.mark.broker
+TOKEN = "a-token-that-is-for-teaching"
+ALLOWED = {"Likewise-Teaching-Token": TOKEN}
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    (store := Store(tmp_path_factory.mktemp("store"))).add(Model(STARTER), "live")
+    return store
+
+
+@pytest.fixture(scope="module")
+def stack(broker, store, tmp_path_factory):
+    settings = {"citations": "ids", "teaching_token": TOKEN, "default_model": "live", "redis_repeats_mb": 10}
+    settings |= {"cache_dir": own_cache(tmp_path_factory.mktemp("cache"))}
+    state = tmp_path_factory.mktemp("state")
+    with Stack(state, store.folder, DENSE_STARTER, options=["--teaching"], **settings) as running:
+        yield running
+
+
+def change(stack, **proposal):
+    return call(stack.port, "/v1/changes", proposal, ALLOWED)
+
+
+def explain(stack, text, **query):
+    return call(stack.port, "/v1/explain", {"text": text}, **query)
+
+
+def corrected(stack, text, **verdict):
+    return call(stack.port, "/v1/feedback", {"id": explain(stack, text)["id"], **verdict})["id"]
+
+
+def waiting(stack):
+    return {one["id"]: one["private"] for one in call(stack.port, "/v1/corrections")}
+
+
+async def test_a_correction_waits_is_previewed_and_is_applied_under_load(stack, store):
+    before, text = store.current("live").ref.id, "How do I bake rye bread?"
+    ids = corrected(stack, text, label="RECIPE"), corrected(stack, "My secret?", label="DESC", private=True)
+    assert waiting(stack) == {ids[0]: False, ids[1]: True}
+    for status, proposal, headers in (
+        (403, {"corrections": ids[:1]}, {}),
+        (422, {"corrections": ids}, ALLOWED),
+        (422, {"teach": [{"text": "my  SECRET?", "label": "DESC"}]}, ALLOWED),
+        (422, {"model": "questions-dense", "withdraw_ids": ["1"]}, ALLOWED),
+        (409, {"corrections": ids[:1], "parent": "0" * 16}, ALLOWED),
+    ):
+        assert get(stack.port, "/v1/changes", proposal | {"apply": True}, headers)[0] == status
+    assert change(stack, corrections=ids[:1])["new_labels"] == ["RECIPE"]
+    assert explain(stack, text)["model"]["id"] == before
+
+    async with load(stack) as traffic:
+        done = await asyncio.to_thread(change, stack, corrections=ids[:1], apply=True, id="once", by="QA")
+    assert {one["model"]["id"] for one in traffic.decisions} == {before, done["version"]}
+    assert (explain(stack, text)["label"], list(waiting(stack))) == ("RECIPE", [ids[1]])
+    assert (
+        change(stack, corrections=ids[:1], apply=True, id="once")
+        == done
+        == call(stack.port, "/v1/changes")[0]
+    )
+    store.rollback("live")
+    assert list(waiting(stack)) == list(ids)
+
+
+async def test_the_stream_has_no_examples_text_and_the_gateway_has_it(stack, starter):
+    decision = explain(stack, text := "How far is Tromso from Bodo?")
+    published = next(
+        one.value for one in await stack.records("likewise.explanations") if b"Tromso" in one.value
+    )
+    assert decision["explanation"]["text"] == starter.explain(text).explanation.text
+    assert not [one for one in decision["explanation"]["evidence"] if one["text"].encode() in published]
+
+
+def test_a_killed_teacher_applies_each_order_once(stack, store):
+    text, before = "How do I knit a sock?", len(store.versions())
+    change(stack, teach=[{"text": text, "label": "CRAFT"}], apply=True)
+    change(stack, withdraw=[text], apply=True)
+    (teacher := stack.child("likewise_teacher")).send_signal(signal.SIGSTOP)
+    proposal = {"teach": [{"text": "How do I darn a sock?", "label": "MENDING"}], "apply": True, "id": "late"}
+    assert get(stack.port, "/v1/changes?timeout=1", proposal, ALLOWED)[0] == 504
+    with ThreadPoolExecutor() as pool:
+        repeat = pool.submit(change, stack, **proposal)
+        teacher.kill()
+        assert repeat.result()["version"] == store.current("live").ref.id
+    assert change(stack, withdraw=["How do I darn a sock?"])["lost_labels"] == ["MENDING"]  # after the repeat
+    assert ("CRAFT" in store.current("live").labels, len(store.versions())) == (False, before + 3)
+
+
+async def test_forgetting_leaves_no_byte_also_in_a_rebuilt_trail(stack, store, tmp_path):
+    theirs, words = "Where does Quilliam Zebedee of Xanthorpe live?", ["quilliam", "zebede", "xanthorp"]
+    request = explain(stack, theirs, key="customer-7")
+    feedback = call(stack.port, "/v1/feedback", {"id": request["id"], "label": "ADDRESS"})
+    taught = change(stack, corrections=[feedback["id"]], apply=True)["version"]
+    other = explain(stack, "Where does Ann Lee of Leeds live?")
+    assert [one["id"] for one in call(stack.port, "/v1/decisions", quote="Zebedee")["results"]] == [
+        other["id"]
+    ]
+    cache = redis.Redis.from_url(stack.redis_url)
+    wait_for(lambda: cache.keys(f"*{taught}"))
+    repeats = {key: cache.get(key) for key in cache.keys("likewise:repeats:*")}
+    kept = store.folder, stack.state, tmp_path
+
+    assert get(stack.port, "/v1/forget", {"keys": ["customer-7"], "apply": True})[0] == 403
+    preview = call(stack.port, "/v1/forget", {"keys": ["customer-7"]}, ALLOWED)
+    assert (preview["erased"], preview["deleted"], preview["feedback"]) == (False, 1, 1)
+    async with load(stack):
+        erasure = {"keys": ["customer-7"], "apply": True}
+        report = await asyncio.to_thread(call, stack.port, "/v1/forget", erasure, ALLOWED)
+    assert [one["replacement"] for one in report["versions"]] == [store.current("live").ref.id]
+    wait_for(lambda: cache.keys("likewise:erased:*") and not cache.keys(f"*{taught}"))
+    assert repeats and not [key for key, value in repeats.items() if cache.get(key) == value]
+    with gateway(stack, tmp_path, models=store.folder, teaching=True) as (rebuilt, _):
+        for port in (stack.port, rebuilt):
+            wait_for(lambda port=port: call(port, "/v1/changes")[:1] == call(stack.port, "/v1/changes")[:1])
+            wait_for(lambda port=port: get(port, f"/v1/decisions/{other['id']}")[0] == 200)
+            assert BLANK in call(port, f"/v1/decisions/{other['id']}")["explanation"]["text"]
+            assert get(port, f"/v1/decisions/{request['id']}")[0] == 404
+        assert [path for path in files_with(words, *kept) if stack.state / "kafka" not in path.parents] == []
+
+
+def test_the_gateway_follows_the_command(stack, store, tmp_path):
+    decision = explain(stack, "Who is Ysolde Vantongeren?")
+    env = {"LIKEWISE_CACHE_DIR": str(own_cache(tmp_path)), "XDG_STATE_HOME": str(tmp_path / "none")}
+    done = run("forget", "--text", decision["text"], "--store", store.folder, "--yes", env=env)
+    assert "No audit trail was found" in done.stdout
+    wait_for(lambda: call(stack.port, f"/v1/decisions/{decision['id']}")["text"] == BLANK)
+    assert get(stack.port, "/v1/feedback", {"id": decision["id"], "label": "HUM"})[0] == 409
+
+
+def test_a_gateway_without_teaching_refuses(stack, store, tmp_path):
+    with gateway(stack, tmp_path, models=store.folder) as (port, _):
+        assert not call(port, "/v1/models")[0]["teachable"]
+        for path, body in (
+            ("changes", {"withdraw_ids": ["1"]}),
+            ("forget", {"ids": ["1"]}),
+            ("corrections", None),
+        ):
+            status, answer = get(port, f"/v1/{path}", body, ALLOWED)
+            assert (status, "LIKEWISE_TEACHING" in json.loads(answer)["detail"]) == (403, True)
+
+
+def test_a_reviewer_applies_corrections_and_mends_a_cited_example(stack, store, page):  # noqa: F811
+    corrected(stack, text := f"How do I prune {MARKUP} roses?", label="GARDEN")
+    before = store.current("live").ref.id
+    page.goto("/#/corrections")
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_label("Teaching token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    expect(page.locator(".proposal")).to_contain_text("GARDEN")
+    assert store.current("live").ref.id == before
+    page.get_by_label("Your name").fill("QA")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator(".proposal")).to_contain_text("Applied.")
+    expect(page.locator("summary").first).to_contain_text("by QA")
+    for action, label, outcome in (
+        ("Relabel…", "HOBBY", "GARDEN → HOBBY"),
+        ("Withdraw…", "", "no example left"),
+    ):
+        page.get_by_role("link", name="Ask").click()
+        page.get_by_label("Text").fill(text)
+        page.keyboard.press("Enter")
+        page.get_by_text("Change this example").first.click()
+        page.get_by_label("Its right label").fill(label)
+        page.get_by_role("button", name=action).click()
+        expect(page.locator(".proposal")).to_contain_text(outcome)
+        page.get_by_role("button", name="Apply").click()
+        expect(page.locator(".proposal")).to_contain_text("Applied.")
+        page.get_by_role("link", name="Corrections").click()
+    assert not {"GARDEN", "HOBBY"} & set(store.current("live").labels)
