@@ -17,8 +17,8 @@ class Load:
     def __init__(self, fields):
         self.fields, self.sent, self.results = fields, [], defaultdict(list)
 
-    async def send(self, producer, per_second):
-        for number, (text, _) in enumerate(itertools.cycle(questions(500))):
+    async def send(self, producer, per_second, texts):
+        for number, text in enumerate(itertools.cycle(texts or [text for text, _ in questions(500)])):
             request = {"id": number, "text": "" if number % 50 == 7 else text, **self.fields}
             key = b"%d" % (number % KEYS)
             self.sent.append(await producer.send("likewise.sentences", json.dumps(request).encode(), key))
@@ -27,7 +27,8 @@ class Load:
     async def read(self, reader):
         async for record in reader:
             result = json.loads(record.value)
-            self.results[result["source"]["partition"], result["source"]["offset"]].append(result)
+            if record.key is not None:  # the others are not this traffic
+                self.results[result["source"]["partition"], result["source"]["offset"]].append(result)
 
     async def flowing(self, count=20):
         """Wait until so many requests sent from now on have been answered."""
@@ -58,7 +59,7 @@ class Load:
 
 
 @asynccontextmanager
-async def load(stack, per_second=20, **fields):
+async def load(stack, per_second=20, texts=None, **fields):
     """Traffic runs during the block. Afterwards each request must have its one outcome, a key's in order."""
     traffic, options = Load(fields), {"bootstrap_servers": stack.bootstrap}
     async with (
@@ -69,7 +70,7 @@ async def load(stack, per_second=20, **fields):
             [TopicPartition(f"likewise.{t}", p) for t in ("explanations", "rejected") for p in range(4)]
         )
         await reader.seek_to_end()
-        sending = asyncio.create_task(traffic.send(producer, per_second))
+        sending = asyncio.create_task(traffic.send(producer, per_second, texts))
         reading = asyncio.create_task(traffic.read(reader))
         try:
             await traffic.flowing()

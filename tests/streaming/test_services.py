@@ -65,6 +65,13 @@ def test_in_compose_the_shell_wins_over_likewise_env_and_that_over_the_defaults(
     assert settings(**shell) == own | shell
 
 
+def test_in_compose_only_the_teacher_may_write_to_the_store():
+    services = configured(ROOT, COMPOSE_PROFILES="teaching", LIKEWISE_TEACHING="true")
+    mounts = {name: services[name]["volumes"][0] for name in (*SERVICES, "teacher")}
+    assert [name for name, mount in mounts.items() if not mount.get("read_only")] == ["teacher"]
+    assert {services[name]["environment"]["LIKEWISE_TEACHING"] for name in mounts} == {"true"}
+
+
 def test_compose_publishes_on_loopback_only_and_checks_every_container(compose):
     assert set(compose) == {"kafka", "redis", *SERVICES}
     assert {port["host_ip"] for service in compose.values() for port in service.get("ports", [])} == {

@@ -65,7 +65,7 @@ class _Stack:
         self, models: Sequence[Path], kafka_port: int, port: int, state: Path, replicas: dict[str, int]
     ) -> None:
         for name in list(os.environ):
-            if name.upper().startswith(("LIKEWISE_KAFKA_", "LIKEWISE_REDIS_")):
+            if name.upper().startswith(("LIKEWISE_KAFKA_", "LIKEWISE_REDIS_")) and name[-3:].upper() != "_MB":
                 del os.environ[name]  # meant for other servers than these
         ports = free_ports()
         self._state, self._port, self._redis_port = state, port, next(ports)
