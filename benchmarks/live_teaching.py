@@ -59,7 +59,9 @@ def measure(stack: Stack, store: Store, scratch: Path) -> None:
     report = call(stack, "/v1/forget", {"texts": ["Zebedee"], "apply": True})
     print(f"Forgot in {time.monotonic() - start:.1f} s, replacing {len(report['versions'])} versions")
     left = files_with(["zebede"], store.folder, stack.state, scratch / "cache")
-    print("Files that still hold the name:", [one for one in left if stack.state / "kafka" not in one.parents])
+    print(
+        "Files that still hold the name:", [one for one in left if stack.state / "kafka" not in one.parents]
+    )
 
 
 async def main(model: Path | None, scratch: Path) -> None:

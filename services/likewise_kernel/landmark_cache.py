@@ -55,7 +55,9 @@ class LandmarkCache:
             kernel = from_compiled(model, _arrays(content), threads)
         else:
             log.info("Compiling the landmarks of %s from the model folder", model.ref.name)
-            kernel = compile_landmarks(model, threads)
+            with self._lock:
+                earlier = list(self._in_use.values())[::-1]
+            kernel = compile_landmarks(model, threads, earlier)
         with self._lock:
             self._in_use[key], self._sizes[key] = kernel, len(content) + SEAL_BYTES if content else 0
         return kernel

@@ -13,6 +13,7 @@ from likewise.model.catalogue import Catalogue
 from likewise.model.folder import DENSE_STARTER, ENCODER, LANDMARKS, STARTER, Model
 from likewise.model.language import language_of
 from likewise.model.store import Store
+from likewise.stages.kernel import compile_landmarks
 from likewise.teaching.edits import teaching
 from likewise.teaching.mislabels import suspects
 from likewise.teaching.revise import Target, revise
@@ -111,3 +112,12 @@ def test_teaching_does_not_hide_a_version_that_waits_for_promotion(store):
     likewise.teach([("Why bake?", "BAKE")], "m", store=store.folder)
     with pytest.raises(likewise.LikewiseError, match="Name one of the versions"):
         store.promote("m")
+
+
+def test_keys_that_are_taken_from_the_parent_equal_those_computed_anew(store):
+    parent = compile_landmarks(store.current("m"), 1)
+    likewise.withdraw("m", texts=store.current("m").landmarks[1].text, store=store.folder)
+    likewise.teach([("Why bake?", "RECIPE")], "m", store=store.folder)
+    fresh, quick = (compile_landmarks(store.current("m"), 1, earlier) for earlier in ([], [parent]))
+    assert (fresh.arrays["keys"] == quick.arrays["keys"]).all()
+    assert list(parent.copy_keys(fresh._landmarks, fresh.arrays["keys"])) == [len(fresh.arrays["keys"]) - 1]

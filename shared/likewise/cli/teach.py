@@ -10,6 +10,7 @@ from likewise.cli.file_options import with_reading
 from likewise.cli.listing import listed
 from likewise.cli.options import Data, Json
 from likewise.cli.stores import StoreFolder
+from likewise.core.startup import spare_numba_scipy, spare_spacy
 from likewise.core.terminal import printable
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ def teach(
     as_json: Json = False,
 ) -> None:
     """Add labelled examples to a sparse model, or relabel those that it has, without training."""
+    spare_numba_scipy()
+    spare_spacy()
     from likewise.teaching.edits import teaching
     from likewise.teaching.revise import revise
 

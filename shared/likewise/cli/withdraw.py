@@ -7,6 +7,7 @@ import typer
 from likewise.cli import changes
 from likewise.cli.options import Json
 from likewise.cli.stores import StoreFolder
+from likewise.core.startup import spare_numba_scipy, spare_spacy
 
 
 def withdraw(
@@ -27,6 +28,8 @@ def withdraw(
     as_json: Json = False,
 ) -> None:
     """Take examples out of a sparse model, without training. Repeat --id, --text or --label for several."""
+    spare_numba_scipy()
+    spare_spacy()
     from likewise.teaching.edits import withdrawing
     from likewise.teaching.revise import revise
 

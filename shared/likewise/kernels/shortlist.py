@@ -4,6 +4,10 @@ The SPTK's first-order term, the sum of (p·q)² over all pairs of words, is the
 Σ p pᵀ. That matrix and the text's topic are its features. Their leading principal components are its key.
 """
 
+import hashlib
+import itertools
+from collections.abc import Iterator
+
 import numpy as np
 
 from likewise.core.arrays import Floats, Ints, unit
@@ -19,6 +23,12 @@ BASIS_SAMPLE = 2_048  # landmarks
 def features(texts: Texts, which: Ints) -> Floats:
     """[which, d (d + 1) / 2 + the topics' size]."""
     return np.hstack([np.sqrt(texts.weight) * unit(_second_moments(texts.trees, which)), texts.topics[which]])
+
+
+def digests(texts: Texts) -> Iterator[bytes]:
+    """For each text, a hash of all that its features are made of."""
+    for topic, (start, end) in zip(texts.topics, itertools.pairwise(texts.trees.node_start), strict=True):
+        yield hashlib.sha256(topic.tobytes() + texts.trees.vectors[start:end].tobytes()).digest()
 
 
 def principal_directions(sample: Floats) -> Floats:

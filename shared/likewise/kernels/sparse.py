@@ -1,6 +1,6 @@
 """The sparse network's kernel: a text meets a shortlist of the landmarks, and the nearest become active."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -60,16 +60,32 @@ class SparseKernel:
         classes: Ints | Bools,
         basis: Floats | None = None,
         nystrom: Sequence[float] = (),
+        earlier: Iterable[Self] = (),
     ) -> Self:
         """Without the `basis` of the shortlist's keys, one is fitted to the landmarks.
 
         With several labels `classes` is [landmarks, labels], and `nystrom` holds that layer's β and ridge.
+        The keys are most of the work, so those that an `earlier` version has are taken from it.
         """
         texts, count = as_texts(landmarks, config, frames), len(landmarks)
         basis = (fit_basis(texts) if basis is None else basis).astype(np.float32)
-        keys = [shortlist.keys(shortlist.features(texts, part), basis) for part in _chunks(count)]
-        arrays = {"topics": texts.topics, "classes": classes, "basis": basis, "keys": np.concatenate(keys)}
+        keys = np.empty((count, len(basis)), np.float32)
+        kin = next((one for one in earlier if one.has_keys_for(config, basis)), None)
+        missing = kin.copy_keys(texts, keys) if kin else np.arange(count)
+        for part in (missing[chunk] for chunk in _chunks(len(missing))):
+            keys[part] = shortlist.keys(shortlist.features(texts, part), basis)
+        arrays = {"topics": texts.topics, "classes": classes, "basis": basis, "keys": keys}
         return cls(config, frames, texts.trees._asdict() | arrays | {"nystrom": np.array(nystrom)})
+
+    def has_keys_for(self, config: SimilarityConfig, basis: Floats) -> bool:
+        return config == self._config and np.array_equal(basis, self._basis)
+
+    def copy_keys(self, texts: Texts, keys: Floats) -> Ints:
+        """Fill in the `keys` of those texts that are landmarks here, and return the others' positions."""
+        own = {digest: i for i, digest in enumerate(shortlist.digests(self._landmarks))}
+        found = np.array([own.get(digest, -1) for digest in shortlist.digests(texts)])
+        keys[found >= 0] = self._keys[found[found >= 0]]
+        return np.flatnonzero(found < 0)
 
     def neighbours(
         self, instances: Sequence[Instance], allowed: Sequence[Bools], about: Sequence[int | None]

@@ -1,7 +1,7 @@
 """Stage 2: word vectors, trees, and the kernel values against the landmarks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -32,7 +32,8 @@ Kernel: TypeAlias = LandmarkKernel | SparseKernel
 KernelSource: TypeAlias = Callable[[Model, int], Kernel]  # from a model and a number of threads
 
 
-def compile_landmarks(model: Model, threads: int) -> Kernel:
+def compile_landmarks(model: Model, threads: int, earlier: Iterable[Kernel] = ()) -> Kernel:
+    """It is quicker if another version of the model is among the `earlier` ones."""
     if isinstance(config := model.config, DenseConfig):
         return LandmarkKernel.compile(config.kernels, model.read_instances(), threads)
     basis = safetensors.numpy.load(model.read(WEIGHTS))["basis"]
@@ -43,6 +44,7 @@ def compile_landmarks(model: Model, threads: int) -> Kernel:
         model.landmark_classes,
         basis,
         config.nystrom.both,
+        [one for one in earlier if isinstance(one, SparseKernel)],
     )
 
 

@@ -10,16 +10,18 @@ from likewise.stages.explainer import ExplainerStage
 from likewise.stages.inference import InferenceStage
 from likewise.stages.intake import Intake
 from likewise.stages.jobs import Classified, Received
-from likewise.stages.kernel import KernelStage
+from likewise.stages.kernel import KernelSource, KernelStage, compile_landmarks
 from likewise.stages.parser import ParserStage
 
 
 class Pipeline:
-    def __init__(self, model: Model, intake: Intake | None = None) -> None:
+    def __init__(
+        self, model: Model, intake: Intake | None = None, source: KernelSource = compile_landmarks
+    ) -> None:
         catalogue = Catalogue([model])
         # The quick ones first, so that a damaged model is refused at once.
         self.inference, self.explainer = InferenceStage(catalogue), ExplainerStage(catalogue)
-        self._parser, self.kernel = ParserStage(catalogue, intake), KernelStage(catalogue)
+        self._parser, self.kernel = ParserStage(catalogue, intake), KernelStage(catalogue, source)
         self.stages = self._parser, self.kernel, self.inference, self.explainer
 
     def classify(

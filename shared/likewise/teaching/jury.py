@@ -1,8 +1,9 @@
 """What a sparse model makes of each of its landmarks, when that one has no vote itself."""
 
+import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from cachetools import LRUCache
@@ -17,6 +18,7 @@ from likewise.model.config import SparseConfig
 from likewise.model.folder import Model
 from likewise.network.interface import NETWORK
 from likewise.network.sparse import SparseNetwork
+from likewise.stages.kernel import compile_landmarks
 from likewise.stages.pipeline import Pipeline
 
 BLOCK = 1_000  # landmarks
@@ -33,8 +35,10 @@ def sparse_config(model: Model) -> SparseConfig:
 
 
 class Jury:
-    def __init__(self, model: Model) -> None:
-        self.model, self.config, self.pipeline = model, sparse_config(model), Pipeline(model)
+    def __init__(self, model: Model, earlier: Sequence[SparseKernel] = ()) -> None:
+        self.model, self.config, known = model, sparse_config(model), list(earlier)
+        self.pipeline = Pipeline(model, source=functools.partial(compile_landmarks, earlier=known))
+        known.clear()  # or each version would keep all its ancestors in memory
         self.comparer = self.pipeline.kernel.loaded(model.ref)[1]
         assert isinstance(self.comparer.kernel, SparseKernel)
         self.kernel = self.comparer.kernel
@@ -81,11 +85,13 @@ class Juries:
 
     def __init__(self) -> None:
         self._recent = LRUCache[ModelRef, Jury](2)
+        self._last: Jury | None = None
 
     def __call__(self, model: Model) -> Jury:
         if self.known(model).ref not in self._recent:
-            self._recent[model.ref] = Jury(model)
-        return self._recent[model.ref]
+            self._recent[model.ref] = Jury(model, [self._last.kernel] if self._last else [])
+        self._last = self._recent[model.ref]
+        return self._last
 
     def known(self, model: Model) -> Model:
         """The same version, with all that has been read of it."""
