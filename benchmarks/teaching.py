@@ -7,7 +7,7 @@ import argparse
 import random
 import statistics
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -26,25 +26,35 @@ TRAIN, TEST = (
     for part in ("train", "test")
 )
 LABELS = sorted({label for _, label in TRAIN})
-NEW = set(random.Random(0).sample(LABELS, 10))
+DRAWS = [set(random.Random(seed).sample(LABELS, 10)) for seed in range(3)]
 FLIPPED = 0.05
 
 
-def accuracies(folder: Path, *groups: Collection[str]) -> list[str]:
+def accuracies(folder: Path, *groups: Collection[str]) -> list[float]:
     """On the test texts of each group of labels."""
     results = likewise.load(folder).explain(text for text, _ in TEST)
     right = [(label, result.label == label) for (_, label), result in zip(TEST, results, strict=True)]
-    return [f"{100 * statistics.mean(ok for label, ok in right if label in own):.1f}" for own in groups]
+    return [100 * statistics.mean(ok for label, ok in right if label in own) for own in groups]
 
 
 def leave_out_and_teach(train: Pairs, folder: Path) -> None:
-    old, groups = set(LABELS) - NEW, (NEW, set(LABELS) - NEW, LABELS)
-    header(f"{len(train):,} examples", "The ten labels", "The others", "All")
-    likewise.train([one for one in train if one[1] in old], folder / "before")
-    row("Trained without the ten", *accuracies(folder / "before", *groups))
-    likewise.teach([one for one in train if one[1] in NEW], folder / "before", out=folder / "taught")
-    row("Then taught them", *accuracies(folder / "taught", *groups))
-    row("Retrained with them", *accuracies(likewise.train(train, folder / "retrained"), *groups))
+    retrained, found = likewise.train(train, folder / "retrained"), defaultdict(list)
+    for draw, new in enumerate(DRAWS):
+        before = likewise.train([one for one in train if one[1] not in new], folder / f"before-{draw}")
+        likewise.teach(
+            [one for one in train if one[1] in new], before, out=(taught := folder / f"taught-{draw}")
+        )
+        models = {
+            "Trained without the ten": before,
+            "Then taught them": taught,
+            "Retrained with them": retrained,
+        }
+        for name, model in models.items():
+            found[name].append(accuracies(model, new, set(LABELS) - new))
+    header(f"{len(train):,} examples", "The ten labels", "The others")
+    for name, draws in found.items():
+        columns = zip(*draws, strict=True)
+        row(name, *(f"{statistics.mean(own):.1f} ({', '.join(f'{x:.1f}' for x in own)})" for own in columns))
 
 
 def labels(folder: Path) -> None:
