@@ -1,11 +1,17 @@
 """The corrections that a model has not been taught yet."""
 
+from collections import defaultdict
+from contextlib import suppress
+
 from pydantic import BaseModel
 
 from likewise.audit.trail import Trail
+from likewise.core.errors import LikewiseError
 from likewise.core.messages import Argument, Feedback, Source
+from likewise.core.orders import Receipt
 from likewise.data.example import text_hash
 from likewise.data.marks import Mark, Private
+from likewise.model.manifest import Manifest
 from likewise.model.quotes import quotes_of
 from likewise.model.store import Store
 
@@ -37,17 +43,28 @@ def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
     feedback, private = trail.feedback(), Private(trail.marks())  # so that no text comes without its mark
     own = (one for one in feedback if one.model.name == name and one.correction is not None)
     last = {(text_hash(one.text), one.argument): one for one in own}
-    applied, forgotten = _applied(trail, store, name), store.forgotten()
+    receipts, forgotten = in_force(trail, store, name), store.forgotten()
+    applied = {id for receipt in receipts for id in receipt.corrections}
+    changed = {
+        text_hash(item.text): r.time for r in receipts for item in r.added + r.relabelled + r.withdrawn
+    }
     # Retraining and `likewise teach` leave no receipt.
     known = {(text_hash(one.text), frozenset(one.every_label)) for one in quotes_of(store.current(name))}
+
+    def waits(one: Feedback) -> bool:
+        hashes = Mark.of(one.text)
+        is_known = not known.isdisjoint((hash, frozenset(_labels(one))) for hash in hashes)
+        is_overruled = any(changed.get(hash, one.given_at) > one.given_at for hash in hashes)
+        # Those two go by the text, which may have several arguments.
+        return not (
+            one.id in applied or one.text in forgotten or (not one.argument and (is_known or is_overruled))
+        )
+
     return [
         Correction(
-            **one.model_dump(exclude={"labels", "private"}), labels=labels, private=one.text in private
+            **one.model_dump(exclude={"labels", "private"}), labels=_labels(one), private=one.text in private
         )
-        for one in sorted(last.values(), key=lambda one: one.given_at)
-        if one.id not in applied and one.text not in forgotten
-        for labels in [_labels(one)]
-        if one.argument or known.isdisjoint((hash, frozenset(labels)) for hash in Mark.of(one.text))
+        for one in sorted(filter(waits, last.values()), key=lambda one: one.given_at)
     ]
 
 
@@ -55,14 +72,19 @@ def _labels(feedback: Feedback) -> list[str]:
     return [feedback.label] if feedback.labels is None and feedback.label else feedback.labels or []
 
 
-def _applied(trail: Trail, store: Store, name: str) -> set[str]:
-    """The ids of the feedback that was taught, and not rolled back."""
-    entry = store.read().models[name]
-    undone = {
-        one
-        for id, version in entry.versions.items()
-        if id not in entry.promoted
-        for one in (id, *(version.replaces or ()))
-    }
-    done = (one for one in trail.changes() if not one.refusal and one.version not in undone)
-    return {id for receipt in done for id in receipt.corrections}
+def in_force(trail: Trail, store: Store, name: str) -> list[Receipt]:
+    """The changes that led to the current version, oldest first. A rollback or a retraining undoes others."""
+    receipts = [one for one in trail.changes() if one.model == name and not one.refusal][::-1]
+    entry, earlier = store.read().models[name], defaultdict[str | None, set[str | None]](set)
+    for receipt in receipts:  # they outlive pruned versions
+        earlier[receipt.version].add(receipt.parent)
+    for id, version in entry.versions.items():
+        earlier[id].update(version.replaces or ())
+        with suppress(LikewiseError):
+            if changes := Manifest.read(store.path(id)).changes:
+                earlier[id].add(changes.parent)
+    lineage, reached = set[str | None](), {entry.current}.union(earlier[entry.current])
+    while reached := reached - lineage:
+        lineage |= reached
+        reached = {parent for id in reached for parent in earlier[id]}
+    return [one for one in receipts if one.version in lineage]

@@ -5,16 +5,19 @@ It commits no offsets. It reads both topics from the beginning, and an order is 
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 from aiokafka import AIOKafkaProducer, ConsumerRecord
+from aiokafka.errors import MessageSizeTooLargeError
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
 from likewise.core.errors import LikewiseError
-from likewise.core.orders import Order
+from likewise.core.messages import Feedback, Source
+from likewise.core.orders import ITEMS, Order, Receipt
 from likewise.core.settings import Settings
+from likewise.data.marks import Mark, Private
 from likewise.kafka.connection import connection, wait_for_kafka
 from likewise.kafka.reader import Reader
 from likewise.kafka.topics import Topics, create_topics
@@ -40,7 +43,7 @@ async def serve(settings: Settings) -> None:
         teacher = await asyncio.to_thread(Teacher, store, settings)
         stack.enter_context(threadpool_limits(settings.cores))
         await wait_for_kafka(settings)
-        await create_topics(settings, [topics.teaching, topics.changes])
+        await create_topics(settings, [topics.teaching, topics.changes, topics.feedback])
         options = connection(settings)
         producer = AIOKafkaProducer(**options, acks="all")
         await (
@@ -51,13 +54,41 @@ async def serve(settings: Settings) -> None:
         done = {record.key async for record in receipts.stored()}
         await receipts.stop()
         await orders.start(from_beginning=True)
+        marks = _Marks(Reader(options, [topics.feedback]))
+        await marks.start()
         ready.set()
         async for record in orders.follow():
             if (order := _order(record)) and (key := order.id.encode()) not in done:
-                if receipt := await asyncio.to_thread(teacher.carry_out, order):
-                    await producer.send_and_wait(topics.changes, receipt.model_dump_json().encode(), key)
+                if receipt := await asyncio.to_thread(teacher.carry_out, order, await marks.now()):
+                    await _publish(producer, topics.changes, receipt)
                     metrics.RECORDS.labels("teacher").inc()
                 done.add(key)
+
+
+class _Marks:
+    """The gateway checks privacy too, but a text may be marked while its order waits."""
+
+    def __init__(self, feedback: Reader) -> None:
+        self._feedback, self._marks = feedback, dict[Source, Mark]()
+
+    async def start(self) -> None:
+        await self._feedback.start(from_beginning=True)
+
+    async def now(self) -> Private:
+        async for record in self._feedback.stored():
+            with suppress(ValidationError):
+                if (one := Feedback.model_validate_json(record.value or b"")).private:
+                    self._marks[one.source] = Mark.of(one.text)
+        return Private(self._marks.values())
+
+
+async def _publish(producer: AIOKafkaProducer, topic: str, receipt: Receipt) -> None:
+    try:
+        await producer.send_and_wait(topic, receipt.model_dump_json().encode(), receipt.id.encode())
+    except MessageSizeTooLargeError:
+        log.warning("The receipt %s is too large for its topic, so it lists no examples", receipt.id)
+        bare = receipt.model_dump_json(exclude=set(ITEMS))
+        await producer.send_and_wait(topic, bare.encode(), receipt.id.encode())
 
 
 def _sole_teacher(store: Store) -> FileLock:

@@ -9,6 +9,7 @@ from typing import Any
 from likewise.core.errors import LikewiseError
 from likewise.core.orders import Order, Receipt
 from likewise.core.settings import Settings
+from likewise.data.marks import Private
 from likewise.erasure.erase import erase
 from likewise.model.folder import Model
 from likewise.model.store import Store
@@ -33,12 +34,12 @@ class Teacher:
                 self._juries(store.current(name)).warm_up()
                 break
 
-    def carry_out(self, order: Order) -> Receipt | None:
+    def carry_out(self, order: Order, private: Private | None = None) -> Receipt | None:
         """It never raises, since an order that failed again after each restart would block all others."""
         if order.preview and datetime.now(UTC) - order.time > PREVIEW_AGE:
             return None
         try:
-            outcome = self._forget(order) if order.forget else self._teach(order)
+            outcome = self._forget(order) if order.forget else self._teach(order, private)
         except (LikewiseError, OSError) as error:
             outcome = {"refusal": str(error)}
         except Exception as error:
@@ -46,7 +47,7 @@ class Teacher:
             kind, stack = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
             log.error("The teacher raised %s:\n%s", kind, stack)
             outcome = {"refusal": f"The teacher raised {kind} on this request. See its log."}
-        given = order.model_dump(include={"id", "time", "by", "preview", "model", "corrections"})
+        given = order.model_dump(include={"id", "time", "by", "digest", "preview", "model", "corrections"})
         receipt = Receipt(kind="forget" if order.forget else "teach", **given, **outcome)
         log.info("%s %s", "Refused" if receipt.refusal else "Previewed" if order.preview else "Did", order.id)
         return receipt
@@ -58,7 +59,7 @@ class Teacher:
         self._juries = Juries()
         return {"erased": erase(order.forget, self._store, self._settings)}
 
-    def _teach(self, order: Order) -> dict[str, Any]:
+    def _teach(self, order: Order, private: Private | None) -> dict[str, Any]:
         name = order.model or ""
         self._store.current(name)
         for id, version in self._store.read().models[name].versions.items():
@@ -66,6 +67,9 @@ class Teacher:
                 return self._recalled(order, Model(self._store.path(id)))
         if datetime.now(UTC) - order.time > ORDER_AGE:
             raise LikewiseError("This was asked for more than a day ago. Ask again if it is still wanted.")
+        for number, lesson in enumerate(order.teach, start=1):
+            if private and lesson.text in private:
+                raise LikewiseError(f"Text {number} has been marked private, so nothing was changed.")
         return self._revise(order, Target(name, store=self._store, dry_run=order.preview, order=order.id))
 
     def _recalled(self, order: Order, made: Model) -> dict[str, Any]:

@@ -74,11 +74,15 @@ async def test_a_correction_waits_is_previewed_and_is_applied_under_load(stack, 
     assert {one["model"]["id"] for one in traffic.decisions} == {before, done["version"]}
     assert (explain(stack, text)["label"], list(waiting(stack))) == ("RECIPE", [ids[1]])
     assert (
-        change(stack, corrections=ids[:1], apply=True, id="once")
+        change(stack, corrections=ids[:1], apply=True, id="once", by="QA")
         == done
         == call(stack.port, "/v1/changes")[0]
     )
+    assert (
+        get(stack.port, "/v1/changes", {"withdraw": [text], "apply": True, "id": "once"}, ALLOWED)[0] == 409
+    )
     store.rollback("live")
+    store.remove("live", done["version"])
     assert list(waiting(stack)) == list(ids)
 
 
@@ -104,6 +108,24 @@ def test_a_killed_teacher_applies_each_order_once(stack, store):
         assert repeat.result()["version"] == store.current("live").ref.id
     assert change(stack, withdraw=["How do I darn a sock?"])["lost_labels"] == ["MENDING"]  # after the repeat
     assert ("CRAFT" in store.current("live").labels, len(store.versions())) == (False, before + 3)
+
+
+def test_a_mark_stops_a_waiting_order_and_a_later_change_settles_a_correction(stack):
+    text = "Is Bob Quill of Leeds unwell?"
+    feedback = corrected(stack, text, label="HUM")
+    (teacher := stack.child("likewise_teacher")).send_signal(signal.SIGSTOP)
+    proposal = {"corrections": [feedback], "apply": True, "id": "marked"}
+    assert get(stack.port, "/v1/changes?timeout=1", proposal, ALLOWED)[0] == 504
+    corrected(stack, text, private=True)
+    teacher.send_signal(signal.SIGCONT)
+    wait_for(lambda: "marked private" in (call(stack.port, "/v1/changes")[0]["refusal"] or ""))
+
+    feedback = corrected(stack, text := "How do I grow basil?", label="LOC")
+    change(stack, teach=[{"text": text, "label": "DESC"}], apply=True)
+    assert feedback not in waiting(stack)
+    corrected(stack, text, private=True)
+    assert [one["text"] for one in call(stack.port, "/v1/examples", private=True)] == [text]
+    change(stack, withdraw=[text], apply=True)
 
 
 async def test_forgetting_leaves_no_byte_also_in_a_rebuilt_trail(stack, store, tmp_path):
@@ -140,6 +162,10 @@ async def test_forgetting_leaves_no_byte_also_in_a_rebuilt_trail(stack, store, t
 
 def test_the_gateway_follows_the_command(stack, store, tmp_path):
     decision = explain(stack, "Who is Ysolde Vantongeren?")
+    assert (
+        "[landmark "
+        in run("send", "Who?", "--wait", "--bootstrap", stack.bootstrap).stdout.split("Evidence")[1]
+    )
     env = {"LIKEWISE_CACHE_DIR": str(own_cache(tmp_path)), "XDG_STATE_HOME": str(tmp_path / "none")}
     done = run("forget", "--text", decision["text"], "--store", store.folder, "--yes", env=env)
     assert "No audit trail was found" in done.stdout
@@ -163,6 +189,7 @@ def test_a_reviewer_applies_corrections_and_mends_a_cited_example(stack, store, 
     corrected(stack, text := f"How do I prune {MARKUP} roses?", label="GARDEN")
     before = store.current("live").ref.id
     page.goto("/#/corrections")
+    page.get_by_role("button", name="Tick all").click()
     page.get_by_role("button", name="Preview").click()
     page.get_by_label("Teaching token").fill(TOKEN)
     page.keyboard.press("Enter")

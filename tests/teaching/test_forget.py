@@ -3,7 +3,7 @@
 import json
 import shutil
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -14,6 +14,7 @@ from likewise.audit.trail import Arrival, Trail
 from likewise.core.messages import Source
 from likewise.core.settings import AUDIT_FILE, read_settings
 from likewise.erasure.erase import erase
+from likewise.erasure.phrases import Phrase, Words
 from likewise.erasure.survey import Subject, Survey
 from likewise.explanation.quotations import BLANK
 from likewise.model.catalogue import Catalogue
@@ -25,7 +26,7 @@ from likewise.stages.kernel import KernelStage
 from likewise.stages.parser import ParserStage
 from tests.support import QUICK, files_with, own_cache, questions, run
 
-THEIRS = "Where does Quilliam Zebedee of 12 Xanthorpe Mews live, tel. 555 010 4477?"
+THEIRS = "Where does Quilliam Zebedee of 12 Xanthorpe Mews in Leeds live now, tel. 555 010 4477?"
 SIMILAR = "Where does Mary Smith of 40 Baker Street live?"
 WORDS = "quilliam", "zebede", "xanthorp"  # as the search index stems them
 
@@ -126,6 +127,61 @@ def test_a_name_that_matches_nothing_erases_nothing(store, tmp_path, named):
     with pytest.raises(LikewiseError):
         forget(store, Trail(tmp_path / "audit"), **named)
     assert not store.forgotten()
+
+
+def test_a_reply_that_quotes_a_masked_row_goes_and_strangers_stay(store, tmp_path):
+    likewise.teach(
+        [{"id": "short", "text": "Call me on 555 010 1111", "label": "HUM"}], "m", store=store.folder
+    )
+    trail, others = (
+        Trail(tmp_path / "state/audit", forgotten=store.forgotten),
+        ["Call me on 555 010 2222", SIMILAR],
+    )
+    trail.write(arrivals(store, f"Who knows?\n> {THEIRS}", *others), {})
+    for _ in range(2):  # as after an interruption
+        forget(store, trail, ids=["row-9", "short"])
+    trail.write(arrivals(store, "Call me on 555 010 3333", first=9), {})
+    assert [one["text"] for one in trail.everything(Filter())] == [BLANK, *others, "Call me on 555 010 3333"]
+    assert not files_with(WORDS, store.folder, tmp_path / "state")
+    assert not likewise.teach([("Call me on 555 010 1111", "HUM")], "m", store=store.folder).added
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "found"),
+    [
+        ("José Núñez", "Dear Jos&eacute;&nbsp;N&uacute;&ntilde;ez", True),
+        ("Ann Lee", "<b>Ann</b> <b>Lee</b>", True),
+        ("Ann Lee", '{"text": "Regards,\\nAnn Lee', True),
+        ("ann@example.org", "Ann <ann@example.org>", True),
+        ("김민수", "김민수입니다", True),
+        ("ring [number] now", "Please ring 555-010-4477 now", True),
+        ("Ann Lee", "Joann Leeds", False),
+        ("?!", "What?!", False),
+    ],
+)
+def test_a_name_is_found_as_a_reader_sees_it(name, text, found):
+    assert Phrase(name).is_in(Words(text)) == found
+
+
+def test_versions_that_differ_only_in_what_is_forgotten_become_one(store):
+    taught = [store.current("m").ref.id]
+    store.rollback("m")
+    taught.append(likewise.teach([("Where is Zebedee Hall?", "LOC")], "m", store=store.folder).id)
+    store.promote("m", taught[0])
+    forget(store, texts=["Zebedee"])
+    entry = store.read().models["m"]
+    assert (set(entry.versions[entry.current].replaces), len(entry.promoted)) == (set(taught), 2)
+
+
+def test_a_row_that_was_forgotten_with_its_names_masked_stays_out_without_that_masking(tmp_path):
+    rows = [{"id": "9", "text": "Where does John Whitfield live?", "label": "HOME"}]
+    rows += [{"text": text, "label": label} for text, label in questions(30)]
+    masked = Model(likewise.train(rows, tmp_path / "m", config=QUICK, mask_names=True, progress=False))
+    (store := Store(tmp_path / "store")).add(masked, "m")
+    assert [one.lost_labels for one in forget(store, ids=["9"])] == [["HOME"]]
+    store.add(Model(STARTER), "m", promote=True)
+    store.prune(timedelta())
+    assert not likewise.teach(rows[:1], "m", store=store.folder).added
 
 
 def test_a_dense_version_is_listed_and_cannot_be_served_again(store):

@@ -2,7 +2,7 @@
 
 import { catalogue, post } from "./api.js";
 import { button, field, fill, h, reporting, status } from "./dom.js";
-import { givesSeveral, labelField, meant } from "./labels.js";
+import { givesSeveral, inWords, labelField, meant } from "./labels.js";
 
 const FORGOTTEN = "[forgotten]"; // as in explanation/quotations.py
 const reviewer = { token: "", name: "" }; // until the page is closed
@@ -10,21 +10,21 @@ const reviewer = { token: "", name: "" }; // until the page is closed
 export const exampleText = ({ text, landmark }) => text || `[landmark ${landmark}]`;
 const plural = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
 
-function listed(title, items) {
-  const line = (one) => h("li", {}, h("bdi", { class: "clip" }, exampleText(one)), h("b", {}, one.before != null && [h("bdi", {}, one.before), " → "], h("bdi", {}, one.label)));
-  return items.length > 0 && [h("h2", {}, title), h("ul", { class: "items" }, items.map(line))];
-}
-
 /** What a receipt says. */
 export function effect(receipt) {
-  const labels = (title, own) => own.length > 0 && h("p", {}, `${title}: `, h("bdi", {}, own.join(", ")));
+  const name = (label) => h("bdi", {}, inWords(receipt.model, label));
+  const line = (one) => h("li", {}, h("bdi", { class: "whole" }, exampleText(one)), h("b", {}, one.before != null && [name(one.before), " → "], name(one.label)));
+  const listed = (title, items) => items.length > 0 && [h("h2", {}, title), h("ul", { class: "items" }, items.map(line))];
+  const labels = (title, own) => own.length > 0 && h("p", {}, `${title}: `, name(own.join(", ")));
+  const [added, relabelled, withdrawn] = receipt.preview ? ["To add", "To relabel", "To withdraw"] : ["Added", "Relabelled", "Withdrawn"];
   return [
-    listed("Added", receipt.added),
-    listed("Relabelled", receipt.relabelled),
-    listed("Withdrawn", receipt.withdrawn),
+    listed(added, receipt.added),
+    receipt.preview && receipt.added.length > 0 && h("p", { class: "soft" }, "An example is quoted in other people's explanations, just as it stands here."),
+    listed(relabelled, receipt.relabelled),
+    listed(withdrawn, receipt.withdrawn),
     labels("New labels", receipt.new_labels),
     labels("Labels with no example left", receipt.lost_labels),
-    listed(`Their neighbours now vote differently on ${plural(receipt.shifts, "other example")}`, receipt.shifted),
+    listed(`Their neighbours vote differently on ${plural(receipt.shifts, "other example")}`, receipt.shifted),
     h("p", { class: "soft" }, receipt.version === receipt.parent ? "Nothing changes." : receipt.shifts === 0 && "No other example is affected."),
     listed("Taught, but still outvoted or not sure", receipt.outvoted),
     listed("The near-duplicates in the way", receipt.duplicates),
@@ -44,7 +44,7 @@ export function propose(place, request, onapplied = () => {}) {
       event.preventDefault();
       again();
     };
-    const token = field("Teaching token", input("token", { type: "password", required: true, autocomplete: "off" }));
+    const token = field("Teaching token", input("token", { type: "password", required: true, autocomplete: "off", pattern: "[ -~]+", title: "Latin letters, digits and signs" }));
     fill(body, h("form", { class: "row", onsubmit }, token, h("button", {}, "Continue")));
     if (reviewer.token) throw new Error("That is not the teaching token.");
     return "Changing a model needs the teaching token.";
@@ -52,7 +52,7 @@ export function propose(place, request, onapplied = () => {}) {
 
   function offer(receipt) {
     const apply = () => reporting(said, "Applying…", async () => {
-      actions.remove();
+      fill(actions, button("Preview again", () => again())); // it stays only if this fails
       // The preview's id is taken, but one made from it lets a repeat change nothing.
       const done = await send({ apply: true, parent: receipt.parent, id: `${receipt.id}-applied`, by: reviewer.name || null });
       fill(body, effect(done));
@@ -65,8 +65,7 @@ export function propose(place, request, onapplied = () => {}) {
       receipt.duplicates.length > 0 && button("Relabel the near-duplicates too", () => again({ relabel_duplicates: true })),
       button("Cancel", () => fill(place), { class: "push" }),
       button("Apply", apply, { class: "primary" }));
-    fill(body, effect(receipt), (receipt.version !== receipt.parent || receipt.duplicates.length > 0 || request.corrections) && actions);
-    return "This is a preview. Nothing has changed yet.";
+    fill(body, h("p", {}, h("b", {}, "Preview."), " Nothing has changed yet."), effect(receipt), (receipt.version !== receipt.parent || receipt.duplicates.length > 0 || request.corrections) && actions);
   }
 
   fill(place, h("div", { class: "proposal" }, body, said));
@@ -86,7 +85,7 @@ export function amend(result, { text, argument }) {
       const labels = (several ? label.value.split("+") : [label.value]).map((one) => meant(one, model)).filter(Boolean);
       propose(place, { model, relabel: [{ text, argument, labels }] });
     };
-    target.append(h("form", { class: "row", onsubmit },
+    target.append(h("form", { class: "row", onsubmit, oninput: () => fill(place) },
       field(several ? "Its right labels, joined by +" : "Its right label", [label, list]),
       h("button", {}, "Relabel…"),
       button("Withdraw…", () => propose(place, { model, withdraw: [text] }))), place);

@@ -1,8 +1,9 @@
 // The corrections that wait to be taught, and the changes that have been made.
 
-import { catalogue, get, linkTo } from "./api.js";
+import { catalogue, get, give, linkTo } from "./api.js";
 import { effect, propose } from "./changes.js";
 import { button, field, fill, h, reporting, select, status, when } from "./dom.js";
+import { inWords } from "./labels.js";
 import { privateBadge } from "./privacy.js";
 
 const AT_ONCE = 200; // corrections
@@ -11,7 +12,7 @@ function summary(receipt) {
   if (receipt.refusal) return "Refused";
   if (receipt.kind === "forget") return "Forgot a person's texts";
   const counts = ["added", "relabelled", "withdrawn"].filter((name) => receipt[name].length).map((name) => `${receipt[name].length} ${name}`);
-  return `${counts.join(", ") || "No change"} · version ${receipt.version}`;
+  return `${counts.join(", ") || "No change"} · version ${receipt.version}${receipt.in_force === false ? " · no longer in force" : ""}`;
 }
 
 function past(receipt) {
@@ -28,38 +29,55 @@ export function corrections(main, query) {
       "No model can be changed from here. That needs a sparse model in a store, and ", h("code", {}, "likewise up --teaching"), "."));
   }
   const model = names.includes(query.model) ? query.model : names[0];
-  const [list, place, history, said] = [h("div"), h("div"), h("div"), status("note")];
+  const [list, place, quoted, history, said] = [h("div"), h("div"), h("div"), h("div"), status("note")];
+  const name = (label) => h("bdi", {}, inWords(model, label));
 
   function show(all) {
     // The private ones last, since they stay until the model is retrained.
     const shown = all.toSorted((a, b) => a.private - b.private).slice(0, AT_ONCE);
-    const boxes = shown.map((one) => h("input", { type: "checkbox", value: one.id, checked: !one.private, disabled: one.private }));
+    const boxes = shown.map((one) => h("input", { type: "checkbox", value: one.id, disabled: one.private }));
+    const answer = (title, one, verdict) => button(title, () => reporting(said, "Saving…", () => give(one, verdict).then(load)), { class: "small" });
     const line = (one, i) => h("li", {},
       h("label", { class: "check" }, boxes[i], h("bdi", { class: "clip" }, one.text)),
       h("span", {}, privateBadge(one), one.private && " waits for retraining · ",
-        h("a", { href: linkTo(one), title: "The decision" }, h("bdi", {}, one.decided_label)), " → ", h("b", {}, h("bdi", {}, one.labels.join(" + ") || "no label"))));
-    const preview = button("Preview", () => propose(place, { model, corrections: ticked() }, load), { class: "primary push" });
+        h("a", { href: linkTo(one), title: "The decision" }, one.labels.join(" + ") === one.decided_label ? "confirmed" : name(one.decided_label)),
+        " → ", h("b", {}, name(one.labels.join(" + ") || "no label")), " ",
+        !one.private && answer("Never quote", one, { private: true })));
     const ticked = () => boxes.filter(({ checked }) => checked).map(({ value }) => value);
+    const preview = button("Preview", () => propose(place, { model, corrections: ticked() }, load), { class: "primary push", disabled: true });
     const onchange = () => {
       fill(place); // it no longer shows what is ticked
       preview.disabled = !ticked().length;
     };
-    preview.disabled = !ticked().length;
+    const tickAll = () => {
+      for (const box of boxes) box.checked = !box.disabled;
+      onchange();
+    };
     fill(list, all.length > 0 && [
       h("ul", { class: "items", onchange }, shown.map(line)),
-      h("div", { class: "row" }, all.length > AT_ONCE && h("small", {}, `The first ${AT_ONCE} of ${all.length}.`), preview),
+      h("div", { class: "row" }, button("Tick all", tickAll), all.length > AT_ONCE && h("small", {}, `The first ${AT_ONCE} of ${all.length}.`), preview),
     ]);
   }
 
+  function showQuoted(examples) {
+    const own = h("div");
+    fill(quoted, examples.length > 0 && h("section", { class: "card" },
+      h("h2", { class: "first" }, "Marked private, but still quoted"),
+      h("ul", { class: "items" }, examples.map(({ text }) => h("li", {}, h("bdi", { class: "clip" }, text)))),
+      h("div", { class: "row" }, button("Withdraw…", () => propose(own, { model, withdraw: examples.map(({ text }) => text) }, load))), own));
+  }
+
   const load = () => reporting(said, "Loading…", async () => {
-    const [all, changes] = await Promise.all([get("v1/corrections", { model }), get("v1/changes", { model })]);
+    const [all, marked, changes] = await Promise.all([get("v1/corrections", { model }), get("v1/examples", { model, private: true }), get("v1/changes", { model })]);
     show(all);
+    showQuoted(marked);
     fill(history, changes.length > 0 && h("section", { class: "card" }, h("h2", { class: "first" }, "Changes so far"), changes.map(past)));
     return !all.length && "No correction waits. The labels that you give in Review, or under a decision, appear here.";
   });
   const onchange = ({ target }) => (location.hash = `#/corrections?${new URLSearchParams({ model: target.value })}`);
   fill(main,
     h("div", { class: "row first" }, h("h1", {}, "Corrections"), h("div", { class: "push" }, field("Model", select({ onchange }, names.map((name) => [name]), model)))),
+    quoted,
     h("section", { class: "card" }, list, said, place),
     history);
   load();

@@ -16,6 +16,9 @@ export function labelsOf(name) {
 export const nameOf = (result, label = result.label) =>
   lookUp(result.explanation.names, label) ?? lookUp(catalogue.find(result.model.name)?.names, label) ?? label;
 
+/** A label of a served model in words, or several that are joined by " + ". */
+export const inWords = (model, labels) => labels.split(" + ").map((label) => lookUp(catalogue.find(model)?.names, label) ?? label).join(" + ");
+
 /** Whether the model that decided gives any number of labels. */
 export const givesSeveral = (result) => result.explanation.threshold != null;
 /** The labels of a decision or of a citation, in words. An earlier release recorded only one. */

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import re
 import uuid
 from datetime import UTC, datetime
 from typing import Annotated, Self
@@ -11,6 +12,7 @@ from pydantic import Field, model_validator
 
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError, Refusal
+from likewise.core.files import sha256
 from likewise.core.messages import MAX_ID_CHARACTERS, MAX_MESSAGE_CHARACTERS, Argument
 from likewise.core.orders import STALE, Lesson, Order, Receipt
 from likewise.data.example import text_hash
@@ -20,13 +22,14 @@ from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.model.store import Store
 from likewise.teaching.jury import sparse_config
-from likewise_gateway.corrections import Correction, waiting
+from likewise_gateway.corrections import Correction, in_force, waiting
 from likewise_gateway.link import Link
 from likewise_gateway.routes.bodies import MOST_LISTED, Closed
 from likewise_gateway.routes.common import have_feedback, problems
 from likewise_gateway.routes.orders import Desk
 
 Label = Annotated[str, Field(max_length=200)]
+Text = Annotated[str, Field(max_length=MAX_MESSAGE_CHARACTERS)]
 Bounded = Field(max_length=MOST_LISTED, fail_fast=True)
 
 
@@ -53,23 +56,33 @@ class Labelled(Closed, coerce_numbers_to_str=True):
 
 
 class Proposal(Closed, coerce_numbers_to_str=True):
-    model: str | None = Field(None, description="Its name. Default: the default model")
-    corrections: Annotated[list[str], Bounded] = Field([], description="The ids of waiting corrections")
+    model: Text | None = Field(None, description="Its name. Default: the default model")
+    corrections: Annotated[list[Text], Bounded] = Field([], description="The ids of waiting corrections")
     teach: Annotated[list[Labelled], Bounded] = Field([], description="Texts to add or to relabel")
     relabel: Annotated[list[Labelled], Bounded] = Field([], description="Texts that must be landmarks")
-    withdraw: Annotated[list[str], Bounded] = Field(
+    withdraw: Annotated[list[Text], Bounded] = Field(
         [], description="The texts of landmarks, as they are cited"
     )
-    withdraw_ids: Annotated[list[str], Bounded] = Field([], description="The ids of landmarks' rows")
+    withdraw_ids: Annotated[list[Text], Bounded] = Field([], description="The ids of landmarks' rows")
     relabel_duplicates: bool = Field(
         False, description="Relabel the near-duplicates that would outvote a text"
     )
     apply: bool = Field(False, description="Without this it is a preview")
-    parent: str | None = Field(None, description="Refuse if the current version is no longer this one")
+    parent: Text | None = Field(None, description="Refuse if the current version is no longer this one")
     id: str | None = Field(
         None, pattern=r"^[\w.:-]{1,100}$", description="A repeat with this id changes nothing"
     )
     by: str | None = Field(None, max_length=200, description="Who asks, for the audit trail")
+
+    @property
+    def digest(self) -> str:
+        return sha256(self.model_dump_json().encode())[:16]
+
+
+class Change(Receipt):
+    in_force: bool | None = Field(
+        description="Whether the current version descends from it, if that is known"
+    )
 
 
 def routes(trail: Trail, link: Link, catalogue: Catalogue | None, desk: Desk) -> APIRouter:
@@ -105,24 +118,35 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, desk: Desk) ->
     ) -> Receipt:
         """Preview a change to a model or, with `apply`, make it and promote the new version."""
         id = proposal.id if proposal.apply and proposal.id else uuid.uuid4().hex
+        lessons = list[Lesson]()
         if not (receipt := await asyncio.to_thread(trail.receipt, id)):
             name = taught(proposal.model).ref.name
             await have_feedback(link)  # or a mark of privacy could be missed
             order = await asyncio.to_thread(_order, id, proposal, name, trail, desk.store)
-            receipt = await desk.hand_in(order, timeout)
+            receipt, lessons = await desk.hand_in(order, timeout), order.teach
+        if receipt.digest != proposal.digest:
+            raise HTTPException(409, "Another change already has this id. Choose a new one.")
         if receipt.refusal:
-            raise HTTPException(409 if receipt.refusal == STALE else 422, receipt.refusal)
+            raise HTTPException(409 if receipt.refusal == STALE else 422, _naming(receipt.refusal, lessons))
         return receipt
 
     @router.get("/changes")
-    def changes(
-        model: str | None = None, limit: Annotated[int, Query(ge=1, le=10**6)] = 100
-    ) -> list[Receipt]:
+    def changes(model: str | None = None, limit: Annotated[int, Query(ge=1, le=10**6)] = 100) -> list[Change]:
         """What the teacher has done or refused, newest first."""
         own = (one for one in trail.changes() if model in (None, one.model, *(e.model for e in one.erased)))
-        return list(itertools.islice(own, limit))
+        found = list(itertools.islice(own, limit))
+        names = {one.model for one in found} & desk.store.read().models.keys() if desk.is_open else set()
+        ids = {one.id for name in names if name for one in in_force(trail, desk.store, name)}
+        return [Change(**dict(one), in_force=one.id in ids if one.model in names else None) for one in found]
 
     return router
+
+
+def _naming(refusal: str, lessons: list[Lesson]) -> str:
+    """The teacher's refusals give a text's number, since they go on the stream."""
+    named = re.match(r"Text (\d+)", refusal)
+    own = lessons[int(named[1]) - 1 :] if named else []
+    return f"{refusal} The text is {own[0].text[:100]!r}." if own else refusal
 
 
 def _order(id: str, proposal: Proposal, name: str, trail: Trail, store: Store) -> Order:
@@ -145,6 +169,7 @@ def _order(id: str, proposal: Proposal, name: str, trail: Trail, store: Store) -
     return Order(
         **proposal.model_dump(include={"by", "parent", "corrections", "withdraw_ids", "relabel_duplicates"}),
         id=id,
+        digest=proposal.digest,
         time=datetime.now(UTC),
         preview=not proposal.apply,
         model=name,

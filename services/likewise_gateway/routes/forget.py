@@ -10,6 +10,7 @@ from pydantic import Field
 
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
+from likewise.core.messages import MAX_MESSAGE_CHARACTERS
 from likewise.core.orders import Erased, Order
 from likewise.erasure.report import Report, preview
 from likewise.erasure.survey import Subject, Survey
@@ -19,7 +20,9 @@ from likewise_gateway.routes.common import ConcurrencyLimit, have_feedback, prob
 from likewise_gateway.routes.orders import Desk
 
 ENTRIES = 5_000  # in one order
-Names = Annotated[list[str], Field(max_length=100, fail_fast=True)]
+Names = Annotated[
+    list[Annotated[str, Field(max_length=MAX_MESSAGE_CHARACTERS)]], Field(max_length=100, fail_fast=True)
+]
 
 
 class Erasure(Closed, coerce_numbers_to_str=True):
@@ -27,7 +30,9 @@ class Erasure(Closed, coerce_numbers_to_str=True):
     requests: Names = Field([], description="Requests' ids or sources")
     keys: Names = Field([], description="Kafka keys, for all their requests")
     texts: Names = Field([], description="Texts or names, for all the texts that contain them")
-    model: str | None = Field(None, description="Look for `ids` among this model's rows only")
+    model: str | None = Field(
+        None, max_length=1_000, description="Look for `ids` among this model's rows only"
+    )
     apply: bool = Field(False, description="Without this it is a preview")
     by: str | None = Field(None, max_length=200, description="Who asks, for the audit trail")
 

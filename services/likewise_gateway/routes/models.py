@@ -10,9 +10,11 @@ from pydantic import BaseModel
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import Argument
+from likewise.data.example import text_hash
 from likewise.data.marks import Private
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import LANDMARKS, Model
+from likewise.model.quotes import quotes_of
 from likewise_gateway.link import Link
 from likewise_gateway.routes.common import problems
 
@@ -46,15 +48,21 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teaching: bool
         ]
 
     @router.get("/examples", responses=problems(404, 422, 503))
-    async def examples(model: str | None = None) -> list[Example]:
-        """A few of a model's landmarks, each of another label, and none that is marked private."""
+    async def examples(model: str | None = None, private: bool = False) -> list[Example]:
+        """A few of a model's landmarks, each of another label, and none that is marked private.
+
+        With `private`, all those that are so marked, and that it still quotes.
+        """
         if catalogue is None:
             return []
         if not link.ready:  # the trail may lack a mark
             raise HTTPException(503, "The audit trail is still catching up.", {"Retry-After": "5"})
         try:
             catalogue.refresh()
-            found = await asyncio.to_thread(candidates, catalogue.open(catalogue.named(model)))
+            opened = catalogue.open(catalogue.named(model))
+            if private:
+                return await asyncio.to_thread(_marked, opened, trail)
+            found = await asyncio.to_thread(candidates, opened)
         except Refusal as refusal:
             raise HTTPException(404, str(refusal)) from None
         except (LikewiseError, OSError) as error:
@@ -71,6 +79,12 @@ def _candidates(model: Model) -> list[Example]:
         Example.model_validate_json(line.rstrip(b",")) for line in lines[:: 1 + len(lines) // CANDIDATES]
     ]
     return sorted(sample, key=lambda one: abs(len(one.text) - HANDY_LENGTH))
+
+
+def _marked(model: Model, trail: Trail) -> list[Example]:
+    hashes = Private(trail.marks()).hashes
+    found = (one for one in (quotes_of(model) if hashes else ()) if text_hash(one.text) in hashes)
+    return [Example(text=one.text, argument=one.argument, label=one.label) for one in found]
 
 
 def _choose(candidates: list[Example], trail: Trail) -> list[Example]:

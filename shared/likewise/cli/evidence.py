@@ -97,13 +97,22 @@ class Chart:
         )
 
     def _landmark(self, bar: Text, cited: Citation) -> Iterator[Text]:
-        pairs = _pairs(cited)
+        pairs = _pairs(cited) if cited.text else []  # a stream may cite by number alone
         colours = {match.landmark_span: self._colours[match.span] for match in pairs}
-        yield from self._row(bar, _lit(cited.text, colours, cited.landmark_passage))
+        yield from self._row(
+            bar,
+            _lit(
+                cited.text or f"[landmark {cited.landmark}]",
+                colours,
+                cited.landmark_passage if cited.text else None,
+            ),
+        )
         in_title = cited.share and self._why.threshold is None
         facts = [] if in_title else [" + ".join(map(self._name, cited.labels)) or "no label"]
         facts += [f"from example {cited.id or cited.landmark}"] if len(cited.text) > LONG else []
-        facts += [f'argument "{cited.text[slice(*cited.argument.span)]}"'] if cited.argument else []
+        facts += (
+            [f'argument "{cited.text[slice(*cited.argument.span)]}"'] if cited.argument and cited.text else []
+        )
         facts += [f"{max(cited.similarity, 0):.0%} alike"]
         facts += [f"usually {cited.usual_similarity:.0%}"] if cited.share is None else []
         if len(self._passages) > 1:

@@ -19,7 +19,14 @@ if TYPE_CHECKING:
     from likewise.model.store import Store
 
 SHOWN = 20
-NO_TRAIL = "No audit trail was found here. A gateway that serves this store erases the texts from its own."
+NO_TRAIL = (
+    "No audit trail was found here, so requests were NOT searched. A gateway erases only the whole texts "
+    "that are listed. To find the person's other requests, run this where its audit trail is."
+)
+NOTHING = (
+    "No landmark or request contains that. A landmark has its addresses and numbers masked, and perhaps its "
+    "names, so give its --id or its whole text."
+)
 
 
 def forget(
@@ -63,7 +70,7 @@ def forget(
     report = preview(entries, found, trail)
     report.unreached += [] if trail else [NO_TRAIL]
     if not as_json:
-        _show(_findings(report))
+        _show([*_findings(report), *([] if trail else [NO_TRAIL])])
     if not dry_run:
         if not yes and (as_json or not sys.stdin.isatty()):
             raise LikewiseError("Nothing was erased. To erase for good, add --yes. To look, add --dry-run.")
@@ -75,6 +82,8 @@ def forget(
         print(report.model_dump_json())
     else:
         _show(["This was a dry run, so nothing was erased."] if dry_run else _outcome(report))
+    if report.erased and any(one.obstacle for one in report.versions):
+        raise LikewiseError("The erasure is not complete: some versions still hold a forgotten text.")
 
 
 def _find_trail(state: Path | None, store: "Store") -> "Trail | None":
@@ -90,13 +99,18 @@ def _find_trail(state: Path | None, store: "Store") -> "Trail | None":
 
 def _findings(report: "Report") -> Iterator[str]:
     def lines(texts: "list[Text]") -> Iterator[str]:
-        return (quoted(one.text) + (f" (id {one.id})" if one.id else "") for one in texts)
+        return (
+            quoted(one.text) + f" (id {one.id})" * bool(one.id) + f" (key {one.key})" * bool(one.key)
+            for one in texts
+        )
 
     yield from listed("Examples to erase", lines(report.landmarks), SHOWN)
     versions = (
         f"{one.model} {one.version}{' (cannot be replaced)' * bool(one.obstacle)}" for one in report.versions
     )
     yield from listed("Versions that hold one", versions, SHOWN)
+    lost = {f"{one.model}: {label}" for one in report.versions for label in one.lost_labels}
+    yield from listed("Labels with no example left", sorted(lost), None)
     yield from listed(
         "Requests to delete from the audit trail", lines(report.requests), SHOWN, report.deleted
     )
@@ -105,18 +119,18 @@ def _findings(report: "Report") -> Iterator[str]:
     if report.blanked:
         yield f"Other decisions and changes, in which the text is blanked: {report.blanked:,}"
     if not (report.versions or report.deleted or report.feedback or report.blanked):
-        yield "Neither the store nor the audit trail holds such a text."
-    yield "The training cache is emptied, and the texts are refused from then on."
+        yield NOTHING
+    yield "The training cache is emptied, and the texts can no longer become landmarks."
 
 
 def _outcome(report: "Report") -> Iterator[str]:
-    yield "Erased. The gateways and the kernel services follow within seconds, or when they next start."
+    yield "Done. The gateways and the kernel services follow within seconds, or when they next start."
     replaced = (
         f"{one.model} {one.version} -> {one.replacement}" for one in report.versions if one.replacement
     )
     yield from listed("Versions replaced", replaced, None)
     left = (f"{one.model} {one.version}: {one.obstacle}" for one in report.versions if one.obstacle)
-    yield from listed("Versions that STILL HOLD the text", left, None)
+    yield from listed("Versions that STILL HOLD a forgotten text", left, None)
     yield "Out of reach:" + "".join(f"\n  {place}" for place in report.unreached)
 
 

@@ -24,6 +24,7 @@ class Order(Message):
     id: str
     time: AwareDatetime
     by: str | None = None
+    digest: str | None = None  # of the request, to tell a repeat from another request with its id
     preview: bool = False
     model: str | None = None
     parent: str | None = None  # the version that must still be current
@@ -62,12 +63,14 @@ class Erased(Message):
         version: Its id.
         replacement: The id of the version that took its place, if one has.
         obstacle: Why it cannot be replaced, and what to do instead.
+        lost_labels: The labels that have no other landmark in it.
     """
 
     model: str
     version: str
     replacement: str | None = None
     obstacle: str | None = None
+    lost_labels: list[str] = []
 
 
 class Receipt(Message):
@@ -79,6 +82,7 @@ class Receipt(Message):
         preview: Whether this only shows what would change.
         time: When it was asked for.
         by: Who asked, as they gave it.
+        digest: A hash of the request.
         refusal: Why it was not carried out. It is null if it was.
         model: The model's name.
         parent: The id of the version that was changed.
@@ -103,6 +107,7 @@ class Receipt(Message):
     preview: bool
     time: datetime
     by: str | None = None
+    digest: str | None = None
     refusal: str | None = None
     model: str | None = None
     parent: str | None = None

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from likewise.audit.search import text_of
+from likewise.audit.search import key_text, text_of
 from likewise.audit.trail import Trail
 from likewise.core.orders import Erased
 from likewise.erasure.survey import stored_quotes
@@ -22,6 +22,7 @@ UNREACHED = (
 class Text(BaseModel, frozen=True):
     id: str | None
     text: str
+    key: str | None = None  # of a request
 
 
 class Report(BaseModel):
@@ -64,5 +65,11 @@ def preview(entries: Entries, store: Store, trail: Trail | None) -> Report:
         else:
             report.deleted += 1
             if report.deleted <= LISTED:
-                report.requests.append(Text(id=record.request_id, text=text_of(record.fields)))
+                report.requests.append(
+                    Text(
+                        id=record.request_id,
+                        text=text_of(record.fields),
+                        key=(record.key and key_text(record.key)) or None,
+                    )
+                )
     return report

@@ -52,14 +52,17 @@ class Reader:
     async def stored(self) -> AsyncIterator[ConsumerRecord]:
         """Up to where the topics end now."""
         consumer = self._consumer
+        await self._reassign()
         ends = await consumer.end_offsets(list(consumer.assignment()))
         while behind := [tp for tp, end in ends.items() if await consumer.position(tp) < end]:
             if not (batches := await consumer.getmany(*behind, timeout_ms=1_000 * LOOK_SECONDS)):
                 await consumer.topics()  # raises if Kafka is away
             for tp, records in batches.items():
                 for record in records:
-                    if record.offset < ends[tp]:
-                        yield record
+                    if record.offset >= ends[tp]:
+                        consumer.seek(tp, record.offset)  # it is the next call's
+                        break
+                    yield record
 
     async def _is_reassigned(self) -> bool:
         try:

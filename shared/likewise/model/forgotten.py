@@ -23,13 +23,13 @@ ALWAYS, NEVER = 1e11, -math.inf  # as times, in seconds since 1970
 
 # A "text" also covers the texts that become it once they are masked. A "form" is what a model stores of a
 # text, which other people's texts may become too, so it covers only itself.
-Kind: TypeAlias = Literal["text", "form", "source", "id", "key"]
+Kind: TypeAlias = Literal["text", "form", "source", "id", "key", "row"]
 # By `entry`: the time up to which requests are covered. A later one is new data, unless that is ALWAYS.
 Entries: TypeAlias = Mapping[str, float]
 
 
 def entry(kind: Kind, value: str) -> str:
-    """`value` is a text's hash, or a request's source, id or key. This is part of the format."""
+    """`value` is a text's hash, a request's source, id or key, or a row's id. This is part of the format."""
     return hashlib.blake2b(ascii((kind, value)).encode(), digest_size=16).hexdigest()
 
 
@@ -37,13 +37,15 @@ class Ledger(BaseModel):
     format: int = FORMAT
     salt: str = Field(default_factory=lambda: secrets.token_hex(16), pattern="^[0-9a-f]{32}$")
     hashes: dict[str, float] = {}
+    recognisers: list[str] = []  # the parsers that had masked the names in forgotten forms
 
     def until(self, entry: str) -> float:
         return self.hashes.get(self._salted(entry), NEVER)
 
-    def adding(self, entries: Entries) -> "Ledger":
+    def adding(self, entries: Entries, recognisers: Iterable[str] = ()) -> "Ledger":
         added = {self._salted(entry): max(time, self.until(entry)) for entry, time in entries.items()}
-        return Ledger(salt=self.salt, hashes=dict(sorted((self.hashes | added).items())))
+        hashes = dict(sorted((self.hashes | added).items()))
+        return Ledger(salt=self.salt, hashes=hashes, recognisers=sorted({*self.recognisers, *recognisers}))
 
     def _salted(self, entry: str) -> str:
         return hashlib.blake2b(entry.encode(), key=self.salt.encode(), digest_size=16).hexdigest()
@@ -70,7 +72,7 @@ def read_ledger(store: Path) -> Ledger:
 def _parsed(content: bytes) -> Ledger:
     if (fields := json.loads(content))["format"] > FORMAT:
         raise ValueError("its format is too new for this release. Upgrade Likewise.")
-    return Ledger(salt=fields["salt"], hashes=fields["hashes"])
+    return Ledger.model_validate(fields | {"salt": fields["salt"]})
 
 
 class Forgotten:

@@ -4,7 +4,7 @@ import itertools
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -52,9 +52,10 @@ class Versions(BaseModel):
         """`new` takes the place of `old`, in the order of rollbacks too."""
         version = self.versions[old]
         earlier = {id: _both(first, gone) for id, first in (version.replaces or {}).items()}
-        version.replaces = earlier | {old: gone}
-        self.versions = {new if id == old else id: own for id, own in self.versions.items()}
-        self.promoted = [new if id == old else id for id in self.promoted]
+        twin = self.versions.get(new)  # two versions may differ only in what is forgotten
+        version.replaces = ((twin and twin.replaces) or {}) | earlier | {old: gone}
+        self.versions = {new if id == old else id: own for id, own in self.versions.items() if id != new}
+        self.promoted = [id for id, _ in itertools.groupby(new if p == old else p for p in self.promoted)]
 
 
 class Index(BaseModel):
@@ -205,10 +206,10 @@ class Store:
     def forgotten(self) -> Forgotten:
         return Forgotten([read_ledger(self.folder)])
 
-    def remember(self, entries: Entries) -> None:
+    def remember(self, entries: Entries, recognisers: Iterable[str] = ()) -> None:
         """That these are forgotten."""
         with self._changing():
-            read_ledger(self.folder).adding(entries).write(self.folder)
+            read_ledger(self.folder).adding(entries, recognisers).write(self.folder)
 
     def replace(self, old: str, new: Model, gone: list[int]) -> None:
         """Erase the version `old`, for one that lacks its landmarks `gone`."""

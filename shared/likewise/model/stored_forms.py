@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeAlias
 
 from likewise.core.errors import LikewiseError
@@ -10,6 +11,7 @@ from likewise.data.example import Example, warn_of
 from likewise.language.language import Language
 from likewise.model.config import Config
 from likewise.model.folder import Model
+from likewise.model.forgotten import read_ledger
 from likewise.model.language import language_of
 from likewise.model.quoting import as_stored
 from likewise.model.store import Store
@@ -22,6 +24,12 @@ class StoredForms:
         ways = {_manner(model): model for model in readable_versions(store)}
         self._ways = [(model.config, language_of(model, read_settings())) for model in ways.values()]
         self._ways += more
+        # The versions that masked names may be gone, and the hashes that were made from them remain.
+        masking = {language.parser_name for config, language in self._ways if config.mask_names}
+        for parser in set(read_ledger(store.folder).recognisers) - masking if self._ways else ():
+            config, language = self._ways[-1]
+            config = config.model_copy(update={"mask": True, "mask_names": True})
+            self._ways.append((config, replace(language, parser_name=parser, head=None)))
 
     def __call__(self, text: str) -> set[str]:
         return {as_stored(text, None, *way)[0] for way in self._ways}

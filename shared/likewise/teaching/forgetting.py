@@ -7,22 +7,29 @@ from likewise.core.errors import LikewiseError
 from likewise.core.orders import Erased
 from likewise.model.folder import Model
 from likewise.model.forgotten import Forgotten
-from likewise.model.quotes import forgotten_in
+from likewise.model.quotes import forgotten_in, quotes_of
 from likewise.model.store import Store
 from likewise.teaching.revision import Revision
 from likewise.teaching.version import write_version
 
 DENSE = "It is dense, so it cannot lose a landmark."
+FEW = "It would have fewer than two labels left."
 REMEDY = "Train its successor with --store, promote that, and delete this one with `likewise models remove`."
 
 
 def affected(store: Store, forgotten: Forgotten) -> Iterator[Erased]:
     for name, id in store.versions():
         try:
-            if forgotten_in(model := Model(store.path(id)), forgotten):
-                yield Erased(
-                    model=name, version=id, obstacle=None if model.is_sparse else f"{DENSE} {REMEDY}"
-                )
+            if gone := set(forgotten_in(model := Model(store.path(id)), forgotten)):
+                left = {
+                    label
+                    for i, one in enumerate(quotes_of(model))
+                    if i not in gone
+                    for label in one.every_label
+                }
+                cause = DENSE if not model.is_sparse else FEW if len(left) < 2 else None
+                lost = [] if cause else sorted(set(model.labels) - left)
+                yield Erased(model=name, version=id, obstacle=cause and f"{cause} {REMEDY}", lost_labels=lost)
         except LikewiseError as error:  # so nobody can say that it holds none
             yield Erased(model=name, version=id, obstacle=f"{error} {REMEDY}")
 
