@@ -73,11 +73,8 @@ async def test_a_correction_waits_is_previewed_and_is_applied_under_load(stack, 
         done = await asyncio.to_thread(change, stack, corrections=ids[:1], apply=True, id="once", by="QA")
     assert {one["model"]["id"] for one in traffic.decisions} == {before, done["version"]}
     assert (explain(stack, text)["label"], list(waiting(stack))) == ("RECIPE", [ids[1]])
-    assert (
-        change(stack, corrections=ids[:1], apply=True, id="once", by="QA")
-        == done
-        == call(stack.port, "/v1/changes")[0]
-    )
+    assert change(stack, corrections=ids[:1], apply=True, id="once", by="QA") == done
+    assert call(stack.port, "/v1/changes")[0] == done | {"in_force": True}
     assert (
         get(stack.port, "/v1/changes", {"withdraw": [text], "apply": True, "id": "once"}, ALLOWED)[0] == 409
     )
