@@ -35,7 +35,8 @@ def corrections(feedback: Sequence[Feedback], marks: Sequence[Mark]) -> Streamin
     private = {mark.text for mark in marks}
     labelled = {(text_hash(one.text), one.argument): one for one in feedback if one.correction is not None}
     written = {hash for hash, _ in labelled}
-    marked = {h: one for one in feedback if one.private and (h := text_hash(one.text)) not in written}
+    unwritten = private - written  # a mark that was taken back is not among them
+    marked = {h: one for one in feedback if one.private and (h := text_hash(one.text)) in unwritten}
     written |= marked.keys()
     rows = [
         *(_row(one, hash in private) for (hash, _), one in labelled.items()),

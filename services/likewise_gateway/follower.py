@@ -93,9 +93,14 @@ class Follower:
         records = sorted((one for batch in batches.values() for one in batch), key=lambda r: r.timestamp)
         reached = {tp: Position(batch[-1].offset, batch[-1].timestamp) for tp, batch in batches.items()}
         arrivals = [arrival for record in records if (arrival := self._arrival(record))]
-        await asyncio.to_thread(lambda: self._trail.write(with_texts(arrivals, self._catalogue), reached))
+        await asyncio.to_thread(self._write, arrivals, reached)
         self._next |= {tp: last.offset + 1 for tp, last in reached.items()}
         metrics.RECORDS.labels("gateway").inc(len(records))
+
+    def _write(self, arrivals: list[Arrival], reached: Mapping[TopicPartition, Position]) -> None:
+        if catalogue := self._catalogue:
+            catalogue.refresh()
+        self._trail.write(with_texts(arrivals, catalogue), reached, catalogue.names if catalogue else ())
 
     def _seek(self, tp: TopicPartition, offset: int) -> None:
         self._reader.seek(tp, offset)

@@ -11,6 +11,7 @@ from fastapi.responses import JSONResponse, Response, StreamingResponse
 from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import BaseModel, Field
 
+from likewise.audit.overview import Overview, Period
 from likewise.audit.search import Filter
 from likewise.audit.trail import Trail
 from likewise.core.messages import Result
@@ -27,6 +28,15 @@ STREAM = problems(429) | {200: {"content": {EventSourceResponse.media_type: {"sc
 class Search(Filter):
     limit: int = Field(50, ge=1, le=500)
     before: int | None = Field(None, ge=0, lt=2**63, description="The previous page's `next`")
+
+
+class Counting(Filter):
+    after: int = Field(0, ge=0, lt=2**63, description="Only results with a greater `seq`")
+    before: int | None = Field(None, ge=0, lt=2**63, description="Only results with a smaller `seq`")
+
+
+class Count(BaseModel):
+    count: int
 
 
 class Export(Filter):
@@ -76,6 +86,16 @@ def routes(trail: Trail, link: Link) -> APIRouter:
     def decision(id: str) -> Response:
         """The last result with this source or id, with its `seq`, `time`, `key`, `feedback` and `private`."""
         return JSONResponse(latest(trail, id))
+
+    @router.get("/count")
+    def count(wanted: Annotated[Counting, Query()]) -> Count:
+        """How many results a search finds."""
+        return Count(count=trail.count(wanted, wanted.after, 2**63 - 1 if wanted.before is None else wanted.before))
+
+    @router.get("/overview")
+    def overview(period: Annotated[Period, Query()]) -> Overview:
+        """The totals of a period, and their course. Follow-up questions are left out."""
+        return trail.overview(period)
 
     @router.get("/export", response_class=StreamingResponse)
     def export(wanted: Annotated[Export, Query()]) -> Response:

@@ -5,7 +5,7 @@ import uuid
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import Response, StreamingResponse
 from pydantic import Field
 
@@ -32,6 +32,8 @@ class Verdict(Closed, coerce_numbers_to_str=True):
     )
     rating: Rating | None = None
     private: bool = Field(False, description="The text may be used for training, but is never quoted")
+    unmark: bool = Field(False, description="Take back the `private` that was given on this decision")
+    dismissed: bool = Field(False, description="The text is junk, and needs no review")
 
 
 def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
@@ -44,10 +46,13 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             raise HTTPException(422, "Give either `label` or `labels`.")
         labels = verdict.labels and list(dict.fromkeys(filter(None, map(as_label, verdict.labels))))
         label = labels[0] if labels else as_label(verdict.label) or None
-        if not (label or verdict.labels == [] or verdict.rating or verdict.private):
+        flags = verdict.model_dump(include={"private", "unmark", "dismissed"})
+        if not (label or verdict.labels == [] or verdict.rating or any(flags.values())):
             raise HTTPException(
-                422, "Feedback needs a `label`, `labels`, a `rating`, or `private` set to true."
+                422, "Feedback needs a `label`, `labels`, a `rating`, or `private`, `unmark` or `dismissed`."
             )
+        if verdict.private and verdict.unmark:
+            raise HTTPException(422, "Give either `private` or `unmark`.")
         decided = Decision.model_validate(await asyncio.to_thread(latest, trail, verdict.id, rejected=False))
         assert decided.source
         if decided.text == BLANK or decided.text in trail.forgotten():
@@ -67,7 +72,7 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             label=label,
             labels=labels,
             rating=verdict.rating,
-            private=verdict.private,
+            **flags,
             given_at=datetime.now(UTC),
         )
         await publish(link, link.topics.feedback, [feedback.model_dump_json().encode()], decided.source.id)
@@ -77,10 +82,15 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             raise HTTPException(504, "The feedback is in Kafka, but not yet in the audit trail.") from None
         return feedback
 
-    @router.get("/feedback")
-    def list_feedback() -> list[Feedback]:
-        """All corrections and ratings, oldest first."""
-        return trail.feedback()
+    @router.get("/feedback", responses=problems(404))
+    def list_feedback(
+        limit: Annotated[int | None, Query(ge=1, le=10**9, description="Default: all")] = None,
+        after: Annotated[str | None, Query(description="The id of the last one on the previous page")] = None,
+    ) -> list[Feedback]:
+        """The corrections and ratings, oldest first."""
+        if after is not None and not trail.has_feedback(after):
+            raise HTTPException(404, "The audit trail has no feedback with the id in `after`.")
+        return trail.feedback(limit, after)
 
     @router.get("/feedback/export", response_class=StreamingResponse, responses=problems(503))
     async def export_corrections(model: str | None = None) -> Response:

@@ -34,17 +34,19 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teaching: bool
 
     @router.get("/models")
     async def models() -> list[dict[str, Any]]:
-        """The models being served, the default first: labels, display names, frames, and `teachable`."""
+        """The models being served, the default first, with their labels, and `new_labels` from feedback."""
         if catalogue is None:
             return []
         catalogue.refresh()
         catalogue.close_idle()
-        served = map(catalogue.open, sorted(catalogue.current, key=lambda ref: ref != catalogue.named(None)))
+        served = [catalogue.open(catalogue.named(name)) for name in catalogue.names]
+        given = await asyncio.to_thread(lambda: [trail.labels_given(one.ref.name) for one in served])
         return [
             one.ref.model_dump()
             | {"labels": one.labels, "names": one.explanation.names, "frames": one.manifest.frames}
             | {"teachable": teaching and one.is_sparse and catalogue.is_stored(one.ref)}
-            for one in served
+            | {"new_labels": sorted(own.difference(one.labels))}
+            for one, own in zip(served, given, strict=True)
         ]
 
     @router.get("/examples", responses=problems(404, 422, 503))

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
+from likewise.audit.facts import note_texts
 from likewise.audit.records import Record
 from likewise.audit.search import searchable
 from likewise.core.messages import Decision, Rejection
@@ -56,7 +57,9 @@ def _rewrite(database: sqlite3.Connection, row: Row, left: Json | None) -> None:
     elif row.table == "changes":
         database.execute("UPDATE changes SET json = ? WHERE rowid = ?", (as_json(left), row.number))
     elif database.execute("DELETE FROM bodies WHERE seq = ?", [row.number]).rowcount:
-        add_body(database, row.number, as_result(left), row.record.key, as_json(left))
+        add_body(database, row.number, result := as_result(left), row.record.key, as_json(left))
+        if isinstance(result, Decision):
+            note_texts(database, row.number, result)
 
 
 def add_body(

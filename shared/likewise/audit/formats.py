@@ -3,8 +3,9 @@
 import sqlite3
 from pathlib import Path
 
+from likewise.audit.facts import note_feedback, note_result
 from likewise.audit.search import quotes_in, spaced
-from likewise.core.messages import Decision, Feedback
+from likewise.core.messages import Decision, Feedback, Rejection
 from likewise.data.marks import Mark
 
 MARKS = """
@@ -44,6 +45,40 @@ CHANGES = """
     CREATE TABLE erased (state TEXT NOT NULL);
     INSERT INTO erased VALUES ('');
 """
+FACTS = """
+    -- What many results have in common. A rejection has a code, and a decision a version.
+    CREATE TABLE outcomes (
+        id INTEGER PRIMARY KEY,
+        model TEXT NOT NULL,
+        version TEXT NOT NULL,
+        labels TEXT NOT NULL,   -- as JSON
+        decided TEXT NOT NULL,  -- the same, joined
+        abstained INT NOT NULL,
+        code TEXT NOT NULL,
+        follow_up INT NOT NULL,
+        UNIQUE (model, version, labels, decided, abstained, code, follow_up)
+    );
+    ALTER TABLE results ADD COLUMN outcome INT;
+    ALTER TABLE results ADD COLUMN question TEXT;  -- a hash of the model's name, the text and the argument
+    ALTER TABLE results ADD COLUMN behind TEXT;    -- a hash of the weightiest landmark's text
+    DROP INDEX results_by_time;
+    CREATE INDEX results_by_time ON results (time, outcome);
+
+    ALTER TABLE feedback ADD COLUMN model TEXT;
+    ALTER TABLE feedback ADD COLUMN labels TEXT;   -- the correct ones, joined
+    ALTER TABLE feedback ADD COLUMN settles TEXT;  -- the question that it labels or dismisses
+    CREATE INDEX corrections ON feedback (source, time, labels) WHERE labels NOT NULL;
+    CREATE INDEX labels_given ON feedback (model, labels) WHERE labels NOT NULL;
+    CREATE INDEX feedback_by_question ON feedback (settles) WHERE settles NOT NULL;
+    CREATE INDEX feedback_by_time ON feedback (time);
+
+    -- A mark names the decision that it was made on, so that taking it back leaves those made on others.
+    ALTER TABLE marks RENAME TO earlier_marks;
+    CREATE TABLE marks (hash TEXT, masked TEXT, source TEXT, PRIMARY KEY (hash, masked, source)) WITHOUT ROWID;
+    INSERT INTO marks SELECT hash, masked, '' FROM earlier_marks;
+    DROP TABLE earlier_marks;
+    CREATE INDEX marks_by_masked ON marks (masked);
+"""
 
 
 def keep_mark(database: sqlite3.Connection, feedback: Feedback) -> None:
@@ -73,8 +108,22 @@ def _add_quotes_and_changes(database: sqlite3.Connection) -> None:
     database.executescript(f"BEGIN; {QUOTES} {CHANGES}")
 
 
+def _add_facts(database: sqlite3.Connection) -> None:
+    """A rejection that names no model is put down to the one with the most decisions."""
+    database.executescript(f"BEGIN; {FACTS}")
+    bodies = "SELECT seq, json FROM bodies WHERE json_type(json, '$.explanation') IS {} NULL"
+    for seq, body in database.execute(bodies.format("NOT")):
+        note_result(database, seq, Decision.model_validate_json(body), ())
+    query = "SELECT model FROM results JOIN outcomes ON id = outcome GROUP BY model ORDER BY count(*) DESC"
+    served = [name for (name,) in database.execute(query)]
+    for seq, body in database.execute(bodies.format("")):
+        note_result(database, seq, Rejection.model_validate_json(body), served)
+    for source, body in database.execute("SELECT source, json FROM feedback ORDER BY time").fetchall():
+        note_feedback(database, source, Feedback.model_validate_json(body))
+
+
 # Each begins a transaction, and leaves it open.
-STEPS = (_create, _add_marks, _space_words, _add_quotes_and_changes)
+STEPS = (_create, _add_marks, _space_words, _add_quotes_and_changes, _add_facts)
 FORMAT = len(STEPS)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import re
+import sqlite3
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -15,6 +16,11 @@ from likewise.core.messages import Decision, Rejection, Result
 
 LONGEST_PATH = 200  # in `meta`; it is repeated for each value beneath it
 UNSPACED = re.compile("[\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f]")  # Chinese and Japanese
+# Each corrected decision `r` with its outcome `o` and its last correction `c`.
+LAST_CORRECTIONS = """
+    (SELECT source, labels, max(time) FROM feedback WHERE labels NOT NULL GROUP BY source) c
+    CROSS JOIN results r ON r.source = c.source CROSS JOIN outcomes o ON o.id = r.outcome
+"""
 
 
 class Filter(BaseModel, extra="forbid"):
@@ -28,10 +34,18 @@ class Filter(BaseModel, extra="forbid"):
     quote: str | None = Field(None, max_length=500, description="Words that its cited examples contain")
     label: str | None = Field(None, description="A label that applies")
     model: str | None = Field(None, description="A model's name or id")
+    for_model: str | None = Field(None, description="A model's name or id. By name, its rejections too")
     landmark: str | None = Field(None, description="A cited landmark's number, or its row's id")
     abstained: bool | None = None
     rejected: bool | None = None
     corrected: bool | None = Field(None, description="Whether feedback has given the correct label")
+    wrong: bool | None = Field(None, description="Whether the last label that feedback gave is another")
+    decided: str | None = Field(None, description="All its labels, sorted and joined by ' + '")
+    corrected_to: str | None = Field(None, description="The last labels that feedback gave, likewise")
+    behind: str | None = Field(None, description="Its weightiest landmark, as the overview names it")
+    reviewed: bool | None = Field(None, description="Whether it, or an equal text, was labelled or dismissed")
+    code: str | None = Field(None, description="A rejection's code")
+    follow_up: bool | None = Field(None, description="Whether it is a question about another decision")
     since: datetime | None = Field(None, description="In UTC, unless it has an offset")
     until: datetime | None = Field(None, description="Exclusive")
     min_confidence: float | None = Field(None, ge=0, le=1)
@@ -54,15 +68,37 @@ class Filter(BaseModel, extra="forbid"):
     def conditions(self) -> dict[str, Any]:
         """SQL on the table `results`, each with its one parameter."""
         since, until = self.period()
-        corrected = "SELECT 1 FROM feedback WHERE source = r.source AND label NOT NULL"
+        outcome = "+r.outcome IN (SELECT id FROM outcomes WHERE {})".format
+        corrected = f"+r.seq IN (SELECT r.seq FROM {LAST_CORRECTIONS} WHERE {{}})".format
         conditions = {
             "+r.time >= ?": since if self.since else None,  # the + keeps SQLite on the order of arrival
             "+r.time < ?": until if self.until else None,
             "r.confidence >= ?": self.min_confidence,
             "r.confidence <= ?": self.max_confidence,
-            f"EXISTS ({corrected}) = ?": self.corrected,
+            f"({corrected('true')}) = ?": self.corrected,
+            f"({corrected('c.labels != o.decided')}) = ?": self.wrong,
+            corrected("c.labels = ?"): self.corrected_to,
+            "EXISTS (SELECT 1 FROM feedback WHERE settles = r.question) = ?": self.reviewed,
+            "r.behind = ?": self.behind,
+            outcome("? IN (model, version)"): self.for_model,
+            outcome("decided = ?"): self.decided,
+            outcome("code = ?"): self.code,
+            outcome("follow_up = ?"): self.follow_up,
         }
         return {sql: value for sql, value in conditions.items() if value is not None}
+
+
+def plan(database: sqlite3.Connection, wanted: Filter, after: int, before: int) -> tuple[str, str, dict[str, Any]]:
+    """The tables, the column to order by, and the conditions."""
+    if wanted.since or wanted.until:
+        span = "SELECT min(seq), max(seq) FROM results WHERE time >= ? AND time < ?"
+        first, last = database.execute(span, wanted.period()).fetchone()
+        after, before = max(after, (first or 0) - 1), min(before, (last or 0) + 1)
+    tables, seq, conditions = "results r", "r.seq", wanted.conditions()
+    if match := wanted.match():
+        tables, seq = "words CROSS JOIN results r ON r.seq = words.rowid", "words.rowid"
+        conditions["words MATCH ?"] = match
+    return tables, seq, conditions | {f"{seq} > ?": after, f"{seq} < ?": before}
 
 
 def _terms(column: str, typed: str | None) -> list[str]:

@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from likewise.audit import erasing
-from likewise.audit.formats import FORMAT, keep_mark, migrate
+from likewise.audit.facts import note_feedback, note_result
+from likewise.audit.formats import FORMAT, migrate
+from likewise.audit.overview import Overview, Period, overview
 from likewise.audit.records import Record
-from likewise.audit.search import Filter, key_text, text_of
+from likewise.audit.search import Filter, key_text, plan, text_of
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Result, Source
 from likewise.core.orders import Receipt
@@ -68,8 +70,13 @@ class Trail:
         self._idle = sqlite3.connect(path, check_same_thread=False)
         self._idle.execute("SELECT 1 FROM positions").fetchall()
 
-    def write(self, arrivals: Sequence[Arrival], positions: Mapping[tuple[str, int], Position]) -> None:
-        """In one transaction, so that an offset is never ahead of its rows."""
+    def write(
+        self, arrivals: Sequence[Arrival], positions: Mapping[tuple[str, int], Position], served: Sequence[str] = ()
+    ) -> None:
+        """In one transaction, so that an offset is never ahead of its rows.
+
+        `served` are the models' names, the default first.
+        """
         with self._database() as database:
             database.execute(
                 "BEGIN IMMEDIATE"
@@ -77,7 +84,7 @@ class Trail:
             forgotten = self.forgotten()
             for arrival in arrivals:
                 if left := _without(arrival, forgotten) if forgotten else arrival:
-                    _insert(database, left)
+                    _insert(database, left, served)
             rows = ((*partition, *position) for partition, position in positions.items())
             database.executemany("REPLACE INTO positions VALUES (?, ?, ?, ?)", rows)
 
@@ -132,15 +139,7 @@ class Trail:
     ) -> list[dict[str, Any]]:
         """Results as they were published, with their `seq`, `time`, `key`, `feedback` and `private`."""
         with self._database() as database:
-            if wanted.since or wanted.until:
-                span = "SELECT min(seq), max(seq) FROM results WHERE time >= ? AND time < ?"
-                first, last = database.execute(span, wanted.period()).fetchone()
-                after, before = max(after, (first or 0) - 1), min(before, (last or 0) + 1)
-            tables, seq, conditions = "results r", "r.seq", wanted.conditions()
-            if match := wanted.match():
-                tables, seq = "words CROSS JOIN results r ON r.seq = words.rowid", "words.rowid"
-                conditions["words MATCH ?"] = match
-            conditions |= {f"{seq} > ?": after, f"{seq} < ?": before}
+            tables, seq, conditions = plan(database, wanted, after, before)
             rows = database.execute(
                 f"SELECT r.seq, source, time, key, json FROM {tables} CROSS JOIN bodies b ON b.seq = r.seq "
                 f"WHERE {' AND '.join(conditions)} ORDER BY {seq} {'' if oldest_first else 'DESC'} LIMIT ?",
@@ -159,6 +158,24 @@ class Trail:
                 }
                 for number, source, when, key, body in rows
             ]
+
+    def count(self, wanted: Filter, after: int = 0, before: int = 2**63 - 1) -> int:
+        with self._database() as database:
+            tables, _, conditions = plan(database, wanted, after, before)
+            query = f"SELECT count(*) FROM {tables} WHERE {' AND '.join(conditions)}"
+            return int(database.execute(query, [*conditions.values()]).fetchone()[0])
+
+    def overview(self, period: Period) -> Overview:
+        with self._database() as database:
+            return overview(database, period)
+
+    def labels_given(self, model: str) -> set[str]:
+        """By feedback."""
+        query = "SELECT json FROM feedback WHERE rowid IN (SELECT min(rowid) FROM feedback {} GROUP BY labels)"
+        with self._database() as database:
+            rows = database.execute(query.format("WHERE model = ? AND labels NOT NULL"), [model])
+            given = [Feedback.model_validate_json(body) for (body,) in rows]
+        return {label for one in given for label in one.labels or [one.label] if label}
 
     def published(self, sources: Iterable[str], after: int) -> dict[str, str]:
         """The JSON of those results that are there, among the ones that arrived `after`."""
@@ -191,16 +208,18 @@ class Trail:
             yield from page
             after = page[-1]["seq"]
 
-    def feedback(self) -> list[Feedback]:
-        """Oldest first, without any that is past the retention and waits to be purged."""
+    def feedback(self, limit: int | None = None, after: str | None = None) -> list[Feedback]:
+        """Oldest first, without any that is past the retention and waits to be purged. `after` is an id."""
         with self._database() as database:
-            query = "SELECT json FROM feedback WHERE time >= ? ORDER BY time"
-            rows = database.execute(query, [time.time() - self._kept_seconds])
+            start = database.execute("SELECT time, rowid FROM feedback WHERE id = ?", [after]).fetchone()
+            start = max(start or (), (time.time() - self._kept_seconds, 0))
+            query = "SELECT json FROM feedback WHERE (time, rowid) > (?, ?) ORDER BY time, rowid LIMIT ?"
+            rows = database.execute(query, (*start, limit or -1))
             return [Feedback.model_validate_json(body) for (body,) in rows]
 
     def marks(self) -> list[Mark]:
         with self._database() as database:
-            return list(map(Mark._make, database.execute("SELECT hash, masked FROM marks")))
+            return list(map(Mark._make, database.execute("SELECT DISTINCT hash, masked FROM marks")))
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
@@ -211,7 +230,7 @@ class Trail:
             yield database
 
 
-def _insert(database: sqlite3.Connection, arrival: Arrival) -> None:
+def _insert(database: sqlite3.Connection, arrival: Arrival, served: Sequence[str]) -> None:
     message, body, key, _ = arrival
     if isinstance(message, Receipt):
         change = message.id, _time(arrival), message.preview, body
@@ -221,13 +240,15 @@ def _insert(database: sqlite3.Connection, arrival: Arrival) -> None:
     if isinstance(message, Feedback):
         label = "" if message.labels == [] else message.label  # that none applies corrects it too
         feedback = message.id, _source(message.source), _time(arrival), label, body
-        database.execute("INSERT OR IGNORE INTO feedback VALUES (?, ?, ?, ?, ?)", feedback)
-        keep_mark(database, message)
+        query = "INSERT OR IGNORE INTO feedback (id, source, time, label, json) VALUES (?, ?, ?, ?, ?)"
+        if database.execute(query, feedback).rowcount:
+            note_feedback(database, _source(message.source), message)
         return
     result = _source(message.source), _time(arrival), getattr(message, "confidence", None)
-    added = database.execute("INSERT OR IGNORE INTO results VALUES (NULL, ?, ?, ?)", result)
+    added = database.execute("INSERT OR IGNORE INTO results (source, time, confidence) VALUES (?, ?, ?)", result)
     if added.rowcount and added.lastrowid:
         erasing.add_body(database, added.lastrowid, message, key, body)
+        note_result(database, added.lastrowid, message, served)
 
 
 def _time(arrival: Arrival) -> float:

@@ -363,6 +363,8 @@ class Feedback(Message):
         labels: All the correct labels, if they were given as a list. An empty list says that none applies.
         rating: A rating of the explanation, if one was given.
         private: Whether the text must never be quoted. A model may still learn from it.
+        unmark: Whether it takes back the mark of privacy that was made on this decision.
+        dismissed: Whether the text needs no review, because it is junk.
         given_at: When the feedback was given.
     """
 
@@ -378,6 +380,8 @@ class Feedback(Message):
     labels: list[str] | None = None
     rating: Rating | None  # of the explanation
     private: bool  # the text may be learned from, but never quoted
+    unmark: bool = False
+    dismissed: bool = False
     given_at: datetime
 
     @property

@@ -6,6 +6,7 @@ import logging
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import jinja2
@@ -17,13 +18,16 @@ from likewise.data.example import Example, joined
 from likewise.data.marks import Private
 from likewise.data.masking import mask
 from likewise.evaluation.evaluate import BINS
+from likewise.evaluation.findings import findings
 from likewise.explanation.passages import shortened
 from likewise.model.folder import Model
 from likewise.model.labels import labels_of
+from likewise.teaching.mislabels import suspects
 
 log = logging.getLogger(__name__)
 
-MISTAKES, SUSPECTS, CONFUSIONS = 30, 20, 12
+MISTAKES, BLAMED, CONFUSIONS = 30, 20, 12
+DOUBT = 0.15  # the neighbours of a well-labelled example may outvote it too, but seldom from so much nearer
 
 
 class Mistake(NamedTuple):
@@ -95,10 +99,10 @@ class Report:
             "joined": joined,
             "brief": _brief,
         }
-        suspects = [
-            (self._model.landmarks[i], i, record) for i, record in self._records.items() if record.wrong
-        ]
-        suspects.sort(key=lambda suspect: (-suspect[2].wrong.total(), suspect[2].right))
+        blamed = [(self._model.landmarks[i], i, record) for i, record in self._records.items() if record.wrong]
+        doubtful = self._doubtful()
+        blamed.sort(key=lambda one: (one[1] not in doubtful, -one[2].wrong.total(), one[2].right))
+        overconfidence = fmean(confidence - right for confidence, _, right, _ in self._outcomes)
         page = pages.get_template("report.html").render(
             figures=figures,
             sparse=self._model.is_sparse,
@@ -106,11 +110,23 @@ class Report:
             confusions=self._confusions,
             commonest=[item for item in self._confusions.most_common() if len(set(item[0])) > 1][:CONFUSIONS],
             mistakes=sorted(self._worst, reverse=True),
-            suspects=suspects[:SUSPECTS],
+            blamed=blamed[:BLAMED],
+            doubtful=doubtful,
+            findings=list(findings(figures, self._confusions, overconfidence, len(doubtful))),
             **self._curves(),
         )
         with atomic_file(path) as draft:
             draft.write_text(page, encoding="utf-8", errors="replace")
+
+    def _doubtful(self) -> dict[int, str]:
+        """The landmarks whose neighbours give them the very label that they kept from texts, with that label."""
+        blamed = [i for i, record in self._records.items() if record.wrong.total() > record.right]
+        found = suspects(self._model, blamed) if blamed and self._model.is_sparse else []
+        return {
+            one.landmark: one.voted
+            for one in found
+            if one.doubt >= DOUBT and one.voted in self._records[one.landmark].wrong
+        }
 
     def _curves(self) -> dict[str, Any]:
         confidence, support, best_is_right, correct = np.array(self._outcomes).T

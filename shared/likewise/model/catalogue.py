@@ -69,6 +69,11 @@ class Catalogue:
         """The version of each name that answers new requests."""
         return list(self._current.values())
 
+    @property
+    def names(self) -> list[str]:
+        """The default first."""
+        return sorted(self._current, key=lambda name: name != self._default)
+
     def is_stored(self, ref: ModelRef) -> bool:
         return ref in self._folders
 

@@ -1,6 +1,7 @@
 """The landmarks that their own neighbours outvote."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +19,12 @@ class Suspect(NamedTuple):
     doubt: float
 
 
-def suspects(model: Model) -> list[Suspect]:
+def suspects(model: Model, among: Sequence[int] | None = None) -> list[Suspect]:
     """The likeliest mislabels first."""
     jury, records, found = Jury(model), model.landmarks, []
     sizes = Counter(label for one in records for label in one.every_label)
-    for i, (scores, peers) in enumerate(jury.vote_on(np.arange(len(records)))):
+    among = range(len(records)) if among is None else among
+    for i, (scores, peers) in zip(among, jury.vote_on(np.array(among)), strict=True):
         voted, own = jury.label_of(scores), records[i]
         # A label's only landmark is bound to be outvoted, which says nothing.
         if voted != own.label and all(sizes[label] > 1 for label in own.every_label):

@@ -1,0 +1,77 @@
+"""The few facts of each result and piece of feedback that can be counted without reading its JSON."""
+
+import contextlib
+import hashlib
+import json
+import sqlite3
+from collections.abc import Sequence
+
+from likewise.core.messages import Citation, Decision, Feedback, Rejection, Result
+from likewise.data.example import joined, text_hash
+from likewise.data.marks import Mark
+
+FOLLOW_UP = "asked_again"  # in the `meta` of a question about a decision, that decision's source
+
+
+def note_result(database: sqlite3.Connection, seq: int, result: Result, served: Sequence[str]) -> None:
+    """`served` are the names of the models, the default first."""
+    outcome: tuple[object, ...]
+    if isinstance(result, Rejection):
+        model, follow_up = _asked(result, served)
+        outcome = model, "", "[]", "", False, result.code, follow_up
+    else:
+        labels, follow_up = sorted(result.labels), FOLLOW_UP in (result.meta or ())
+        outcome = result.model.name, result.model.id, json.dumps(labels), joined(labels)
+        outcome += result.abstained, "", follow_up
+        note_texts(database, seq, result)
+    columns = "model, version, labels, decided, abstained, code, follow_up"
+    database.execute(f"INSERT OR IGNORE INTO outcomes ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", outcome)
+    known = f"SELECT id FROM outcomes WHERE ({columns}) = (?, ?, ?, ?, ?, ?, ?)"
+    database.execute(f"UPDATE results SET outcome = ({known}) WHERE seq = ?", (*outcome, seq))
+
+
+def note_texts(database: sqlite3.Connection, seq: int, decision: Decision) -> None:
+    """The hashes, which must go when their texts do."""
+    behind = (cited := weightiest(decision)) and _hash(cited.text or (decision.model.id, cited.landmark))
+    query = "UPDATE results SET question = ?, behind = ? WHERE seq = ?"
+    database.execute(query, (_question(decision), behind, seq))
+
+
+def note_feedback(database: sqlite3.Connection, source: str, feedback: Feedback) -> None:
+    given = feedback.correction
+    labels = None if given is None else joined([given] if isinstance(given, str) else given)
+    row = feedback.model.name, labels, _question(feedback) if labels or feedback.dismissed else None
+    database.execute(
+        "UPDATE feedback SET model = ?, labels = ?, settles = ? WHERE id = ?", (*row, feedback.id)
+    )
+    if feedback.private:
+        database.execute("INSERT OR IGNORE INTO marks VALUES (?, ?, ?)", (*Mark.of(feedback.text), source))
+    elif feedback.unmark:
+        database.execute("DELETE FROM marks WHERE source = ?", [source])
+
+
+def weightiest(decision: Decision) -> Citation | None:
+    """The landmark that did most for the label that was given."""
+    why = decision.explanation
+    cited = why.evidence or why.supporting + why.nearest
+    return next((one for one in cited if decision.label in one.labels), None)
+
+
+def _question(about: Decision | Feedback) -> str:
+    """Equal for equal texts that were put to one model."""
+    return _hash((about.model.name, text_hash(about.text), about.argument and about.argument.model_dump()))
+
+
+def _hash(value: object) -> str:
+    return hashlib.blake2b(ascii(value).encode(), digest_size=8).hexdigest()
+
+
+def _asked(rejection: Rejection, served: Sequence[str]) -> tuple[str, bool]:
+    """The model that it was meant for, if any, and whether it is a follow-up."""
+    named, follow_up = None, False
+    with contextlib.suppress(ValueError, AttributeError, TypeError, RecursionError):
+        request = json.loads(rejection.payload or "")
+        named, follow_up = request.get("model"), FOLLOW_UP in (request.get("meta") or ())
+    if rejection.code == "unknown_model" or named in served:
+        return named if named in served else "", follow_up
+    return served[0] if served else "", follow_up
