@@ -41,7 +41,9 @@ class Correction(BaseModel):
 def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
     """Oldest first."""
     feedback, private = trail.feedback(), Private(trail.marks())  # so that no text comes without its mark
-    own = (one for one in feedback if one.model.name == name and one.correction is not None)
+    own = (
+        one for one in feedback if one.model.name == name and (one.correction is not None or one.dismissed)
+    )
     last = {(text_hash(one.text), one.argument): one for one in own}
     receipts, forgotten = in_force(trail, store, name), store.forgotten()
     applied = {id for receipt in receipts for id in receipt.corrections}
@@ -52,6 +54,8 @@ def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
     known = {(text_hash(one.text), frozenset(one.every_label)) for one in quotes_of(store.current(name))}
 
     def waits(one: Feedback) -> bool:
+        if one.correction is None:  # it was dismissed since
+            return False
         hashes = Mark.of(one.text)
         is_known = not known.isdisjoint((hash, frozenset(_labels(one))) for hash in hashes)
         is_overruled = any(changed.get(hash, one.given_at) > one.given_at for hash in hashes)

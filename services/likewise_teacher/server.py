@@ -79,6 +79,8 @@ class _Marks:
             with suppress(ValidationError):
                 if (one := Feedback.model_validate_json(record.value or b"")).private:
                     self._marks[one.source] = Mark.of(one.text)
+                elif one.unmark:
+                    self._marks.pop(one.source, None)
         return Private(self._marks.values())
 
 

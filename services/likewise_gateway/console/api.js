@@ -8,22 +8,46 @@ export function address(path, query = {}) {
   return url;
 }
 
+/** Whether a view has failed to load something because the stack was down. */
+export const outage = { met: false };
+
+// A number in `meta` may have more digits than JavaScript's hold.
+const isTooLong = (value, source) => typeof value === "number" && /^-?\d{16,}$/.test(source ?? "");
+export const parsed = (text) => JSON.parse(text, (_, value, context) => (isTooLong(value, context?.source) ? JSON.rawJSON(context.source) : value));
+
 async function call(url, options) {
   const response = await fetch(url, options).catch(() => {
-    throw new Error("The gateway is unreachable. Is it running?");
+    throw Object.assign(new Error("The gateway is unreachable. Is it running?"), { isOutage: true });
   });
-  const body = await response.json().catch(() => ({}));
   const { ok, status } = response;
-  if (!ok) throw Object.assign(new Error(body.detail ?? `The gateway returned HTTP status ${status}.`), { status });
-  return body;
+  if (ok) return response.text();
+  const { detail } = await response.json().catch(() => ({}));
+  throw Object.assign(new Error(detail ?? `The gateway returned HTTP status ${status}.`), { status, isOutage: status === 502 || status === 503 });
 }
 
-export const get = (path, query) => call(address(path, query));
-export const post = (path, body, headers) => call(address(path), { method: "POST", body: JSON.stringify(body), headers });
-/** Give feedback on a result. A failure says that it is one, whatever its cause. */
-export const give = (result, verdict) => post("v1/feedback", { id: sourceOf(result), ...verdict }).catch((error) => {
-  throw new Error(`Not saved. ${error.message}`);
-});
+/** Only for what may be asked again. A failed save must stay on the screen. */
+export function noteOutage(error) {
+  outage.met ||= Boolean(error.isOutage);
+  throw error;
+}
+
+export const get = (path, query) => call(address(path, query)).then(parsed, noteOutage);
+export const post = (path, body, headers) => call(address(path), { method: "POST", body: JSON.stringify(body), headers }).then(parsed);
+
+/** Unlike a link, this lets the page say why it failed. */
+export async function download(path, query, name) {
+  const href = URL.createObjectURL(new Blob([await call(address(path, query))]));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+}
+
+/** Give feedback on a result, and add it to the result. A failure says that it is one, whatever its cause. */
+export async function give(result, verdict) {
+  const given = await post("v1/feedback", { id: sourceOf(result), ...verdict }).catch((error) => {
+    throw new Error(`Not saved. ${error.message}`);
+  });
+  result.feedback?.push(given);
+  if (verdict.label || verdict.labels) await catalogue.load(); // for its new labels
+}
 /** The result as the trail has it now, with its mark. */
 export const stored = (result) => get(`v1/decisions/${sourceOf(result)}`);
 export const sourceOf = ({ source }) => `${source.topic}:${source.partition}:${source.offset}`;

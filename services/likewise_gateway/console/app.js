@@ -1,16 +1,20 @@
-import { address, catalogue } from "./api.js";
+import { address, catalogue, outage } from "./api.js";
 import { ask } from "./ask.js";
 import { corrections } from "./corrections.js";
-import { fill } from "./dom.js";
-import { decision, live, search } from "./lists.js";
+import { decision } from "./decision.js";
+import { fill, h } from "./dom.js";
+import { live } from "./live.js";
+import { overview } from "./overview.js";
+import { visit } from "./place.js";
 import { review } from "./review.js";
+import { search } from "./search.js";
 
-// Each view fills its element. The signal tells it when it has been left.
-const views = { ask, live, search, review, corrections, decision };
+// Each view fills its element, and keeps its state in `kept`. The signal tells it when it has been left.
+const views = { ask, overview, live, search, review, corrections, decision };
 const main = document.querySelector("main");
 let leaving = new AbortController();
 
-async function route() {
+const route = () => visit(async (kept) => {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   const [path, query] = location.hash.slice(2).split("?");
@@ -19,11 +23,14 @@ async function route() {
     link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
   }
   document.title = `${name[0].toUpperCase()}${name.slice(1)} · Likewise`;
+  outage.met = false;
   await catalogue.load();
-  if (signal.aborted) return;
-  fill(main).focus({ preventScroll: true });
-  views[name](main, Object.fromEntries(new URLSearchParams(query)), signal);
-}
+  if (signal.aborted) return false;
+  const place = h("div"); // of its own, so that a late answer cannot reach the next view
+  fill(main, place).focus({ preventScroll: true });
+  await views[name](place, Object.fromEntries(new URLSearchParams(query)), { signal, kept });
+  return !outage.met;
+});
 
 async function watchConnection() {
   const response = await fetch(address("ready"), { signal: AbortSignal.timeout(4000) }).catch(() => null);
@@ -31,6 +38,7 @@ async function watchConnection() {
   const text = response?.ok ? "Connected" : response ? "Waiting for Kafka" : "Disconnected";
   if (state.textContent !== text) state.textContent = text;
   state.classList.toggle("down", !response?.ok);
+  if (response?.ok && outage.met) route(); // the view lacks something, and keeps its place
   setTimeout(watchConnection, 2000);
 }
 

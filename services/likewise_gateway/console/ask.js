@@ -1,60 +1,71 @@
-import { catalogue, linkTo, post, stored } from "./api.js";
+import { catalogue, get, linkTo, noteOutage, post, sourceOf } from "./api.js";
 import { button, field, fill, h, lit, reporting, select, status } from "./dom.js";
 import { card } from "./result.js";
 import { welcome } from "./welcome.js";
 
-export function ask(main, query) {
-  const text = h("textarea", { rows: 2, required: true, "aria-label": "Text", placeholder: "Type a text, and press Enter" });
-  const model = select({ onchange: showModel }, catalogue.models.map(({ name }) => [name]), query.model);
+const PARTS = { predicate: "predicate", span: "argument" }; // of an argument, with their names here
+
+export function ask(main, query, { kept }) {
+  kept.marks ??= {};
+  kept.model ??= query.model;
+  const text = h("textarea", { rows: 2, required: true, "aria-label": "Text", placeholder: "Type a text, and press Enter" }, kept.text);
+  const model = select({ onchange: changeModel }, catalogue.models.map(({ name }) => [name]), kept.model);
   const [roles, preview, answer, said] = [h("div"), h("p"), h("div"), status("note")];
-  let frame = null;
-  let marks = {};
+  const chosen = () => catalogue.find(model.value);
 
   function showMarks() {
-    const names = ["predicate", "span"].filter((name) => marks[name]);
-    const hint = "Select words above, with the mouse or with Shift and the arrows, and mark them.";
-    fill(preview, names.length ? lit(text.value, names.map((name) => [marks[name], name === "span" ? 0 : 1])) : h("small", {}, hint));
+    const marks = Object.entries(PARTS).filter(([part]) => kept.marks[part]).map(([part, name]) => [kept.marks[part], name]);
+    fill(preview, marks.length ? lit(text.value, marks) : h("small", {}, "Select words above, with the mouse or with Shift and the arrows, and mark them."));
   }
 
-  function mark(name) {
+  function mark(part) {
     const before = [...text.value.slice(0, text.selectionStart)].length;
     const [, space, words] = text.value.slice(text.selectionStart, text.selectionEnd).match(/^(\s*)(.*?)\s*$/s);
-    marks[name] = words ? [before + space.length, before + space.length + [...words].length] : null;
+    kept.marks[part] = words ? [before + space.length, before + space.length + [...words].length] : null;
+    showMarks();
+  }
+
+  function showRoles() {
+    const frames = [["", "Choose…"], ...Object.keys(chosen()?.frames ?? {}).map((name) => [name])];
+    const frame = select({ onchange: () => (kept.frame = frame.value) }, frames, kept.frame);
+    const markers = Object.entries(PARTS).map(([part, name]) => button(["Mark the ", h("mark", { class: name }, name)], () => mark(part)));
+    fill(roles, chosen()?.frames && [h("div", { class: "row" }, field("Frame", frame), markers), preview]);
     showMarks();
   }
 
   function tryExample({ text: words, argument }) {
-    text.value = words;
-    marks = argument ? { predicate: argument.predicate, span: argument.span } : {};
-    if (argument) frame.value = argument.frame;
-    showMarks();
+    const { frame, ...marks } = argument ?? {};
+    Object.assign(kept, { text: (text.value = words), frame, marks });
+    showRoles();
     form.requestSubmit();
     text.focus();
   }
 
-  function showModel() {
-    const chosen = catalogue.find(model.value);
-    const frames = chosen?.frames;
-    fill(said);
-    fill(answer, welcome(chosen, tryExample));
-    frame = frames && select({}, Object.keys(frames).map((name) => [name]));
-    const marker = (name, title, colour) =>
-      button(["Mark the ", h("mark", { class: `pair${colour}` }, title)], () => mark(name));
-    fill(roles, frame && [
-      h("div", { class: "row" }, field("Frame", frame), marker("predicate", "predicate", 1), marker("span", "argument", 0)),
-      preview,
-    ]);
-    showMarks();
+  /** Show the decision that `find` gives the source of or, without one, the welcome. */
+  const show = (waiting, find) => reporting(said, waiting, async (isLatest) => {
+    fill(answer);
+    const source = await find();
+    const result = source && (await get(`v1/decisions/${source}`));
+    if (!isLatest()) return;
+    kept.source = source;
+    fill(answer, result ? [card(result), h("p", {}, h("a", { href: linkTo(result) }, "Link to this decision"))] : welcome(chosen(), tryExample));
+  });
+
+  function changeModel() {
+    Object.assign(kept, { model: model.value, frame: null, source: null });
+    showRoles();
+    show("", () => null);
   }
 
   function onsubmit(event) {
     event.preventDefault();
-    fill(answer);
-    reporting(said, "Waiting for the decision…", async () => {
-      if (frame && !(marks.predicate && marks.span)) throw new Error("Mark the predicate and the argument first.");
-      const argument = frame ? { frame: frame.value, ...marks } : null;
-      const result = await post("v1/explain", { text: text.value, model: model.value || null, argument, trees: true });
-      fill(answer, card(await stored(result)), h("p", {}, h("a", { href: linkTo(result) }, "Link to this decision")));
+    kept.source = null;
+    show("Waiting for the decision…", async () => {
+      const argument = chosen()?.frames ? { frame: kept.frame, ...kept.marks } : null;
+      if (argument && !(argument.predicate && argument.span)) throw new Error("Mark the predicate and the argument first.");
+      if (argument && !argument.frame) throw new Error("Choose the frame first.");
+      const request = { text: text.value, model: model.value || kept.model || null, argument, trees: true };
+      return sourceOf(await post("v1/explain", request).catch(noteOutage));
     });
   }
 
@@ -63,7 +74,7 @@ export function ask(main, query) {
     roles,
     h("div", { class: "row" }, model.length > 1 && field("Model", model), h("button", { class: "primary push" }, "Explain")));
   text.addEventListener("input", () => {
-    marks = {};
+    Object.assign(kept, { text: text.value, marks: {} });
     showMarks();
   });
   text.addEventListener("keydown", (event) => {
@@ -72,6 +83,7 @@ export function ask(main, query) {
     form.requestSubmit();
   });
   fill(main, h("h1", {}, "Ask"), form, said, answer);
-  showModel();
-  text.focus();
+  showRoles();
+  text.focus({ preventScroll: true });
+  return show("", () => kept.source);
 }

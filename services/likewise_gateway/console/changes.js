@@ -1,14 +1,13 @@
 // Changing a model: the effect is shown first, and only Apply makes the change.
 
 import { catalogue, post } from "./api.js";
-import { button, field, fill, h, reporting, status } from "./dom.js";
+import { button, field, fill, h, plural, reporting, status } from "./dom.js";
 import { givesSeveral, inWords, labelField, meant } from "./labels.js";
 
 const FORGOTTEN = "[forgotten]"; // as in explanation/quotations.py
 const reviewer = { token: "", name: "" }; // until the page is closed
 
 export const exampleText = ({ text, landmark }) => text || `[landmark ${landmark}]`;
-const plural = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
 
 /** What a receipt says. */
 export function effect(receipt) {
@@ -82,7 +81,7 @@ export function amend(result, { text, argument }) {
     const [label, list] = labelField({ required: !several }, model);
     const onsubmit = (event) => {
       event.preventDefault();
-      const labels = (several ? label.value.split("+") : [label.value]).map((one) => meant(one, model)).filter(Boolean);
+      const labels = (several ? label.value.split("+") : [label.value]).map((one) => meant(one, model, argument?.frame)).filter(Boolean);
       propose(place, { model, relabel: [{ text, argument, labels }] });
     };
     target.append(h("form", { class: "row", onsubmit, oninput: () => fill(place) },

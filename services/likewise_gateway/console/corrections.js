@@ -42,7 +42,7 @@ export function corrections(main, query) {
       h("span", {}, privateBadge(one), one.private && " waits for retraining · ",
         h("a", { href: linkTo(one), title: "The decision" }, one.labels.join(" + ") === one.decided_label ? "confirmed" : name(one.decided_label)),
         " → ", h("b", {}, name(one.labels.join(" + ") || "no label")), " ",
-        !one.private && answer("Never quote", one, { private: true })));
+        !one.private && answer("Never quote", one, { private: true }), " ", answer("Dismiss", one, { dismissed: true })));
     const ticked = () => boxes.filter(({ checked }) => checked).map(({ value }) => value);
     const preview = button("Preview", () => propose(place, { model, corrections: ticked() }, load), { class: "primary push", disabled: true });
     const onchange = () => {
@@ -80,5 +80,5 @@ export function corrections(main, query) {
     quoted,
     h("section", { class: "card" }, list, said, place),
     history);
-  load();
+  return load();
 }

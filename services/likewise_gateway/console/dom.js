@@ -25,14 +25,14 @@ export function select(attributes, options, chosen) {
   return h("select", attributes, options.map(option));
 }
 
-/** `text`, or a span of it, with each [[start, end], colour] marked. Offsets count code points, as JavaScript's do not. */
+/** `text`, or a span of it, with each [[start, end], a number or a class] marked. Offsets count code points, as JavaScript's do not. */
 export function lit(text, marks, [position, last] = [0, Infinity]) {
   const characters = [...text];
   const parts = [];
   for (const [[start, end], colour] of marks.toSorted((a, b) => a[0][0] - b[0][0])) {
     if (start < position || end > last) continue;
     parts.push(characters.slice(position, start).join(""));
-    parts.push(h("mark", { class: `pair${colour % 7}` }, characters.slice(start, end).join("")));
+    parts.push(h("mark", { class: typeof colour === "string" ? colour : `pair${colour % 7}` }, characters.slice(start, end).join("")));
     position = end;
   }
   return h("bdi", {}, parts, characters.slice(position, last).join(""));
@@ -46,12 +46,30 @@ export function suggesting(attributes, options) {
   return [h("input", { list: id, autocomplete: "off", ...attributes }), h("datalist", { id }, options.map(([value, label]) => h("option", { value, label })))];
 }
 
-/** Say `waiting` in `place` while `work` runs, and then its result or its failure. */
+export const plural = (count, thing) => `${count.toLocaleString()} ${thing}${count === 1 ? "" : "s"}`;
+
+const latest = new WeakMap();
+
+/** Say `waiting` in `place` while `work` runs, and then its result or its failure, unless later work has begun there. */
 export async function reporting(place, waiting, work) {
+  const ticket = {};
+  const isLatest = () => latest.get(place) === ticket;
+  latest.set(place, ticket);
   fill(place, waiting);
-  try {
-    fill(place, await work());
-  } catch (error) {
-    fill(place, h("span", { class: "error" }, error.message));
-  }
+  const outcome = await work(isLatest).catch((error) => h("span", { class: "error" }, error.message));
+  if (isLatest()) fill(place, outcome);
+}
+
+/** As `reporting`, but what is asked for while it is busy is ignored. */
+export function oneAtATime(place) {
+  let busy = false;
+  return (waiting, work) => busy || reporting(place, waiting, () => {
+    busy = true;
+    return work().finally(() => (busy = false));
+  });
+}
+
+/** Run `work` every two seconds until the view is left. A failure is for the header to report. */
+export function every(signal, work) {
+  setTimeout(() => signal.aborted || work().catch(() => {}).then(() => every(signal, work)), 2000);
 }

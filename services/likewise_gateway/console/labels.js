@@ -6,10 +6,10 @@ import { suggesting } from "./dom.js";
 // A label may be called "constructor".
 const lookUp = (names, label) => (names && Object.hasOwn(names, label) ? names[label] : null);
 
-/** The [label, name] pairs of a served model, or of all. */
-export function labelsOf(name) {
+/** The [label, name] pairs of a served model, or of all. New labels are those that only feedback has given. */
+export function labelsOf(name, withNew = false) {
   const models = catalogue.models.filter((model) => !name || model.name === name);
-  return [...new Map(models.flatMap(({ labels, names }) => labels.map((label) => [label, lookUp(names, label) ?? label])))];
+  return [...new Map(models.flatMap(({ labels, new_labels: given, names }) => [...labels, ...(withNew ? given : [])].map((label) => [label, lookUp(names, label) ?? label])))];
 }
 
 /** As the decision names it or else, as for a decision by an earlier release, as its model does now. */
@@ -24,15 +24,27 @@ export const givesSeveral = (result) => result.explanation.threshold != null;
 /** The labels of a decision or of a citation, in words. An earlier release recorded only one. */
 export const namesOf = (result, { label, labels } = result) => (labels ?? [label]).map((one) => nameOf(result, one)).join(" + ") || "no label";
 
-/** The label that was meant by typing a label or a display name. */
-export function meant(typed, model) {
-  const [words, known] = [typed.trim(), labelsOf(model)];
-  const named = known.filter(([, name]) => name.toLowerCase() === words.toLowerCase());
-  return named.length === 1 && !known.some(([label]) => label === words) ? named[0][0] : words;
+const bare = (words) => words.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, " ").trim();
+
+/** The label that was meant by typing a label or a display name, whatever the case, or else the words themselves. */
+export function meant(typed, model, frame) {
+  const words = typed.trim().replace(/\s+/g, " ");
+  const tests = [([label]) => label === words, ([label]) => bare(label) === bare(words), ([, name]) => bare(name) === bare(words), ([label]) => frame && bare(label) === bare(`${frame}.${words}`)];
+  const fitting = [labelsOf(model), labelsOf(model, true)].flatMap((known) => tests.map((test) => known.filter(test)));
+  return fitting.find((found) => found.length === 1)?.[0][0] ?? words;
 }
 
-/** A text field that suggests a model's labels by name. Read it through `meant`. */
+/** The label to save for a result. A new one has to be confirmed, since it is more often a slip. */
+export function confirmed(typed, { model: { name }, argument }) {
+  const label = meant(typed, name, argument?.frame);
+  if (!label) throw new Error("Type a label.");
+  const isKnown = labelsOf(name, true).some(([known]) => known === label);
+  if (isKnown || confirm(`The model ${name} has no label "${label}". Save it as a new label?`)) return label;
+  throw new Error(`Not saved, since "${label}" is not a known label.`);
+}
+
+/** A text field that suggests a model's labels by name. Read it through `meant`. With `except`, only those that the model gives. */
 export function labelField(attributes, model, except) {
-  const options = labelsOf(model).filter(([label]) => label !== except);
+  const options = labelsOf(model, except === undefined).filter(([label]) => label !== except);
   return suggesting(attributes, options.map(([label, name]) => (name !== label && meant(name, model) === label ? [name, label] : [label])));
 }

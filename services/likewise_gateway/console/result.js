@@ -1,13 +1,13 @@
-// How a decision or a rejection is shown, and how a person answers it.
+// How a decision or a rejection is shown.
 
-import { give, linkTo, post, ranked, sourceOf } from "./api.js";
-import { button, field, fill, h, reporting, status, when } from "./dom.js";
-import { chart, citations, hints, isSparse, pairs, quoted } from "./evidence.js";
-import { givesSeveral, labelField, meant, nameOf, namesOf } from "./labels.js";
+import { post, ranked, sourceOf } from "./api.js";
+import { button, field, fill, h, lit, reporting, status } from "./dom.js";
+import { chart, citations, hints, isSparse, pairs } from "./evidence.js";
+import { feedbackForm, givenSoFar } from "./feedback.js";
+import { givesSeveral, labelField, labelsOf, meant, nameOf, namesOf } from "./labels.js";
 import { message } from "./message.js";
 import { percent, sureness } from "./percents.js";
-import { markBox, privateBadge } from "./privacy.js";
-import { labelChoice } from "./several.js";
+import { privateBadge } from "./privacy.js";
 import { sentences } from "./tree.js";
 
 const STYLES = {
@@ -15,25 +15,31 @@ const STYLES = {
   multiplicative: "The sentence quotes several examples",
   contrastive: "The sentence also quotes an example of a rival label, if one matters",
 };
-const RATINGS = { "V.Good": "Very good", Good: "Good", Weak: "Weak", Bad: "Bad", Incoherent: "Incoherent" };
 
 export function badge(result) {
-  if (result.code) return h("span", { class: "badge rejected" }, "rejected");
+  if (result.code) return h("span", { class: "badge rejected" }, `rejected: ${result.code.replaceAll("_", " ")}`);
   return h("bdi", { class: `badge${result.abstained ? " unsure" : ""}` }, namesOf(result), result.abstained && "? not sure");
 }
 
-export function line(result) {
-  const text = h("bdi", { class: "clip" }, result.text ?? (result.payload || result.message));
-  const outcome = h("span", {}, privateBadge(result), result.private && " ", badge(result), !result.code && !givesSeveral(result) && h("small", {}, ` ${percent(result.confidence)}`));
-  return h("li", {}, h("a", { href: linkTo(result) }, h("small", { class: "stamp" }, when(result.time), h("br"), result.id === sourceOf(result) ? result.model?.name : result.id), text, outcome));
+/** Of a decision, or of the request that a rejection carries. */
+export function textOf({ text, payload, payload_encoding: encoding }) {
+  if (text != null) return text;
+  if (encoding === "base64") return "(not text)";
+  try {
+    const request = JSON.parse(payload);
+    return (typeof request.text === "string" ? request.text.trim() : payload) || "(no text)";
+  } catch {
+    return payload?.trim() || "(no text)";
+  }
 }
 
 function role({ text, argument: { frame, predicate, span } }) {
-  return ["The argument ", quoted(text, span), " of the predicate ", quoted(text, predicate), `, in the frame ${frame}`];
+  const marked = (own, kind) => lit(text, [[own, kind]], own);
+  return ["The argument ", marked(span, "argument"), " of the predicate ", marked(predicate, "predicate"), `, in the frame ${frame}`];
 }
 
 /** The decision and its reasons. A word of the text has one colour, which its partners share. */
-export function reasons(result) {
+export function reasons(result, underText) {
   const spans = [...new Map(citations(result).flatMap(pairs).map(({ span }) => [span[0], span])).values()];
   const colour = (span) => spans.findIndex((other) => other[0] === span[0]);
   // A sparse model's runners-up are in its evidence. Its other scores are only doubt, spread evenly.
@@ -44,28 +50,31 @@ export function reasons(result) {
       !givesSeveral(result) && nameOf(result) !== result.label && h("code", { class: "soft", title: "The label as programs get it" }, result.label),
       !givesSeveral(result) && h("b", {}, result.abstained ? "best guess" : sureness(result.confidence), `, ${percent(result.confidence)}`),
       others.length > 0 && h("small", {}, "next: ", others.map(([label, score]) => `${nameOf(result, label)} ${percent(score)}`).join(" · ")),
-      privateBadge(result)),
+      privateBadge(result),
+      h("small", { class: "push", title: `Version ${result.model.id}` }, "by ", h("bdi", {}, result.model.name))),
     message(result, spans.map((span, i) => [span, i]), citations(result).map((one) => one.passage).filter(Boolean)),
     result.argument && h("p", { class: "soft" }, role(result)),
     result.truncated && h("p", { class: "soft" }, "The text was truncated, so the decision rests on part of it."),
+    givenSoFar(result),
+    underText,
     h("p", { class: "why" }, result.explanation.text),
     chart(result, colour),
     hints(result),
   ];
 }
 
-/** The same question again, which is a new request. */
-function askAgain(result, changes) {
+/** The same question again. That is a new request, so it names the `original`, and the lists leave it out. */
+function askAgain(original, result, changes) {
   const { text, argument, model, explanation } = result;
-  const meta = { asked_again: result.meta?.asked_again ?? sourceOf(result) };
+  const meta = { asked_again: sourceOf(original) };
   const about = explanation.accepted || explanation.about === result.label ? null : explanation.about;
   return post("v1/explain", { text, argument, model: model.name, style: explanation.style, about, meta, ...changes });
 }
 
-function trees(result) {
+function trees(original, result) {
   const place = status();
   const draw = async () => {
-    const full = result.tree ? result : await askAgain(result, { trees: true });
+    const full = result.tree ? result : await askAgain(original, result, { trees: true });
     if (full.code) throw new Error(full.message);
     return [
       full.model.id !== result.model.id && "The model has changed since, so these are the examples that it cites now.",
@@ -76,62 +85,37 @@ function trees(result) {
   return h("details", { ontoggle }, h("summary", {}, "Dependency trees"), place);
 }
 
-/** A label corrects the decision itself, but a rating is of the explanation that is `shown()`. */
-function feedback(result, shown, onmarked) {
-  const [said, marked] = [status(), status()]; // apart, so that a saved label hides no failed mark
-  const choice = givesSeveral(result) && labelChoice(result);
-  const [label, list] = labelField({ required: !choice, maxlength: 200 }, result.model.name);
-  const secret = markBox(result, (...work) => reporting(marked, ...work), onmarked);
-  const save = (of, verdict, thanks) => reporting(said, "Saving…", () => give(of, verdict).then(() => thanks));
-  const onsubmit = (event) => {
-    event.preventDefault();
-    const right = meant(label.value, result.model.name);
-    if (!choice) return save(result, { label: right }, `Saved: the right label is ${nameOf(result, right)}.`);
-    choice.add(right);
-    label.value = "";
-    save(result, { labels: choice.labels() }, `Saved: ${namesOf(result, { labels: choice.labels() })}.`);
-  };
-  const rate = ([rating, name]) => button(name, () => save(shown(), { rating }, `Saved: ${name.toLowerCase()}.`));
-  return h("details", {},
-    h("summary", {}, "Correct or rate"),
-    choice && [h("small", {}, "The labels that apply"), choice.element],
-    h("form", { class: "row", onsubmit },
-      field(choice ? "Another label" : "The right label", [label, list]),
-      h("label", { class: "check" }, secret, "Never quote this text"),
-      h("button", {}, choice ? "Save labels" : "Save label")),
-    h("div", { class: "row", role: "group", "aria-label": "Rate the explanation" },
-      h("label", { class: "check" }, "The explanation is"), Object.entries(RATINGS).map(rate)),
-    marked, said);
-}
-
 /** A whole result, with the means to question it. */
 export function card(original) {
   if (original.code) {
     return h("section", { class: "card" },
-      h("div", { class: "row first" }, badge(original), h("code", {}, original.code), privateBadge(original)),
+      h("div", { class: "row first" }, badge(original), privateBadge(original)),
+      h("p", { class: "text" }, h("bdi", {}, textOf(original))),
       h("p", {}, original.message),
-      original.payload && h("p", { class: "text soft" }, original.payload));
+      original.payload && h("details", {}, h("summary", {}, "The request as it was sent"), h("p", { class: "text long soft" }, original.payload)));
   }
   const [body, drawing, said] = [h("div"), h("div"), status()];
   let shown;
-  const change = (changes) => reporting(said, "Asking…", async () => {
-    const result = await askAgain(shown, { trees: true, ...changes });
+  const change = (changes) => reporting(said, "Asking…", async (isLatest) => {
+    const known = labelsOf(original.model.name);
+    if (changes.about && known.length && !known.some(([own]) => own === changes.about)) throw new Error(`The model has no label "${changes.about}".`);
+    const result = await askAgain(original, shown, { trees: true, ...changes });
     if (result.code) throw new Error(result.message);
-    show(result);
+    if (isLatest()) show(result);
     return result.model.id !== original.model.id && "The model has changed since. This is what it says now.";
   });
   const styles = Object.entries(STYLES).map(([style, title]) => button(style, () => change({ style }), { title }));
   const [label, list] = labelField({}, original.model.name, original.label);
-  const showReasons = () => fill(body, reasons({ ...shown, private: original.private }));
+  const showReasons = () => fill(body, reasons({ ...shown, private: original.private, feedback: original.feedback }));
   const show = (result) => {
     shown = result;
     showReasons();
-    fill(drawing, trees(result));
+    fill(drawing, trees(original, result));
     for (const one of styles) one.ariaPressed = one.textContent === result.explanation.style;
   };
   const onsubmit = (event) => {
     event.preventDefault();
-    change({ about: meant(label.value, original.model.name) || null });
+    change({ about: meant(label.value, original.model.name, original.argument?.frame) || null });
   };
   show(original);
   return h("section", { class: "card" },
@@ -142,5 +126,5 @@ export function card(original) {
         h("small", {}, "Style of the sentence"), h("div", { class: "row first" }, styles)),
       h("div", { class: "push" }, field("Why not this label?", [label, list])),
       h("button", {}, "Ask why")),
-    said, drawing, feedback(original, () => shown, showReasons));
+    said, drawing, feedbackForm(original, showReasons));
 }

@@ -1,110 +1,130 @@
 // The queue of abstentions, to be corrected by keyboard.
 
-import { address, catalogue, get, give, ranked, stored } from "./api.js";
-import { button, field, fill, h, reporting, status } from "./dom.js";
+import { catalogue, download, get, ranked, sourceOf } from "./api.js";
+import { button, every, field, fill, h, oneAtATime, select, status } from "./dom.js";
 import { isSparse } from "./evidence.js";
-import { givesSeveral, labelField, meant, nameOf, namesOf } from "./labels.js";
+import { answer, rightLabels } from "./feedback.js";
+import { count } from "./filters.js";
+import { confirmed, givesSeveral, labelField, nameOf, namesOf } from "./labels.js";
 import { percent } from "./percents.js";
+import { go } from "./place.js";
 import { markBox } from "./privacy.js";
 import { reasons } from "./result.js";
 import { labelChoice } from "./several.js";
 
-export function review(main, _, signal) {
-  const [place, said, count] = [h("div"), status(), h("span", { class: "soft push" })];
-  const queue = [];
-  let next; // null once the last page is in
-  let position = 0;
-  let keys = {};
-  let busy = false;
+const question = ({ model, text, argument }) => JSON.stringify([model.name, text.toLowerCase().split(/\s+/).filter(Boolean), argument]);
 
-  async function go(step) {
-    while (position + step >= queue.length && next !== null) {
-      const page = await get("v1/decisions", { abstained: true, corrected: false, before: next });
-      queue.push(...page.results.filter((result) => !result.meta?.asked_again));
-      next = page.next;
+export function review(main, { model }, { signal, kept }) {
+  const [place, said, left] = [h("div"), status(), h("span", { class: "soft push" })];
+  const wanted = { abstained: true, reviewed: false, follow_up: false, for_model: model };
+  const seen = (kept.seen ??= []); // sources
+  const asked = new Set(); // so that skipping a text skips its equals
+  const act = oneAtATime(said); // or a second key press would label the next text unseen
+  let keys = {};
+  kept.position ??= 0;
+
+  /** The newest that waits and has not been shown. */
+  async function unseen() {
+    for (let before; before !== null;) {
+      const page = await get("v1/decisions", { ...wanted, before });
+      const found = page.results.find((one) => !seen.includes(sourceOf(one)) && !asked.has(question(one)));
+      if (found) return found;
+      before = page.next;
     }
-    position = Math.max(0, Math.min(queue.length, position + step));
-    const result = queue[position];
-    // The same text may have been marked since the page was loaded.
-    if (result) result.private ||= (await stored(result).catch(() => result)).private;
-    if (!signal.aborted) show(result);
   }
 
-  /** One thing at a time: a second key press must not label the next text unseen. */
-  const act = (waiting, work) => busy || reporting(said, waiting, () => {
-    busy = true;
-    return work().finally(() => (busy = false));
-  });
-  const move = (step) => act("", () => go(step));
-
-  function show(result) {
-    keys = { j: () => move(1), k: () => move(-1) };
-    const left = queue.filter((one) => !one.saved).length;
-    fill(count, queue.length > 0 && `${left}${next ? "+" : ""} left`);
-    if (!result) {
-      const words = left ? "That was the last one. Press K to go back." : "Nothing to review. Texts that a model is not sure of appear here.";
-      return fill(place, h("div", { class: "card note" }, words));
+  async function step(by) {
+    const position = Math.max(0, Math.min(seen.length, kept.position + by));
+    const source = seen[position];
+    const [result, waiting] = await Promise.all([source ? get("v1/decisions", { source }).then(({ results }) => results[0]) : unseen(), count(wanted)]);
+    if (source && !result) { // it has been erased since
+      seen.splice(position, 1);
+      return step(by);
     }
-    const body = h("div", {}, reasons(result));
-    const secret = markBox(result, act, () => fill(body, reasons(result)));
-    const choice = givesSeveral(result) && labelChoice(result, true);
+    if (result && !source) seen.push(sourceOf(result));
+    kept.position = position;
+    fill(left, waiting > 0 && `${waiting.toLocaleString()} left`);
+    keys = { j: () => act("", () => step(1)), k: () => act("", () => step(-1)) };
+    if (signal.aborted) return;
+    fill(place, result ? sheet(result) : end(waiting));
+    if (by) scrollTo(0, 0);
+    main.parentElement.focus({ preventScroll: true });
+  }
+
+  const key = (letter, name, more) => button([h("kbd", {}, letter.toUpperCase()), ` ${name}`], () => keys[letter](), more);
+  const end = (waiting) => h("div", { class: "card note" },
+    h("p", {}, waiting ? "Only those that you skipped are left." : "Nothing to review. Texts that a model is not sure of appear here."),
+    seen.length > 0 && key("k", "Back"), " ", waiting > 0 && button("Start again", () => go("review", { model })));
+
+  function sheet(result) {
+    asked.add(question(result));
+    const [body, right] = [h("section", { class: "card" }), rightLabels(result)];
+    const showReasons = () => fill(body, reasons(result, controls));
+    const secret = markBox(result, act, showReasons);
+    const choice = givesSeveral(result) && labelChoice(result, right, true);
     const [other, list] = labelField({ required: !choice, maxlength: 200 }, result.model.name);
+    /** `verdict` is a function, since asking about a new label may cancel it. */
     const save = (verdict) => act("Saving…", async () => {
-      await give(result, verdict);
-      result.saved = verdict.labels ?? verdict.label;
-      await go(1);
-      return `Saved as ${namesOf(result, verdict)}. Press K to go back.`;
+      const given = verdict();
+      await answer(result, given);
+      await step(1);
+      return `${given.dismissed ? "Dismissed" : `Saved as ${namesOf(result, given)}`}, with any equal texts. Press K to go back.`;
     });
-    const choices = choice ? choice.element : ranked(result).map(([label, score], i) => {
-      keys[i + 1] = () => save({ label });
-      const scored = !isSparse(result) || result.explanation.evidence.some((one) => one.label === label); // the rest tie
-      const name = [h("kbd", {}, i + 1), " ", h("bdi", {}, nameOf(result, label)), scored && h("small", {}, ` ${percent(score)}`)];
-      return button(name, keys[i + 1], { "aria-pressed": String(label === result.saved) });
-    });
-    Object.assign(keys, { l: () => other.focus(), p: () => secret.click() });
-    const onsubmit = (event) => {
-      event.preventDefault();
-      const label = meant(other.value, result.model.name);
-      if (!choice) return save({ label });
-      choice.add(label);
+    const addTyped = () => {
+      if (other.value.trim()) choice.add(confirmed(other.value, result));
       other.value = "";
     };
+    const offered = [...new Map([...ranked(result), ...(right ?? []).map((label) => [label, result.scores[label]])])];
+    const choices = choice ? choice.element : h("div", { class: "row first" }, offered.map(([label, score], i) => {
+      keys[i + 1] = () => save(() => ({ label }));
+      const scored = score && (!isSparse(result) || result.explanation.evidence.some((one) => one.label === label)); // the rest tie
+      const name = [h("kbd", {}, i + 1), " ", h("bdi", {}, nameOf(result, label)), scored > 0 && h("small", {}, ` ${percent(score)}`)];
+      return button(name, keys[i + 1], { "aria-pressed": String(label === right?.[0]) });
+    }));
+    Object.assign(keys, { l: () => other.focus(), p: () => secret.click(), d: () => save(() => ({ dismissed: true })) });
     if (choice) {
       for (let i = 0; i < 9; i++) keys[i + 1] = () => choice.toggle(i);
-      keys.s = () => {
-        choice.add(meant(other.value, result.model.name));
-        save({ labels: choice.labels() });
-      };
+      keys.s = () => save(() => (addTyped(), { labels: choice.labels() }));
     }
-    fill(place, h("section", { class: "card" },
-      body,
+    const onsubmit = (event) => {
+      event.preventDefault();
+      if (choice) act("", async () => addTyped());
+      else save(() => ({ label: confirmed(other.value, result) }));
+    };
+    // Straight under the text, so that both are on a small screen at once.
+    const controls = h("div", { class: "controls" },
       h("h2", {}, choice ? "The labels that apply" : "The right label"),
-      h("div", { class: "row first" }, choices),
+      choices,
       h("form", { class: "row", onsubmit },
         field(h("span", {}, h("kbd", {}, "L"), " Another label"), [other, list]),
         h("button", {}, choice ? "Add" : "Save"),
-        choice && button([h("kbd", {}, "S"), " Save"], keys.s, { class: "primary" }),
-        h("label", { class: "check" }, secret, h("kbd", {}, "P"), "Never quote this text"),
-        h("div", { class: "row first push" },
-          button([h("kbd", {}, "K"), " Back"], keys.k),
-          button([h("kbd", {}, "J"), " Skip"], keys.j)))));
-    main.focus({ preventScroll: true });
+        choice && key("s", "Save", { class: "primary" }),
+        h("label", { class: "check" }, secret, h("kbd", {}, "P"), "Never quote this text")),
+      h("div", { class: "row" }, key("k", "Back"), key("j", "Skip"), key("d", "Dismiss as junk")));
+    return showReasons();
   }
 
   addEventListener("keydown", (event) => {
-    const typing = event.target.matches("input:not([type=checkbox])");
-    if (typing && event.key === "Escape") main.focus();
+    const typing = event.target.matches("input:not([type=checkbox]), select");
+    if (typing && event.key === "Escape") main.parentElement.focus();
     const action = keys[event.key.toLowerCase()];
     if (!action || typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action();
   }, { signal });
+  every(signal, async () => {
+    if (kept.position >= seen.length && (await unseen())) await act("", () => step(0));
+  });
 
-  const file = (model) => h("a", { href: address("v1/feedback/export", { model }) }, model ?? "download");
-  const files = catalogue.models.length ? catalogue.models.map(({ name }, i) => [i ? " · " : "", file(name)]) : file();
+  const [names, told] = [catalogue.models.map(({ name }) => name), status()];
+  const file = (name) => button(name ?? "Download", () => oneAtATime(told)("Exporting…", () => download("v1/feedback/export", { model: name }, "corrections.jsonl").catch((error) => {
+    throw error.status === 422 && name ? new Error(`${name} has no corrections yet.`) : error;
+  })), { class: "small" });
+  const picker = select({ "aria-label": "Model", onchange: ({ target }) => go("review", { model: target.value }) }, [["", "All models"], ...names.map((name) => [name])], model);
   fill(main,
-    h("div", { class: "row first" }, h("h1", {}, "Review"), count),
-    place, said,
-    h("p", { class: "soft" }, "Corrections, as a file for ", h("code", {}, "likewise train"), ": ", files));
-  act("Loading…", () => go(0));
+    h("div", { class: "row first" }, h("h1", {}, "Review"), left, names.length > 1 && picker),
+    h("div", { class: "said" }, said), place,
+    h("div", { class: "row" }, h("small", {}, "Corrections, as a file for ", h("code", {}, "likewise train"), ":"), names.length ? names.map(file) : file()),
+    told);
+  return act("Loading…", () => step(0));
 }

@@ -4,9 +4,9 @@ import { ranked } from "./api.js";
 import { button, fill, h } from "./dom.js";
 import { nameOf } from "./labels.js";
 
-/** A button for each likely label, pressed if it applies. With `keyed`, each shows its number. */
-export function labelChoice(result, keyed = false) {
-  const chosen = new Set(result.saved ?? result.labels);
+/** A button for each likely label, pressed if it applies or is among the `right` ones. With `keyed`, each shows its number. */
+export function labelChoice(result, right, keyed = false) {
+  const chosen = new Set(right ?? result.labels);
   const offered = [...new Set([...ranked(result).map(([label]) => label), ...chosen])];
   const element = h("div", { class: "row first", role: "group", "aria-label": "The labels that apply" });
   const toggle = (i) => {

@@ -12,7 +12,7 @@ export function welcome(model, onpick) {
   const names = labelsOf(model.name).map(([, name]) => name);
   const offers = h("div");
   const offer = (example) => {
-    const marks = example.argument ? [[example.argument.span, 0], [example.argument.predicate, 1]] : [];
+    const marks = example.argument ? [[example.argument.span, "argument"], [example.argument.predicate, "predicate"]] : [];
     return button(lit(example.text, marks), () => onpick(example));
   };
   get("v1/examples", { model: model.name }).then((examples) => {

@@ -90,7 +90,9 @@ def routes(trail: Trail, link: Link) -> APIRouter:
     @router.get("/count")
     def count(wanted: Annotated[Counting, Query()]) -> Count:
         """How many results a search finds."""
-        return Count(count=trail.count(wanted, wanted.after, 2**63 - 1 if wanted.before is None else wanted.before))
+        return Count(
+            count=trail.count(wanted, wanted.after, 2**63 - 1 if wanted.before is None else wanted.before)
+        )
 
     @router.get("/overview")
     def overview(period: Annotated[Period, Query()]) -> Overview:

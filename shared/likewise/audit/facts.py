@@ -73,5 +73,5 @@ def _asked(rejection: Rejection, served: Sequence[str]) -> tuple[str, bool]:
         request = json.loads(rejection.payload or "")
         named, follow_up = request.get("model"), FOLLOW_UP in (request.get("meta") or ())
     if rejection.code == "unknown_model" or named in served:
-        return named if named in served else "", follow_up
+        return str(named) if named in served else "", follow_up
     return served[0] if served else "", follow_up

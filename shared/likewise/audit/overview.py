@@ -22,7 +22,7 @@ MOST_PARTS, LISTED = 60, 10
 
 class Period(BaseModel, extra="forbid"):
     model: str | None = Field(None, description="A model's name. Default: all")
-    since: datetime | None = Field(None, description="Default: the first result")
+    since: datetime | None = Field(None, description="Default, and at the earliest: the first result")
     until: datetime | None = Field(None, description="Exclusive. Default: now")
     utc_offset: int = Field(
         0, ge=-1_440, le=1_440, description="Of the hours and days to count by, in minutes"
@@ -129,8 +129,7 @@ def _edges(database: sqlite3.Connection, period: Period) -> list[float]:
     """At round times, apart from the first and the last."""
     since, until = Filter(since=period.since, until=period.until).period()
     until = min(until, math.ceil(time.time()))
-    if not period.since:
-        since = math.floor(database.execute("SELECT min(time) FROM results").fetchone()[0] or until - HOUR)
+    since = max(since, math.floor(database.execute("SELECT min(time) FROM results").fetchone()[0] or until))
     since, shift = min(max(since, 0), until := max(until, 0)), 60 * period.utc_offset
     step = next((s for s in STEPS if until - since <= s * MOST_PARTS), 365 * DAY)
     first = (math.floor((since + shift) / step) + 1) * step - shift

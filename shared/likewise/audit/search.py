@@ -88,7 +88,9 @@ class Filter(BaseModel, extra="forbid"):
         return {sql: value for sql, value in conditions.items() if value is not None}
 
 
-def plan(database: sqlite3.Connection, wanted: Filter, after: int, before: int) -> tuple[str, str, dict[str, Any]]:
+def plan(
+    database: sqlite3.Connection, wanted: Filter, after: int, before: int
+) -> tuple[str, str, dict[str, Any]]:
     """The tables, the column to order by, and the conditions."""
     if wanted.since or wanted.until:
         span = "SELECT min(seq), max(seq) FROM results WHERE time >= ? AND time < ?"

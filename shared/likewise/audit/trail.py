@@ -71,7 +71,10 @@ class Trail:
         self._idle.execute("SELECT 1 FROM positions").fetchall()
 
     def write(
-        self, arrivals: Sequence[Arrival], positions: Mapping[tuple[str, int], Position], served: Sequence[str] = ()
+        self,
+        arrivals: Sequence[Arrival],
+        positions: Mapping[tuple[str, int], Position],
+        served: Sequence[str] = (),
     ) -> None:
         """In one transaction, so that an offset is never ahead of its rows.
 
@@ -171,7 +174,9 @@ class Trail:
 
     def labels_given(self, model: str) -> set[str]:
         """By feedback."""
-        query = "SELECT json FROM feedback WHERE rowid IN (SELECT min(rowid) FROM feedback {} GROUP BY labels)"
+        query = (
+            "SELECT json FROM feedback WHERE rowid IN (SELECT min(rowid) FROM feedback {} GROUP BY labels)"
+        )
         with self._database() as database:
             rows = database.execute(query.format("WHERE model = ? AND labels NOT NULL"), [model])
             given = [Feedback.model_validate_json(body) for (body,) in rows]
@@ -245,7 +250,9 @@ def _insert(database: sqlite3.Connection, arrival: Arrival, served: Sequence[str
             note_feedback(database, _source(message.source), message)
         return
     result = _source(message.source), _time(arrival), getattr(message, "confidence", None)
-    added = database.execute("INSERT OR IGNORE INTO results (source, time, confidence) VALUES (?, ?, ?)", result)
+    added = database.execute(
+        "INSERT OR IGNORE INTO results (source, time, confidence) VALUES (?, ?, ?)", result
+    )
     if added.rowcount and added.lastrowid:
         erasing.add_body(database, added.lastrowid, message, key, body)
         note_result(database, added.lastrowid, message, served)

@@ -99,7 +99,9 @@ class Report:
             "joined": joined,
             "brief": _brief,
         }
-        blamed = [(self._model.landmarks[i], i, record) for i, record in self._records.items() if record.wrong]
+        blamed = [
+            (self._model.landmarks[i], i, record) for i, record in self._records.items() if record.wrong
+        ]
         doubtful = self._doubtful()
         blamed.sort(key=lambda one: (one[1] not in doubtful, -one[2].wrong.total(), one[2].right))
         overconfidence = fmean(confidence - right for confidence, _, right, _ in self._outcomes)
