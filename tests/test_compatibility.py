@@ -10,6 +10,7 @@ import pytest
 
 import likewise
 from likewise import Decision, Rejection, Request
+from likewise.audit.overview import Period
 from likewise.audit.search import Filter
 from likewise.audit.trail import Trail
 from likewise.core.messages import Feedback
@@ -30,6 +31,7 @@ FORMAT_1 = ROOT / "tests/fixtures/format-1"
 FORMAT_2 = ROOT / "tests/fixtures/format-2"
 FORMAT_3 = ROOT / "tests/fixtures/format-3"  # of the audit trail only
 FORMAT_4 = ROOT / "tests/fixtures/format-4"  # of the audit trail, with the first orders and forgotten texts
+FORMAT_5 = ROOT / "tests/fixtures/format-5"  # of the audit trail only
 STUDENT = ROOT / "tests/fixtures/format-2-student"  # of a tiny encoder that was not pretrained
 SEVERAL = ROOT / "tests/fixtures/format-2-several"  # with a lexicon
 
@@ -85,7 +87,7 @@ def test_private_messages_are_answered_from_the_store(folder, kind):
     assert (jobs[0].source, jobs[0].meta) == (DECISION.source, DECISION.meta)
 
 
-@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4], ids=["1", "2", "3", "4"])
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5], ids=list("12345"))
 def test_the_audit_trail_opens_and_is_searched(tmp_path, folder):
     (tmp_path / "audit").write_bytes((folder / "audit.sqlite3").read_bytes())
     trail = Trail(tmp_path / "audit")
@@ -96,7 +98,13 @@ def test_the_audit_trail_opens_and_is_searched(tmp_path, folder):
     assert trail.positions() == {("likewise.explanations", 0): (0, 1)}
     assert found["private"] == (folder != FORMAT_1)
     assert trail.search(Filter(quote=DECISION.explanation.citations[0].text), 9) == [found]
-    assert [one.id for one in trail.changes()] == ["change-1"] * (folder == FORMAT_4)
+    assert [one.id for one in trail.changes()] == ["change-1"] * (folder in (FORMAT_4, FORMAT_5))
+    figures = trail.overview(Period(model=DECISION.model.name))
+    assert (figures.total.answered + figures.total.abstained, figures.total.rejected, figures.corrected) == (
+        1,
+        1,
+        1,
+    )
 
 
 @pytest.mark.parametrize("kind", [Order, Receipt])

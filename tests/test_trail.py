@@ -8,6 +8,7 @@ import pytest
 
 from likewise import LikewiseError
 from likewise.audit import formats
+from likewise.audit.overview import Period
 from likewise.audit.search import Filter, searchable
 from likewise.audit.trail import Arrival, Trail
 from likewise.core.messages import Feedback, Source
@@ -120,14 +121,13 @@ def test_long_names_in_meta_are_not_multiplied(starter):
 def test_chinese_and_japanese_words_are_found_also_in_an_earlier_trail(starter, tmp_path, monkeypatch):
     texts = ["我的银行卡丢了", "カードをなくしました", "银色的行李ABC"]
     arrivals = [arrival(one, n) for n, one in enumerate(starter.explain(texts))]
-
-    def add_unspaced(database, seq, result, key, body):
-        database.execute("INSERT INTO bodies VALUES (?, ?, '', ?, ?)", (seq, result.text, key, body))
-
     with monkeypatch.context() as earlier:
         earlier.setattr(formats, "STEPS", formats.STEPS[:2])
-        earlier.setattr("likewise.audit.erasing.add_body", add_unspaced)
-        Trail(tmp_path / "old").write(arrivals, {})
+        Trail(tmp_path / "old")
+    with sqlite3.connect(tmp_path / "old") as database:
+        for seq, (decision, body, *_) in enumerate(arrivals, start=1):
+            database.execute("INSERT INTO results VALUES (?, ?, 0, 1)", (seq, seq))
+            database.execute("INSERT INTO bodies VALUES (?, ?, '', NULL, ?)", (seq, decision.text, body))
     (new := Trail(tmp_path / "new")).write(arrivals, {})
     for trail in (Trail(tmp_path / "old"), new):
         found = [
@@ -143,3 +143,33 @@ def test_a_decision_is_found_by_the_words_that_it_quotes(starter, tmp_path):
     cited = decisions[0].explanation.evidence[0].text
     assert [one["id"] for one in trail.search(Filter(quote=cited), 9)] == ["0"]
     assert not trail.search(Filter(quote="Zzyzx"), 9) + trail.search(Filter(text=cited), 9)
+
+
+def test_a_mark_that_is_taken_back_leaves_one_made_on_another_decision(tmp_path):
+    def on(offset, **changes):
+        one = marking("A secret").message
+        source, id = one.source.model_copy(update={"offset": offset}), f"{offset}{changes}"
+        one = one.model_copy(update={"id": id, "source": source, **changes})
+        return Arrival(one, one.model_dump_json(), None, 0)
+
+    trail, undo = Trail(tmp_path / "a"), {"private": False, "unmark": True}
+    trail.write([on(1), on(2), on(1, **undo)], {})
+    assert trail.marks() == [Mark.of("A secret")]
+    trail.write([on(2, **undo), on(2)], {})  # the second is a duplicate
+    assert not trail.marks()
+
+
+def test_the_overview_counts_by_local_day_and_marks_a_rollback(starter, tmp_path):
+    trail, decision = Trail(tmp_path / "a"), starter.explain("Where is Oslo?")
+    other = decision.model_copy(update={"model": decision.model.model_copy(update={"id": "other"})})
+    days = {decision.model.id: 29, "other": 15}
+    trail.write(
+        [arrival(decision, 1, 29), arrival(other, 2, 15), arrival(other, 3, 14), arrival(decision, 4, 1)], {}
+    )
+    found = trail.overview(Period(utc_offset=330))
+    assert [one.version for one in found.versions] == [*days, decision.model.id]
+    assert {(part.since.hour, part.since.minute) for part in found.parts[1:]} == {(18, 30)}
+    assert [part.answered for part in found.parts] == [
+        trail.count(Filter(since=part.since, until=part.until)) for part in found.parts
+    ]
+    assert (found.labels, trail.overview(Period(model="none")).labels) == ({"LOC": 4}, {})

@@ -146,7 +146,14 @@ def test_a_role_is_marked_and_explained(page):
         page.get_by_label("Text").evaluate("(area, span) => area.setSelectionRange(...span)", span)
         page.get_by_role("button", name=f"Mark the {name}").click()
     page.get_by_role("button", name="Explain").click()
+    expect(page.get_by_text("Choose the frame first.")).to_be_visible()
+    page.get_by_label("Frame").select_option("Bringing")
+    page.get_by_role("button", name="Explain").click()
     expect(page.locator(".why")).to_contain_text('"to the sink" is GOAL of BRINGING in "BRING the mug')
+    expect(page.locator("section mark.argument")).to_have_text("to the sink")
+    page.get_by_label("Why not this label?").fill("THEME ")
+    page.keyboard.press("Enter")
+    expect(page.locator(".why")).to_contain_text("is not THEME")
 
 
 def test_a_published_sentence_shows_in_the_feed_and_is_found_after_a_restart(stack, page):
@@ -155,6 +162,7 @@ def test_a_published_sentence_shows_in_the_feed_and_is_found_after_a_restart(sta
     publish(stack, text="Where is Ouagadougou?", meta={"ticket": 815})
     page.get_by_role("button", name="Resume").click()
     expect(page.get_by_role("link", name="Ouagadougou")).to_have_count(1)
+    expect(page.get_by_text("Connecting…")).to_have_count(0)
     stack.child("likewise_gateway").kill()
     expect(page.get_by_text("Disconnected. Trying again")).to_be_visible()
     publish(stack, text="Who founded Antananarivo?")
@@ -183,6 +191,7 @@ def test_a_correction_by_keyboard_reaches_a_retrained_model_and_markup_stays_tex
     expect(page.locator(".text")).to_have_text(text)
     page.keyboard.press("l")
     page.keyboard.type(label)
+    page.once("dialog", lambda dialog: dialog.accept())
     page.keyboard.press("Enter")
     expect(page.get_by_text(f"Saved as {label}")).to_be_visible()
 
@@ -223,7 +232,7 @@ def test_a_tick_on_a_card_saves_by_itself_and_shows_wherever_the_text_is(stack, 
 
 def test_a_save_that_fails_does_not_look_saved_and_can_be_repeated(stack, page):
     text = "vrrp glomph snerk qwzx"
-    get(stack.port, "/v1/explain", [{"text": text}] * 2)
+    get(stack.port, "/v1/explain", {"text": text})
     card = page.context.browser.new_page(base_url=f"http://127.0.0.1:{stack.port}")
     ask(card, "Who is Thistlewood?")
     card.get_by_text("Correct or rate").click()
@@ -252,10 +261,6 @@ def test_a_save_that_fails_does_not_look_saved_and_can_be_repeated(stack, page):
     page.keyboard.press("p")
     expect(page.get_by_text("will never quote this text")).to_be_visible()
     assert exported(stack)[text].items() >= {"label": None, "private": True}.items()
-    with page.expect_response("**/v1/decisions/*"):
-        page.keyboard.press("j")  # to the other decision on the same text
-    expect(page.get_by_text("will never quote this text")).to_have_count(0)
-    expect(page.locator(".text")).to_have_text(text)
     expect(boxes[1]).to_be_checked()
 
 
@@ -276,6 +281,7 @@ def test_several_labels_are_shown_and_corrected(page):
     page.get_by_text("Correct or rate").click()
     page.get_by_role("button", name="cancel", exact=True).click()
     page.get_by_label("Another label").fill("rates")
+    page.once("dialog", lambda dialog: dialog.accept())
     page.keyboard.press("Enter")
     expect(page.get_by_text("Saved: loan + rates.")).to_be_visible()
 

@@ -74,7 +74,8 @@ FACTS = """
 
     -- A mark names the decision that it was made on, so that taking it back leaves those made on others.
     ALTER TABLE marks RENAME TO earlier_marks;
-    CREATE TABLE marks (hash TEXT, masked TEXT, source TEXT, PRIMARY KEY (hash, masked, source)) WITHOUT ROWID;
+    CREATE TABLE marks (hash TEXT, masked TEXT, source TEXT, PRIMARY KEY (hash, masked, source))
+        WITHOUT ROWID;
     INSERT INTO marks SELECT hash, masked, '' FROM earlier_marks;
     DROP TABLE earlier_marks;
     CREATE INDEX marks_by_masked ON marks (masked);

@@ -180,7 +180,7 @@ class Trail:
         with self._database() as database:
             rows = database.execute(query.format("WHERE model = ? AND labels NOT NULL"), [model])
             given = [Feedback.model_validate_json(body) for (body,) in rows]
-        return {label for one in given for label in one.labels or [one.label] if label}
+        return {label for one in given for label in one.labels or [one.label or ""] if label}
 
     def published(self, sources: Iterable[str], after: int) -> dict[str, str]:
         """The JSON of those results that are there, among the ones that arrived `after`."""
