@@ -121,7 +121,7 @@ class Report:
             draft.write_text(page, encoding="utf-8", errors="replace")
 
     def _doubtful(self) -> dict[int, str]:
-        """The landmarks whose neighbours give them the label of the texts that they misled, with that label."""
+        """The landmarks that their neighbours give the label of the texts that they misled, with it."""
         blamed = [i for i, record in self._records.items() if record.wrong.total() > record.right]
         found = suspects(self._model, blamed) if blamed and self._model.is_sparse else []
         return {
