@@ -68,7 +68,7 @@ def publish(stack, **request):
 def test_a_typed_sentence_comes_back_explained(page):
     ask(page, text := "😀 How far is it from Denver to Aspen?")
     expect(page.locator(".why")).to_contain_text("is NUMBER since it is similar to")
-    expect(page.locator(".card .first").first).to_have_text(re.compile(r"NUMBERNUM[a-z ]+, \d\d%$"))
+    expect(page.locator(".card .first").first).to_have_text(re.compile(r"NUMBERNUM[a-z ]+, \d\d%by questions$"))
     assert sum(figures(page, ".meter b")) == 100
     expect(page.get_by_text("no say")).to_have_count(0)
     expect(page.locator(".hints")).to_contain_text("Evidence: ")
@@ -252,7 +252,7 @@ def test_a_save_that_fails_does_not_look_saved_and_can_be_repeated(stack, page):
         for view, name in ((card, "Save label"), (card, "Weak"), (page, re.compile("^1 "))):
             with view.expect_response("**/v1/feedback"):
                 view.get_by_role("button", name=name).click()
-            expect(view.get_by_role("status").last).to_contain_text("Not saved.")
+            expect(view.locator(".error").last).to_contain_text("Not saved.")
         expect(page.locator("[aria-pressed=true]")).to_have_count(0)
     finally:
         broker.send_signal(signal.SIGCONT)

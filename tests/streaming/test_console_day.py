@@ -115,7 +115,7 @@ def test_back_and_reload_keep_the_place_and_a_link_holds_in_another_time_zone(st
     page.get_by_role("link", name="Link to this decision").click()
     for again in (page.go_back, page.reload):
         again()
-        expect(page.get_by_label("Text")).to_have_value("Who wrote Emma?")
+        expect(page.locator("textarea")).to_have_value("Who wrote Emma?")
         expect(page.locator(".card .first").first).to_contain_text(f"by {model}")
 
     send(stack, model, *many(130))
@@ -176,6 +176,8 @@ def test_review_settles_equal_texts_dismisses_junk_and_takes_a_mark_back(stack, 
     page.set_viewport_size({"width": 360, "height": 640})
     page.goto(f"/#/review?model={model}")
     expect(page.get_by_text("Nothing to review")).to_be_visible()
+    # An export has every model's marks, and other tests make some.
+    page.route("**/v1/feedback/export?*", lambda route: route.fulfill(status=422, json={}), times=1)
     page.get_by_role("button", name=model).click()
     expect(page.get_by_text("has no corrections yet")).to_be_visible()
     send(stack, model, JUNK[2])

@@ -7,7 +7,9 @@ export function h(tag, attributes = {}, ...children) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
   }
-  return fill(element, children);
+  // Or a long label would have to break in the middle of a word.
+  const breakable = (child) => (tag === "bdi" && typeof child === "string" ? child.split(/(?<=_)(?=[^_])/).map((part, i) => [i > 0 && h("wbr"), part]) : child);
+  return fill(element, children.map(breakable));
 }
 
 export function fill(element, ...children) {

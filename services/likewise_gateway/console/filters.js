@@ -14,7 +14,7 @@ const OUTCOMES = {
   answered: { abstained: false },
   "not sure": { abstained: true },
   corrected: { corrected: true },
-  "corrected to another label": { wrong: true },
+  wrong: { wrong: true },
   rejected: { rejected: true },
 };
 
@@ -44,7 +44,7 @@ export function filter({ model: typed, label, outcome, since, until, min_confide
 export const count = async (wanted) => (await get("v1/count", wanted)).count;
 
 export function line(result) {
-  const stamp = h("small", { class: "stamp" }, when(result.time), h("br"), result.id === sourceOf(result) ? result.model?.name : result.id);
+  const stamp = h("small", { class: "stamp" }, when(result.time), " ", h("br"), result.id === sourceOf(result) ? result.model?.name : result.id);
   const sureness = !result.code && !givesSeveral(result) && h("small", {}, percent(result.confidence));
   const outcome = h("span", { class: "outcome" }, privateBadge(result), badge(result), sureness, correctedBadge(result));
   return h("li", { "data-seq": result.seq }, h("a", { href: linkTo(result) }, stamp, h("bdi", { class: "clip" }, textOf(result)), outcome));

@@ -39,7 +39,7 @@ function chart({ parts, versions, total }, link) {
     h("div", { class: "chart" }, parts.map(column)),
     h("div", { class: "ticks" }, versions.map(tick)),
     h("div", { class: "axis" }, h("small", {}, when(total.since)), h("small", {}, when(total.until))),
-    versions.length > 0 && h("details", {}, h("summary", {}, `▲ ${plural(versions.length, "model version")}`),
+    versions.length > 0 && h("details", {}, h("summary", {}, `${plural(versions.length, "model version")}, marked ▲ above`),
       h("ul", { class: "items" }, versions.toReversed().map((one) => h("li", {}, h("a", { href: link({ model: one.version }) }, words(one)))))));
 }
 
@@ -60,7 +60,7 @@ function figures(found, model) {
   const link = (more) => hashOf("search", { model, since: total.since, until: total.until, ...more });
   const name = (labels, own = model) => h("bdi", {}, own ? inWords(own, labels) : (new Map(labelsOf()).get(labels) ?? labels));
   const tile = (title, count, outcome, note) => h("a", { class: "card", href: link({ outcome }) }, h("small", {}, title), h("b", {}, count.toLocaleString()), h("small", {}, note));
-  const outcome = "corrected to another label";
+  const outcome = "wrong";
   const example = (one) => [h("bdi", { class: "clip" }, exampleText(one)), h("small", {}, name(one.label, one.model), one.id && ` · ${one.id}`, !model && ` · ${one.model}`)];
   return [
     h("div", { class: "tiles" },

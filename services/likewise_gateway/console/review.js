@@ -2,7 +2,7 @@
 
 import { catalogue, download, get, ranked, sourceOf } from "./api.js";
 import { button, every, field, fill, h, oneAtATime, select, status } from "./dom.js";
-import { isSparse } from "./evidence.js";
+import { citations, isSparse } from "./evidence.js";
 import { answer, rightLabels } from "./feedback.js";
 import { count } from "./filters.js";
 import { confirmed, givesSeveral, labelField, nameOf, namesOf } from "./labels.js";
@@ -12,7 +12,17 @@ import { markBox } from "./privacy.js";
 import { reasons } from "./result.js";
 import { labelChoice } from "./several.js";
 
+const FEW = 8; // labels
+
 const question = ({ model, text, argument }) => JSON.stringify([model.name, text.toLowerCase().split(/\s+/).filter(Boolean), argument]);
+
+/** The [label, score] pairs to choose from. A sparse model's labels without a vote tie, so of many none is offered. */
+function offered(result, right = []) {
+  const scored = ranked(result).filter(([label]) => !isSparse(result) || result.explanation.evidence.some((one) => one.label === label));
+  const all = catalogue.find(result.model.name)?.labels ?? [];
+  const others = [...citations(result).map(({ label }) => label), ...(all.length <= FEW ? all : []), ...right];
+  return [...new Set([...scored.map(([label]) => label), ...others])].map((label) => [label, new Map(scored).get(label)]);
+}
 
 export function review(main, { model }, { signal, kept }) {
   const [place, said, left] = [h("div"), status(), h("span", { class: "soft push" })];
@@ -74,11 +84,9 @@ export function review(main, { model }, { signal, kept }) {
       if (other.value.trim()) choice.add(confirmed(other.value, result));
       other.value = "";
     };
-    const offered = [...new Map([...ranked(result), ...(right ?? []).map((label) => [label, result.scores[label]])])];
-    const choices = choice ? choice.element : h("div", { class: "row first" }, offered.map(([label, score], i) => {
+    const choices = choice ? choice.element : h("div", { class: "row first" }, offered(result, right).map(([label, score], i) => {
       keys[i + 1] = () => save(() => ({ label }));
-      const scored = score && (!isSparse(result) || result.explanation.evidence.some((one) => one.label === label)); // the rest tie
-      const name = [h("kbd", {}, i + 1), " ", h("bdi", {}, nameOf(result, label)), scored > 0 && h("small", {}, ` ${percent(score)}`)];
+      const name = [h("kbd", {}, i + 1), " ", h("bdi", {}, nameOf(result, label)), score > 0 && h("small", {}, ` ${percent(score)}`)];
       return button(name, keys[i + 1], { "aria-pressed": String(label === right?.[0]) });
     }));
     Object.assign(keys, { l: () => other.focus(), p: () => secret.click(), d: () => save(() => ({ dismissed: true })) });

@@ -16,7 +16,7 @@ from likewise.audit.search import LAST_CORRECTIONS, Filter
 from likewise.core.messages import Decision
 
 HOUR, DAY = 3_600, 86_400
-STEPS = (60, 300, 900, HOUR, 3 * HOUR, 6 * HOUR, DAY, 7 * DAY, 28 * DAY)  # seconds
+STEPS = (1, 5, 15, 60, 300, 900, HOUR, 3 * HOUR, 6 * HOUR, DAY, 7 * DAY, 28 * DAY)  # seconds
 MOST_PARTS, LISTED = 60, 10
 
 
