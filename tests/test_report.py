@@ -1,12 +1,14 @@
 """What the evaluation report concludes."""
 
+import json
 from collections import Counter
 
 import pytest
 
 import likewise
+from likewise.data.labelled import read_examples
 from likewise.evaluation.findings import findings, wilson
-from tests.support import QUICK, ROOT, questions, run
+from tests.support import ROOT, run
 
 
 def test_wilsons_interval():
@@ -22,13 +24,12 @@ def test_the_findings_say_what_went_wrong_and_what_to_do():
 
 
 def test_only_a_mislabelled_example_is_called_so(tmp_path):
-    wrong = ("How many legs does a spider have?", "LOC")
-    (tmp_path / "test.csv").write_text("text,label\nHow many legs does a spider have,NUM\n")
-    for data, held_out, count in (
-        ([*questions(300), wrong], tmp_path / "test.csv", 1),
-        (ROOT / "examples/tickets.csv", ROOT / "examples/held-out.csv", 0),
-    ):
-        model = likewise.train(data, tmp_path / "m", config=QUICK, force=True, progress=False)
-        run("evaluate", held_out, "--model", model, "--report", tmp_path / "r.html")
-        page = (tmp_path / "r.html").read_text()
-        assert (page.count("may be mislabelled"), 'id="suspects"' in page) == (count, True)
+    rows = [(one.text, one.label) for one in read_examples([ROOT / "examples/tickets.csv"])]
+    other = next(label for _, label in rows if label != rows[0][1])
+    sound = next(text for text, label in rows[1:] if label != other)
+    model = likewise.train([(rows[0][0], other), *rows[1:]], tmp_path / "m", progress=False)
+    (tmp_path / "test.json").write_text(json.dumps([rows[0], (sound, other)]))
+    run("evaluate", tmp_path / "test.json", "--model", model, "--report", tmp_path / "r.html")
+    table = (tmp_path / "r.html").read_text().split('id="suspects"')[1].split("</table>")[0].split("<tr>")[2:]
+    assert [rows[0][0] in row for row in table] == ["may be mislabelled" in row for row in table]
+    assert ("may be mislabelled" in table[0], len(table) > 1) == (True, True)

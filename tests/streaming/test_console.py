@@ -68,7 +68,9 @@ def publish(stack, **request):
 def test_a_typed_sentence_comes_back_explained(page):
     ask(page, text := "😀 How far is it from Denver to Aspen?")
     expect(page.locator(".why")).to_contain_text("is NUMBER since it is similar to")
-    expect(page.locator(".card .first").first).to_have_text(re.compile(r"NUMBERNUM[a-z ]+, \d\d%by questions$"))
+    expect(page.locator(".card .first").first).to_have_text(
+        re.compile(r"NUMBERNUM[a-z ]+, \d\d%by questions$")
+    )
     assert sum(figures(page, ".meter b")) == 100
     expect(page.get_by_text("no say")).to_have_count(0)
     expect(page.locator(".hints")).to_contain_text("Evidence: ")

@@ -8,6 +8,7 @@ import pytest
 
 import likewise
 from likewise.core.settings import Settings
+from likewise.data.labelled import read_examples
 from likewise.data.reading import Reading
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import DENSE_STARTER, ENCODER, LANDMARKS, STARTER, Model
@@ -17,7 +18,7 @@ from likewise.stages.kernel import compile_landmarks
 from likewise.teaching.edits import teaching
 from likewise.teaching.mislabels import suspects
 from likewise.teaching.revise import Target, revise
-from tests.support import run
+from tests.support import ROOT, run
 
 
 @pytest.fixture
@@ -121,3 +122,10 @@ def test_keys_that_are_taken_from_the_parent_equal_those_computed_anew(store):
     fresh, quick = (compile_landmarks(store.current("m"), 1, earlier) for earlier in ([], [parent]))
     assert (fresh.arrays["keys"] == quick.arrays["keys"]).all()
     assert list(parent.copy_keys(fresh._landmarks, fresh.arrays["keys"])) == [len(fresh.arrays["keys"]) - 1]
+
+
+def test_a_mislabel_is_found_in_a_model_that_has_learned_it_by_heart(tmp_path):
+    rows = [(one.text, one.label) for one in read_examples([ROOT / "examples/tickets.csv"])]
+    rows[0] = rows[0][0], next(label for _, label in rows if label != rows[0][1])
+    model = Model(likewise.train(rows, tmp_path / "m", progress=False))
+    assert model.landmarks[suspects(model)[0].landmark].text == rows[0][0]

@@ -1,15 +1,19 @@
 """The landmarks that their own neighbours outvote."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from likewise.core.arrays import Floats
+from likewise.core.arrays import Floats, unit
 from likewise.kernels.values import ACTIVE
 from likewise.model.folder import Model
+from likewise.network.lexicon import count_features, tf_idf
 from likewise.teaching.jury import Jury
+
+BY_HEART = 16  # epochs, after which word vectors fit even the wrong labels. Few examples get so many
+MOST_FITTED, RIDGE, MARGIN = 2_000, 0.5, 0.2
 
 
 class Suspect(NamedTuple):
@@ -31,7 +35,36 @@ def suspects(model: Model, among: Sequence[int] | None = None) -> list[Suspect]:
             voters = peers.landmarks.tolist()
             nearest = next((j for j in voters if records[j].label == voted), voters[0])
             found.append(Suspect(i, voted, nearest, round(_doubt(jury, i, scores), 4)))
+    if model.manifest.training.epochs > BY_HEART and len(records) <= MOST_FITTED and not model.frames:
+        others = set(among).difference(one.landmark for one in found)
+        found += (
+            one
+            for one in _untrained_view(model)
+            if one.landmark in others and sizes[records[one.landmark].label] > 1
+        )
     return sorted(found, key=lambda one: -one.doubt)
+
+
+def _untrained_view(model: Model) -> Iterator[Suspect]:
+    """By ridge regression on words and topics, which no label has shaped, with each landmark left out."""
+    if (classes := model.landmark_classes).ndim == 2:
+        return
+    instances, labels = model.read_instances(), np.eye(len(model.labels))[classes]
+    counts = [count_features(one.parse) for one in instances]
+    keys, seen = np.unique(np.concatenate([[0], *(one.keys for one in counts)]), return_counts=True)
+    idf = 1 + np.log((1 + len(counts)) / (1 + seen))
+    shared, words = seen > 1, np.zeros((len(counts), (seen > 1).sum()), np.float32)
+    for row, (places, values) in zip(words, (tf_idf(one, keys, idf) for one in counts), strict=True):
+        row[(shared.cumsum() - 1)[places[shared[places]]]] = values[shared[places]]
+    topics = unit(np.concatenate([one.vectors["sentence"] for one in instances]).astype(np.float32))
+    kernel = (words @ words.T / 4 + topics @ topics.T).astype(np.float64)
+    np.fill_diagonal(kernel, 1.5)  # with the words that no other text has
+    inverse = np.linalg.inv(kernel + 1 + RIDGE * np.eye(len(kernel)))
+    scores = labels - inverse @ labels / inverse.diagonal()[:, None]
+    for i, (own, voted) in enumerate(zip(classes, scores.argmax(axis=1), strict=True)):
+        if (doubt := scores[i, voted] - scores[i, own] - MARGIN) > 0:
+            nearest = np.where(classes == voted, kernel[i], -np.inf).argmax()
+            yield Suspect(i, model.labels[voted], int(nearest), round(float(doubt), 4))
 
 
 def _doubt(jury: Jury, i: int, scores: Floats) -> float:
