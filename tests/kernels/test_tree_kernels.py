@@ -11,6 +11,7 @@ from likewise.kernels import TreeKernel, WordSpace, parse_tree
 from likewise.kernels import trees as compiled_trees
 from likewise.kernels.config import TreeKernelConfig
 from tests.kernels import literal
+from tests.support import ROOT
 
 KINDS = ["stk", "sstk", "ptk", "sptk", "csptk"]
 WORDS = ["dog::n", "cat::n", "cow::n", "bark::v", "run::v"]
@@ -96,6 +97,24 @@ def test_very_deep_and_very_wide_trees(kind):
     wide = "(root" + "".join(f"(n{i})" for i in range(5_000)) + ")"
     assert str(parse_tree(deep)) == deep
     np.testing.assert_allclose(np.diag(TreeKernel(kind).gram([deep, wide])), 1, rtol=1e-5)
+
+
+def test_a_wide_tree_has_a_normalised_sstk_and_none_exceeds_one():
+    wide = (ROOT / "tests/data/cases/wide.tree").read_text()
+    wider = "(list" + "".join(f"(item w{i})" for i in range(3_000)) + ")"
+    small = ["(S (NP (N a)) (VP (V b) (NP (N a))))", "(S (NP (N c)) (VP (V b) (NP (N a))))", "(N)"]
+    for options in ({}, {"include_leaves": False}):
+        kernel = TreeKernel("sstk", **options)
+        gram = kernel.gram([wide, wider, wide.replace("w0)", "x)"), *small])
+        np.testing.assert_allclose(gram[3:, 3:], kernel.gram(small), rtol=1e-5)
+        np.testing.assert_allclose([gram[0, 0], gram[1, 1], gram[0, 2]], [1, 1, 1 / 1.4], rtol=1e-5)
+    trees = [f"(a{'(b c)' * n})" for n in range(40)]
+    assert all(TreeKernel(kind).gram(trees).max() == 1 for kind in ("stk", "sstk", "ptk"))
+
+
+def test_the_penn_treebanks_outer_brackets_are_passed_over():
+    tree = parse_tree((ROOT / "tests/data/cases/treebank.tree").read_text())
+    assert tree == parse_tree("(S (NP (NN rain)) (VP (VBZ falls)))")
 
 
 def test_an_overflow_is_an_error_not_a_number():

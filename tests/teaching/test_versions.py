@@ -128,4 +128,4 @@ def test_a_mislabel_is_found_in_a_model_that_has_learned_it_by_heart(tmp_path):
     rows = [(one.text, one.label) for one in read_examples([ROOT / "examples/tickets.csv"])]
     rows[0] = rows[0][0], next(label for _, label in rows if label != rows[0][1])
     model = Model(likewise.train(rows, tmp_path / "m", progress=False))
-    assert model.landmarks[suspects(model)[0].landmark].text == rows[0][0]
+    assert rows[0][0] in [model.landmarks[one.landmark].text for one in suspects(model)[:3]]

@@ -66,13 +66,15 @@ def _of_data(data: list[Path], reading: "Reading", language: str | None) -> Repo
     personal = sum(mask(example.text) != example.text for example in examples)
     figures = {"examples": len(examples), "labels": counts, "unquotable": unquotable, "personal": personal}
     parts = [f"{len(examples):,} examples with {len(counts):,} labels\n{checks.describe_counts(examples)}"]
+    parts.append(checks.describe_sample(examples))
     if unquotable:
         parts.append(f"Examples that will be learned from, but never quoted: {unquotable:,}")
     if personal:
         parts.append(f"Examples with an e-mail address or a long number, masked in landmarks: {personal:,}")
     names, advice = _of_names([example for example in examples if example.quotable], code)
     parts += advice + ([finding.describe(SHOWN_DETAILS) for finding in findings] or ["Nothing looks wrong."])
-    return figures | names | {"findings": [dataclasses.asdict(finding) for finding in findings]}, parts
+    more = {"sample": checks.sample_of(examples), "findings": list(map(dataclasses.asdict, findings))}
+    return figures | names | more, parts
 
 
 def _of_names(examples: "list[Example]", language: str) -> Report:

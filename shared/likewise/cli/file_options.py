@@ -31,6 +31,7 @@ OPTIONS = {
         None,
     ),
     "sheet": _name("The sheet to read, if the file is a workbook."),
+    "records": _name("The list of records to read, if a JSON file has several, or the file within a zip."),
     "encoding": _name("The file's encoding, such as cp1252 or gbk. By default it is detected."),
     "incomplete": (
         Annotated[
@@ -47,7 +48,7 @@ OPTIONS = {
         "skip",
     ),
 }
-FOR_TEXTS = ("text_column", "id_column", "header_row", "sheet", "encoding", "incomplete")
+FOR_TEXTS = ("text_column", "id_column", "header_row", "sheet", "records", "encoding", "incomplete")
 
 
 def with_reading(*names: str) -> Callable[[Command], Command]:

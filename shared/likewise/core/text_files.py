@@ -5,10 +5,12 @@ import io
 import itertools
 import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import cast
 
 from likewise.core.encoding import PIECE, REMEDY, UNDECODED, file_encoding, report
 from likewise.core.errors import LikewiseError
@@ -16,16 +18,26 @@ from likewise.core.errors import LikewiseError
 LONGEST_LINE = 2**24  # characters, in a table
 ANY_LENGTH = sys.maxsize - 1  # for a document, which may well be one line
 JUDGED_CHARACTERS = 10_000  # of a line or a cell, in telling a file's format
-READ_ERRORS = (OSError, EOFError, zlib.error, UnicodeError)
+READ_ERRORS = (
+    OSError,
+    EOFError,
+    zlib.error,
+    UnicodeError,
+    zipfile.BadZipFile,
+    RuntimeError,
+)  # a zip's password
 
 
 class TextFile:
-    """A file, gzipped or not, that can be read again and again in constant memory."""
+    """A file, gzipped, zipped or not, that can be read again and again in constant memory."""
 
-    def __init__(self, path: Path, encoding: str | None = None) -> None:
-        """Without an `encoding` it is detected, and reported when the file is first read."""
-        self.path, self._unreported = path, encoding is None
-        with _opened(path) as file:
+    def __init__(self, path: Path, encoding: str | None = None, member: str | None = None) -> None:
+        """Without an `encoding` it is detected, and reported when the file is first read.
+
+        `member` is the file within `path`, if that is a zip file.
+        """
+        self.path, self._member, self._unreported = path, member, encoding is None
+        with _opened(path, member) as file:
             self.encoding = encoding or file_encoding(file)
 
     def __iter__(self) -> Iterator[str]:
@@ -58,7 +70,7 @@ class TextFile:
         return "".join(self.lines(ANY_LENGTH))
 
     def _checked(self, longest: int) -> Iterator[tuple[int, str]]:
-        with _opened(self.path) as file:
+        with _opened(self.path, self._member) as file:
             for number, line in enumerate(cut_lines(decoded(file, self.encoding), longest), start=1):
                 if number == 1 and len(re.findall("[\0-\x08]", line[:JUDGED_CHARACTERS].rstrip("\0\n"))) > 1:
                     raise LikewiseError(f"{self.path}: this is not text. Save it as UTF-8 text.")
@@ -85,12 +97,13 @@ def _cleaned(line: str) -> str:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[io.BufferedReader]:
+def _opened(path: Path, member: str | None) -> Iterator[io.BufferedReader]:
     try:
-        with path.open("rb") as file:
+        with path.open("rb") as file, ExitStack() as stack:
             if not file.seekable():
                 raise LikewiseError(f"{path} is a pipe. Save its content to a file first.")
-            yield gunzipped(file)
+            within = stack.enter_context(zipfile.ZipFile(file).open(member)) if member else None
+            yield gunzipped(io.BufferedReader(cast(io.RawIOBase, within)) if within else file)
     except READ_ERRORS as error:
         raise LikewiseError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
 

@@ -9,14 +9,17 @@ from unicodedata import normalize
 
 from likewise.core.messages import MAX_MESSAGE_CHARACTERS
 from likewise.data.example import Example, list_places
-from likewise.data.labelled import AMBIGUOUS, NO_LABEL, SEVERAL, Labelled, describe_fault
+from likewise.data.labelled import AMBIGUOUS, NO_LABEL, SEVERAL, TURNED_DOWN, Labelled, describe_fault
 from likewise.data.languages import languages_of
 from likewise.data.masking import mask
 from likewise.data.reading import Reading
+from likewise.language.cleaning.markup import IS_HTML
 
 RARE = 10  # examples
 LOPSIDED = 0.8  # the largest class's share
 MANY = 0.05  # the share of rows with several labels from which they are no accident
+SHOWN, SHOWN_CHARACTERS = 3, 200  # examples, as they were read
+NOTHING = re.compile(r"-1|null|nan|n/a|<na>|undefined", re.IGNORECASE)
 
 T = TypeVar("T")
 
@@ -59,6 +62,22 @@ def describe_counts(examples: Sequence[Example], most: int | None = None) -> str
     return "\n".join(lines)
 
 
+def sample_of(examples: Sequence[Example]) -> list[dict[str, str]]:
+    """The first, the middle and the last of those that may be quoted, masked."""
+    quotable = [example for example in examples if example.quotable]
+    places = sorted({n * (len(quotable) - 1) // (SHOWN - 1) for n in range(SHOWN)}) if quotable else []
+    return [{"text": mask(quotable[i].text), "label": quotable[i].label} for i in places]
+
+
+def describe_sample(examples: Sequence[Example]) -> str:
+    cut = ((one["label"], " ".join(one["text"].split())) for one in sample_of(examples))
+    lines = [
+        f'  {label}: "{text[:SHOWN_CHARACTERS]}{"..." * (len(text) > SHOWN_CHARACTERS)}"'
+        for label, text in cut
+    ]
+    return "\n".join(["Examples as they were read:", *lines]) if lines else "No example may be quoted."
+
+
 def _faults(labelled: Labelled, reading: Reading) -> Iterator[Finding]:
     for fault, places in labelled.faults.items():
         advice = "Fill them in to use them. With --incomplete stop, such a row is an error."
@@ -66,10 +85,12 @@ def _faults(labelled: Labelled, reading: Reading) -> Iterator[Finding]:
             advice = "That is many. With --several-labels keep, the model gives each text all that apply."
         elif fault == SEVERAL:
             advice = "A model gives each text one label. Keep one in each row, or see --several-labels."
+        elif fault == TURNED_DOWN:
+            advice = "Their `answer` is reject or ignore, so their label is not known to be right."
         elif fault == NO_LABEL and reading.keeps_blanks:
             advice = "If they are only not labelled yet, leave them out with --incomplete skip."
         yield Finding(
-            fault.replace(" ", "_"),
+            "turned_down" if fault == TURNED_DOWN else fault.replace(" ", "_"),
             describe_fault(fault, places, reading),
             advice,
             [list_places(places[i : i + 20], most=20) for i in range(0, len(places), 20)],
@@ -104,7 +125,21 @@ def _labels(examples: Sequence[Example]) -> Iterator[Finding]:
         "The model will often miss them. Add examples, merge labels, or look for a misspelling.",
         rare[::-1],
     )
-    alike = _groups(counts, lambda label: re.sub(r"[\s_-]|\.0?$", "", normalize("NFKC", label).casefold()))
+    yield Finding(
+        "placeholder_labels",
+        "Labels that often mean that a row is unlabelled",
+        "They are learned like any other. If they mean that here, empty those cells.",
+        [f"{label} ({count})" for label, count in counts.items() if NOTHING.fullmatch(label)],
+    )
+    yield Finding(
+        "joined_labels",
+        "Labels that look like several in one",
+        "Each is learned as a label of its own. If they are several, write them as a list, such as [a, b].",
+        [f"{label} ({count})" for label, count in counts.items() if re.search(r"\w[#;|]\w", label)],
+    )
+    alike = _groups(
+        counts, lambda label: re.sub(r"[\s_]|(?<!^)-|\.0?$", "", normalize("NFKC", label).casefold())
+    )
     yield Finding(
         "similar_labels",
         f"Labels that differ only in case or punctuation: {len(alike):,}",
@@ -128,6 +163,13 @@ def _texts(examples: Sequence[Example]) -> Iterator[Finding]:
         f"Rows that repeat another: {sum(len(group) - 1 for group in duplicates):,}",
         "A repeat only gives its text more weight. Remove those that are accidents.",
         [f"{_quote(group[0])}: {list_places([e.place for e in group])}" for group in duplicates],
+    )
+    marked_up = [example.place for example in examples if IS_HTML.search(example.text)]
+    yield Finding(
+        "html",
+        f"Texts that hold HTML: {len(marked_up):,}",
+        "A sparse model sets the tags aside, unless --no-clean is given. A dense one reads them as words.",
+        [list_places(marked_up)] * bool(marked_up),
     )
     long = [example.place for example in examples if len(example.text) > MAX_MESSAGE_CHARACTERS]
     yield Finding(

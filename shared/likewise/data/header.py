@@ -1,6 +1,7 @@
 """From the cells of a CSV file or a sheet to a table: where is the header, if there is one?"""
 
 import itertools
+import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 from likewise.core.errors import LikewiseError
 from likewise.data import names
 from likewise.data.table import Row, Table, as_text
+
+log = logging.getLogger(__name__)
 
 SAMPLE = 300  # rows that are looked at
 HEADER_WITHIN = 30  # rows; a title and notes may stand above the header
@@ -23,6 +26,7 @@ class Layout(NamedTuple):
     header_row: int | None = None  # 0 if there is none
     sheet: str | None = None
     encoding: str | None = None
+    records: str | None = None
 
 
 def sample(numbered: Cells) -> list[tuple[int, list[str]]]:
@@ -55,6 +59,14 @@ def table_of(name: str, unit: str, read: Callable[[], Cells], layout: Layout, to
     rows = [cells for _, cells in numbered]
     first, is_header = _first_row(rows, layout) if layout.header_row is None else (0, layout.header_row > 0)
     header, start = rows[first], numbered[first][0]
+    if not is_header and layout.header_row is None and _odd_labels(header, rows[first + 1 :]):
+        log.warning(
+            "%s, %s %d is read as an example. If it is the header, add --header-row %d.",
+            name,
+            unit,
+            start,
+            start,
+        )
     width = len(header) if too_wide else max(map(len, rows[first:]))
     columns = _unique([*(header if is_header else ()), *[""] * width][:width])
     while len(columns) > 1 and not any(any(row[len(columns) - 1 : len(columns)]) for row in rows[first:]):
@@ -83,6 +95,9 @@ def _first_row(rows: list[list[str]], layout: Layout) -> tuple[int, bool]:
     if (named := named_header(rows, layout)) is not None:
         return named, True
     filled = [sum(map(bool, row)) for row in rows]
+    filled[0] += not rows[0][0] and all(
+        row[0].isdecimal() for row in rows[1:]
+    )  # pandas leaves its index unnamed
     usual = max(Counter(filled).items(), key=lambda pair: pair[::-1])[0]
     wide = [i for i, count in enumerate(filled[:HEADER_WITHIN]) if count >= usual] or [0]
     plausible = [i for i in wide[:3] if _stands_out(rows[i], rows) and all(map(_could_name, rows[i]))]
@@ -91,7 +106,28 @@ def _first_row(rows: list[list[str]], layout: Layout) -> tuple[int, bool]:
             return i, True
     # Unknown names must be shorter than a text. A lone column's first text must not be lost for being short.
     brief = all(len(cell.split()) <= 2 for cell in rows[wide[0]])
-    return wide[0], usual > 1 and wide[0] in plausible and (brief or len(rows) > 20)
+    is_likely = wide[0] in plausible and (brief or len(rows) > 20)
+    return wide[0], usual > 1 and (is_likely or _contrasts(rows[wide[0]], rows[wide[0] + 1 :]))
+
+
+def _odd_labels(first: list[str], body: list[list[str]]) -> list[tuple[str, Counter[str]]]:
+    """The first row's cells that are unique in a column where all else recurs, each with the column."""
+    columns = (Counter(filter(None, cells)) for cells in itertools.zip_longest(*body, fillvalue=""))
+    pairs = zip(first, columns, strict=False)
+    return [
+        (cell, own) for cell, own in pairs if cell and cell not in own and len(own) > 1 < min(own.values())
+    ]
+
+
+def _contrasts(first: list[str], body: list[list[str]]) -> bool:
+    """Whether it differs from the body in kind, as names do in any language and at any length."""
+    if not (odd := _odd_labels(first, body)) or not _stands_out(first, body):
+        return False
+    columns = zip(first, itertools.zip_longest(*body, fillvalue=""), strict=False)
+    numbered = (cell for cell, own in columns if all(re.fullmatch(r"\S*\d\S*", one) for one in own))
+    return any(cell and not re.search(r"\d", cell) for cell in numbered) or any(
+        len(cell.split()) > 1 + max(len(label.split()) for label in own) for cell, own in odd
+    )
 
 
 def _could_name(cell: str) -> bool:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +11,7 @@ from likewise.data.example import joined
 from likewise.data.table import as_label, as_text
 
 DIVIDER, COMMA = re.compile(r"[;\uff1b|\n]"), re.compile(r"[,\uff0c\u3001]")
-DOUBTFUL = re.compile(rf"{COMMA.pattern}| \+ ")  # these may as well be part of a label
+DOUBTFUL = re.compile(rf"{COMMA.pattern}| \+ |(?<=\w)#(?=\w)")  # these may as well be part of a label
 BRACKETS = re.compile(
     r"\[([^][]*|\s*['\"].*['\"]\s*)]|\{([^{}]*)}|\((\s*['\"].*|[\d, ]*)\)|set\(()\)", re.DOTALL
 )
@@ -23,14 +23,11 @@ def label_sets(cells: Sequence[Any], source: str, settled: Collection[str] = ())
 
     A cell that is just one `settled` label is not divided.
     """
-    listed = [cell if isinstance(cell, list | tuple) else _in_brackets(as_text(cell)) for cell in cells]
+    listed = [cell if isinstance(cell, list | tuple) else in_brackets(as_text(cell)) for cell in cells]
     listed = [
         [one] if (one := as_label(cell)) in settled else own for cell, own in zip(cells, listed, strict=True)
     ]
-    if any(len(own or ()) > 2 and {*map(as_label, own or ())} == {"0", "1"} for own in listed):
-        raise LikewiseError(
-            f"{source} has lists of zeros and ones as labels. List the labels' names instead."
-        )
+    refuse_one_hot(listed, source)
     divided = [
         _clean(DIVIDER.split(as_text(cell))) if own is None else []
         for cell, own in zip(cells, listed, strict=True)
@@ -47,11 +44,19 @@ def label_sets(cells: Sequence[Any], source: str, settled: Collection[str] = ())
     return [tuple(sorted({part for label in own for part in parts.get(label) or [label]})) for own in sets]
 
 
+def refuse_one_hot(cells: Iterable[Any], source: str) -> None:
+    listed = (cell if isinstance(cell, list | tuple) else in_brackets(as_text(cell)) or () for cell in cells)
+    if any(len(own) > 2 and {*map(as_label, own)} == {"0", "1"} for own in listed):
+        raise LikewiseError(
+            f"{source} has lists of zeros and ones as labels. List the labels' names instead."
+        )
+
+
 def _clean(labels: Any) -> list[str]:
     return list(filter(None, map(as_label, labels)))
 
 
-def _in_brackets(cell: str) -> list[str] | None:
+def in_brackets(cell: str) -> list[str] | None:
     """The items, if it is a list as Python, NumPy, JSON or PostgreSQL writes one."""
     if not (found := BRACKETS.fullmatch(cell)):
         return None

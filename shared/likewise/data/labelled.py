@@ -17,7 +17,7 @@ from likewise.data.columns import Columns, choose_columns, require_named
 from likewise.data.corrections import correct
 from likewise.data.example import Example, joined, list_places, text_key, warn_of
 from likewise.data.formats.json_records import records_table
-from likewise.data.label_sets import label_sets
+from likewise.data.label_sets import in_brackets, label_sets, refuse_one_hot
 from likewise.data.marks import Mark, Private, take_hashes
 from likewise.data.reading import Reading
 from likewise.data.table import Row, Table, as_label
@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 
 Data: TypeAlias = str | Path | Iterable[str | Path] | Iterable[tuple[str, Any] | Mapping[str, Any]]
 
-NO_TEXT, NO_LABEL, SEVERAL = "no text", "no label", "several labels"
+NO_TEXT, NO_LABEL, SEVERAL, TURNED_DOWN = "no text", "no label", "several labels", "a turned-down label"
+TOTAL = re.compile(r"(sub|grand )?total", re.IGNORECASE)
 OUTCOMES = {"skip": "left out", "first": "given their first label", "each": "used once for each label"}
 AMBIGUOUS = "Masked corrections that fit several texts"
 
@@ -73,19 +74,27 @@ def read_labelled(data: Data, reading: Reading, labels: Collection[str] = ()) ->
     earlier_label = None
     for table, rows in (pair for pair in tables if pair[1]):
         columns = choose_columns(table, rows, reading, True, earlier_label, labels)
-        files.append((table, rows, columns))
+        files.append((table, rows := [one for row in rows for one in columns.examples_in(row)], columns))
         if any(row.text(column) for column in columns.label for row in rows):
             earlier_label = columns.label[0]
         if table.name:
             log.info("%s", columns.describe(table))
     every_row = [(columns, row) for _, rows, columns in files for row in rows]
-    known = {as_label(columns.label_of(row)) for columns, row in every_row} | set(labels)
+    cells = (columns.label_of(row) for columns, row in every_row)
+    known = {as_label(one) for cell in cells for one in (cell if isinstance(cell, list) else [cell])} | set(
+        labels
+    )
     marked = [columns.text_of(row) for columns, row in every_row if not columns.may_quote(row)]
     labelled = Labelled(Private([*marks, *map(Mark.of, marked)]), marked)
     for table, rows, columns in files:
+        if places := [row.place for row in rows if columns.is_turned_down(row)]:
+            labelled.faults[TURNED_DOWN] += places
+            rows = [row for row in rows if not columns.is_turned_down(row)]
         if reading.several_labels == "keep":
             later = list(_with_all_labels(table.name, rows, columns, labels, reading, labelled.faults))
         else:
+            _refuse_groups(table.name, [] if reading.incomplete else rows, columns)
+            refuse_one_hot(map(columns.label_of, rows), table.name)
             later = list(_examples(rows, columns, known, labels, reading, labelled.faults))
         labelled.examples, ambiguous = correct(labelled.examples, later, table.name)
         labelled.ambiguous += ambiguous
@@ -110,6 +119,8 @@ def describe_fault(fault: str, places: Sequence[str], reading: Reading) -> str:
 
 
 def option_for(fault: str) -> str:
+    if fault == TURNED_DOWN:
+        return "their `answer` is reject or ignore"
     return "see --several-labels" if fault == SEVERAL else "see --incomplete"
 
 
@@ -137,6 +148,8 @@ def _examples(
         labels = _labels(cell, known, reading.several_labels == "whole" or as_label(cell) in settled)
         if text and not labels and columns.is_marked(row):  # it is there only to mark its text
             continue
+        if len(labels) == 1 and TOTAL.fullmatch(labels[0]) and not re.search(r"[^\W\d]", text):  # a report's
+            text = ""
         fault = NO_TEXT if not text else NO_LABEL if not labels else SEVERAL if len(labels) > 1 else None
         if fault:
             _note(
@@ -188,12 +201,15 @@ def _note(row: Row, fault: str, action: str | None, faults: dict[str, list[str]]
     faults[fault].append(row.place)
 
 
-def _in_brackets(cell: str) -> list[str] | None:
-    """The items of a list as pandas writes it, if the cell is one."""
-    listed = re.fullmatch(r"\[(.*)\]", cell, re.DOTALL)
-    if listed and re.fullmatch(r"""(\s*(['"]).*?\2\s*,?)*""", listed[1]):
-        return [text for _, text in re.findall(r"""(['"])(.*?)\1""", listed[1])]
-    return None
+def _refuse_groups(source: str, rows: Sequence[Row], columns: Columns) -> None:
+    """A report names each group in its first row only. Only the user knows if the blanks mean that."""
+    cells = [as_label(columns.label_of(row)) for row in rows if not columns.is_marked(row)]
+    named = [cell for cell in cells if cell and not TOTAL.fullmatch(cell)]
+    if 1 < len(named) == len(set(named)) <= cells.count("") / 2 and cells[0] and not all(cells[: len(named)]):
+        raise LikewiseError(
+            f"{source} seems to have grouped rows, with each label only in the first of its group. Fill the "
+            "labels down, or export the details only. If the other rows have no label, add --incomplete skip."
+        )
 
 
 def _labels(cell: Any, known: set[str], whole: bool) -> list[str]:
@@ -202,9 +218,11 @@ def _labels(cell: Any, known: set[str], whole: bool) -> list[str]:
         labels = list(dict.fromkeys(filter(None, map(as_label, cell))))
         return ["+".join(sorted(labels))] if whole and labels else labels
     label = as_label(cell)
-    if not whole and (listed := _in_brackets(label)) is not None:
+    if not whole and label.startswith("[") and (listed := in_brackets(label)) is not None:
         return _labels(listed, known, whole)
     parts = _labels(re.split(r"[,;|\n]", cell), known, False) if isinstance(cell, str) else []
+    if not whole and len(parts) == 1 and known.issuperset(hashed := label.split("#")) and all(hashed):
+        return list(dict.fromkeys(hashed))
     alone = [part in known for part in parts]
     if not whole and len(parts) > 1 and (all(alone) or (any(alone) and "," not in label)):
         return parts

@@ -25,10 +25,29 @@ LABEL = {
     "queue",
     "team",
     "department",
+    "cat",
+    "choice",
 }
 # These may as well name something else, so they do not outrank a column whose content fits.
 PERHAPS_TEXT = {"comment", "review", "subject", "title", "summary", "request", "example", "phrase", "input"}
 PERHAPS_LABEL = {"classification", "tag", "target", "type", "group", "sentiment", "reason"}
+# Words that make a column something else, whatever its last word: "Reply text", "Status Category".
+REPLY = {"reply", "replie", "response", "answer", "resolution", "solution", "agent", "completion", "output"}
+STATE = {
+    "status",
+    "priority",
+    "severity",
+    "multi",
+    "is",
+    "has",
+    "num",
+    "n",
+    "predicted",
+    "prediction",
+    "draft",
+}
+BOOKKEEPING = {"id", "annotator", "annotation id", "completed by", "session id", "score", "confidence"}
+EXAMPLES = {"example", "utterance", "pattern", "sample", "phrase", "sentence", "question", "querie", "text"}
 RECORD = {"ticket", "case", "message", "request", "row", "record", "issue", "example"}
 PRIVATE = re.compile(
     r"(?<!not )(?<!non )\b(private|confidential|sensitive|unquotable)\b|\b(not?|never|t) quot"
@@ -46,11 +65,33 @@ def plain(name: str) -> str:
 
 
 def names_text(name: str, surely: bool = False) -> bool:
-    return _head(name) in (TEXT if surely else TEXT | PERHAPS_TEXT) and not LABEL & set(words(name))
+    return _head(name) in (TEXT if surely else TEXT | PERHAPS_TEXT) and not (
+        LABEL & set(words(name)) or names_reply(name)
+    )
 
 
 def names_label(name: str, surely: bool = False) -> bool:
-    return _head(name) in (LABEL if surely else LABEL | PERHAPS_LABEL)
+    return _head(name) in (LABEL if surely else LABEL | PERHAPS_LABEL) and not names_state(name)
+
+
+def names_reply(name: str) -> bool:
+    return not REPLY.isdisjoint(map(_singular, words(name)))
+
+
+def names_state(name: str) -> bool:
+    return not STATE.isdisjoint(map(_singular, words(name)))
+
+
+def names_examples(name: str) -> bool:
+    return any(_head(part) in EXAMPLES for part in name.split(".")[:-1] or [name]) and not names_reply(name)
+
+
+def mentions_label(name: str) -> bool:
+    return not (LABEL | PERHAPS_LABEL).isdisjoint(map(_singular, words(name)))
+
+
+def is_bookkeeping(name: str) -> bool:
+    return plain(name.rpartition(".")[2]) in BOOKKEEPING
 
 
 def names_private(name: str) -> bool:
@@ -76,5 +117,8 @@ def is_known(name: str) -> bool:
 
 def _head(name: str) -> str:
     """The noun that the other words qualify, in the singular."""
-    head = next((word for word in reversed(words(name)) if word != "name"), "")
-    return head if head.endswith("ss") else head.removesuffix("s")
+    return _singular(next((word for word in reversed(words(name)) if word != "name"), ""))
+
+
+def _singular(word: str) -> str:
+    return word if word.endswith(("ss", "us", "is", "as")) else word.removesuffix("s")

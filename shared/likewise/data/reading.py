@@ -21,6 +21,7 @@ class Reading(Section):
     private_column: str | None = None
     header_row: int | None = Field(None, ge=0)
     sheet: str | None = None
+    records: str | None = None
     encoding: str | None = None
     incomplete: Literal["skip", "stop"] | None = None
     several_labels: Literal["skip", "first", "each", "whole", "keep", "stop"] = "skip"
@@ -59,4 +60,6 @@ class Reading(Section):
         return [*self.text_column, *filter(None, others)]
 
     def open(self, path: Path) -> Table:
-        return open_table(path, Layout(self.named_columns, self.header_row, self.sheet, self.encoding))
+        return open_table(
+            path, Layout(self.named_columns, self.header_row, self.sheet, self.encoding, self.records)
+        )

@@ -12,7 +12,7 @@ from likewise.core.text_files import LONGEST_LINE, TextFile
 from likewise.data import names
 from likewise.data.columns import choose_columns, require_named
 from likewise.data.example import NAMED_FAULTS, list_places
-from likewise.data.formats import OTHER_SPREADSHEETS, delimited, ending, lines
+from likewise.data.formats import delimited, ending, lines, workbooks
 from likewise.data.labelled import argument_of
 from likewise.data.marks import Mark, Private, take_hashes
 from likewise.data.reading import Reading
@@ -20,7 +20,19 @@ from likewise.data.table import Row
 
 log = logging.getLogger(__name__)
 
-TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".json", ".yml", ".yaml", ".label", ".klp", *OTHER_SPREADSHEETS)
+TABLES = (
+    ".csv",
+    ".tsv",
+    ".parquet",
+    ".zip",
+    ".numbers",
+    ".json",
+    ".yml",
+    ".yaml",
+    ".label",
+    ".klp",
+    *workbooks.ENDINGS,
+)
 JUDGED_ROWS = 1_000
 
 
@@ -28,7 +40,7 @@ def is_table(path: Path, reading: Reading) -> bool:
     """Anything else holds one request a line."""
     if str(path) == "-" and reading.named_columns:
         raise LikewiseError("A table cannot come from standard input. Give --input the path of a file.")
-    if reading.named_columns or ending(path) in TABLES:
+    if reading.named_columns or reading.records or ending(path) in TABLES:
         return True
     try:
         file = TextFile(path, reading.encoding) if path.is_file() else None
@@ -62,10 +74,13 @@ class RequestTable:
         self.count = self._count()
 
     def __iter__(self) -> Iterator[Row]:
-        return (row for row in self.table if self.columns.text_of(row) or not self._reading.incomplete)
+        return (row for row in self._rows() if self.columns.text_of(row) or not self._reading.incomplete)
+
+    def _rows(self) -> Iterator[Row]:
+        return (one for row in self.table for one in self.columns.examples_in(row))
 
     def private(self) -> Private:
-        texts = (self.columns.text_of(row) for row in self.table if not self.columns.may_quote(row))
+        texts = (self.columns.text_of(row) for row in self._rows() if not self.columns.may_quote(row))
         return Private([*self._hashed, *map(Mark.of, texts)])
 
     def payload(self, row: Row, with_cells: bool = False) -> bytes:
@@ -82,7 +97,7 @@ class RequestTable:
 
     def _count(self) -> int:
         rows, blank, places = 0, 0, list[str]()
-        for row in self.table:
+        for row in self._rows():
             rows += 1
             if not self.columns.text_of(row):
                 if self._reading.incomplete == "stop":

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,12 +12,20 @@ class CellError(str):
     """A spreadsheet's #N/A and its kin."""
 
 
+class Unsaved(CellError):
+    """A formula whose value was not saved with it."""
+
+
 class Row(NamedTuple):
     place: str  # such as "tickets.csv, line 12"
     cells: Mapping[str, Any]  # as the file has them: text, numbers, dates, lists
+    nested: Mapping[str, Any] = {}  # what is within those, by dotted names
+
+    def get(self, column: str) -> Any:
+        return self.cells[column] if column in self.cells else self.nested.get(column)
 
     def text(self, column: str | None) -> str:
-        return as_text(self.cells.get(column)) if column else ""
+        return as_text(self.get(column)) if column else ""
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class Table:
     columns: list[str]
     read: Callable[[], Iterable[Row]]  # from the top, each time
     header: str = ""  # where it was found, if it had to be
+    nested: Sequence[str] = ()  # the dotted names of the fields within its columns
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.read())

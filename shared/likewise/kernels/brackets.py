@@ -7,6 +7,9 @@ from likewise.core.errors import LikewiseError
 from likewise.language.tree import Lexeme, Node, Tree
 
 TOKEN = re.compile(r"[()]|[^\s()]+")
+WRAPPED = re.compile(
+    r"\s*\((\s*\(.*)\)\s*", re.DOTALL
+)  # in brackets without a label, as in the Penn Treebank
 # A lemma, and a pos too, may be a comma or a colon.
 LEX = re.compile(r"(.*)::(.+)")
 COMP = re.compile(r"[^<]*<(.*?)::(.[^,:]*),(.*)::(.+)>")
@@ -42,7 +45,8 @@ def parse_tree(notation: str) -> Tree:
             path[-1].children.append(len(nodes))
         nodes.append(Node(type, text, tuple(children), own))
 
-    tokens = TOKEN.finditer(notation)
+    wrapped = WRAPPED.fullmatch(notation)
+    tokens = TOKEN.finditer(notation, *(wrapped.span(1) if wrapped else ()))
     for token in tokens:
         if not path and (nodes or token[0] != "("):
             raise _malformed(notation, token.start(), "text after the tree" if nodes else "expected '('")

@@ -11,7 +11,7 @@ from likewise.core.arrays import Floats
 from likewise.core.errors import LikewiseError, Refusal, describe
 from likewise.kernels.brackets import parse_tree
 from likewise.kernels.config import TreeKernelConfig
-from likewise.kernels.trees import CompiledTrees
+from likewise.kernels.trees import CompiledTrees, wide_sstk
 from likewise.kernels.word_space import WordSpace
 from likewise.language.tree import Tree
 
@@ -83,19 +83,22 @@ class TreeKernel:
             The Gram matrix, as float32 [rows, columns].
 
         Raises:
-            LikewiseError: If a tree is malformed, a value overflows float32, or a pair of trees could need
-                more than 4 GiB of memory.
+            LikewiseError: If a tree is malformed, a value overflows float32 (a normalised SSTK never does),
+                or a pair of trees could need more than 4 GiB of memory.
         """
         a = _trees(rows)
         b = a if columns is None else _trees(columns)
         if not (a and b):
             return np.zeros((len(a), len(b)), np.float32)
         lookup = self._space._lookup  # noqa: SLF001 (private only to users)
+        first, second = ([(tree, lookup(tree.lexemes)) for tree in side] for side in (a, b))
         try:
-            compiled = CompiledTrees.compile(((tree, lookup(tree.lexemes)) for tree in b), self._config)
-            return compiled.values(((tree, lookup(tree.lexemes)) for tree in a), self._normalised)
+            values = CompiledTrees.compile(second, self._config).values(first, self._normalised)
         except Refusal as refusal:
-            raise LikewiseError(str(refusal)) from None
+            if not (self._normalised and self._config.kind == "sstk" and "overflows" in str(refusal)):
+                raise LikewiseError(str(refusal)) from None
+            values = wide_sstk(first, second, self._config)
+        return np.minimum(values, 1) if self._normalised else values
 
 
 def _trees(trees: Sequence[str | Tree]) -> list[Tree]:

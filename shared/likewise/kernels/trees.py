@@ -1,6 +1,6 @@
 """A tree kernel against a fixed list of trees."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
@@ -12,6 +12,7 @@ from likewise.kernels import nodes
 from likewise.kernels.config import TreeKernelConfig
 from likewise.kernels.delta import Table, cells, partial_tree_delta, subtree_delta, sum_by_tree
 from likewise.kernels.forest import Forest, compile_forest
+from likewise.kernels.logarithms import log_sstk
 from likewise.kernels.skeleton import skeleton
 from likewise.language.parse import Parse
 from likewise.language.tree import Tree
@@ -62,6 +63,18 @@ class CompiledTrees:
         count = sum(name.endswith(".groups") for name in arrays)
         blocks = [Forest(*(arrays[f"{i}.{name}"] for name in Forest._fields)) for i in range(count)]
         return cls(kernel, blocks, arrays["norms"])
+
+
+def wide_sstk(rows: Sequence[Vectored], columns: Sequence[Vectored], kernel: TreeKernelConfig) -> Floats:
+    """Normalised, of trees on which it would overflow."""
+    a, b = (
+        [(own := _forest([tree], kernel), log_sstk(own, own, kernel)) for tree in side]
+        for side in (rows, columns)
+    )
+    with np.errstate(invalid="ignore"):  # a lone leaf may have no fragment
+        logs = np.array([[log_sstk(x, y, kernel) - (xx + yy) / 2 for y, yy in b] for x, xx in a])
+    values: Floats = np.nan_to_num(np.exp(logs)).astype(np.float32)
+    return values
 
 
 class CompiledTree:

@@ -10,7 +10,7 @@ from typing import Any
 from likewise.core.errors import LikewiseError
 from likewise.core.progress import Progress
 from likewise.core.settings import read_settings
-from likewise.data.checks import check, describe_counts
+from likewise.data.checks import check, describe_counts, describe_sample
 from likewise.data.example import Example
 from likewise.data.labelled import Data, read_labelled
 from likewise.data.languages import language_code
@@ -141,6 +141,7 @@ def prepare(
     classes = {label for example in examples for label in labels_of(example, settings)}
     progress.say(f"{len(examples):,} examples with {len(classes):,} labels")
     progress.say(describe_counts(examples, SHOWN_LABELS))
+    progress.say(describe_sample(examples))
     for finding in check(labelled, reading, settings.language):
         if finding.code != "too_long":  # parsing names them, by this model's own limits
             log.warning("%s", finding.describe(SHOWN_DETAILS))

@@ -24,9 +24,10 @@ def read(file: TextFile, layout: Layout) -> Table:
     separator = _separator(file, layout)
     quoted = separator not in ("\t", NONE) or _quotes_are_sound(file, separator)
     advice = f"Put quotes around a text that holds {separator!r}."
+    escaped = quoted and any('\\"' in line for line in file) and not _quotes_are_sound(file, separator)
 
     def rows() -> Iterator[tuple[int, list[str]]]:
-        for line, cells in _rows(file, separator, quoted):
+        for line, cells in _rows(file, separator, quoted, escaped=escaped):
             if len(cells) > MOST_CELLS:
                 raise LikewiseError(f"{file.path}, line {line}: it has over {MOST_CELLS:,} cells. {advice}")
             yield line, cells
@@ -68,14 +69,23 @@ def _separator(file: TextFile, layout: Layout) -> str:
 
 
 def _rows(
-    file: TextFile, separator: str, quoted: bool, strict: bool = True
+    file: TextFile, separator: str, quoted: bool, strict: bool = True, escaped: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
-    """Strictly, an unclosed quote is an error: it would swallow the rows below it."""
+    """Strictly, an unclosed quote is an error: it would swallow the rows below it.
+
+    An `escaped` file writes a quote after a backslash, as MySQL does, and not twice.
+    """
     # Spaces between a closing quote and the next separator are a slip, not text.
     slip = re.compile(rf'(?<=[^"{re.escape(separator)}\s]") +(?=$|{re.escape(separator)})')
     lines = (slip.sub("", line) if quoted and '" ' in line else line for line in file)
     reader = csv.reader(
-        lines, delimiter=separator, quotechar='"' if quoted else None, skipinitialspace=True, strict=strict
+        (re.sub(r'\\([\\"])', lambda m: '""' if m[1] == '"' else "\\", line) for line in lines)
+        if escaped
+        else lines,
+        delimiter=separator,
+        quotechar='"' if quoted else None,
+        skipinitialspace=True,
+        strict=strict,
     )
     line = 1
     try:

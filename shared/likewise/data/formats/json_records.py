@@ -8,10 +8,11 @@ from typing import Any
 from likewise.core.errors import LikewiseError
 from likewise.core.text_files import ANY_LENGTH, TextFile
 from likewise.data import names
+from likewise.data.nesting import DEEPEST, fields_in
 from likewise.data.table import Row, Table
 
 
-def read(file: TextFile) -> Table:
+def read(file: TextFile, wanted: str | None = None) -> Table:
     name = str(file.path)
     if _is_one_a_line(file):
         return records_table(
@@ -19,7 +20,7 @@ def read(file: TextFile) -> Table:
             lambda: ((f"{name}, line {n}", _loads(line, name, n)) for n, line in file.numbered(ANY_LENGTH)),
         )
     text = file.read()
-    records = _records(_loads(text, name, 1), name) if text.strip() else []
+    records = _records(_loads(text, name, 1), name, wanted) if text.strip() else []
     return records_table(name, lambda: ((f"{name}, item {n}", one) for n, one in enumerate(records, start=1)))
 
 
@@ -29,9 +30,13 @@ def records_table(name: str, read: Callable[[], Iterable[tuple[str, Any]]]) -> T
     def rows() -> Iterator[Row]:
         for place, record in read():
             if isinstance(record, Mapping):
-                yield Row(place, {str(key).strip(): value for key, value in record.items()})
+                yield Row(
+                    place, cells := {str(key).strip(): v for key, v in record.items()}, fields_in(cells)
+                )
             elif isinstance(record, list | tuple):
-                yield Row(place, {str(n): value for n, value in enumerate(record, start=1)})
+                yield Row(
+                    place, cells := {str(n): v for n, v in enumerate(record, start=1)}, fields_in(cells)
+                )
             elif isinstance(record, str):
                 yield Row(place, {"text": record})
             else:
@@ -39,7 +44,11 @@ def records_table(name: str, read: Callable[[], Iterable[tuple[str, Any]]]) -> T
                     f'{place}: expected an object, such as {{"text": "...", "label": "..."}}.'
                 )
 
-    return Table(name, list(dict.fromkeys(column for row in rows() for column in row.cells)), rows)
+    columns, nested = dict[str, None](), dict[str, None]()
+    for row in rows():
+        columns |= dict.fromkeys(row.cells)
+        nested |= dict.fromkeys(row.nested)
+    return Table(name, list(columns), rows, nested=[field for field in nested if field not in columns])
 
 
 def _is_one_a_line(file: TextFile) -> bool:
@@ -63,28 +72,79 @@ def _loads(text: str, name: str, first_line: int) -> Any:
         ) from None
 
 
-def _records(value: Any, name: str) -> list[Any]:
+def _records(value: Any, name: str, wanted: str | None) -> list[Any]:
     """The list of records within a document."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
-    if any(names.names_text(key) and isinstance(part, str) for key, part in value.items()) and not any(
-        isinstance(part, list) and part and isinstance(part[0], dict) for part in value.values()
-    ):
+    has_text = any(names.names_text(key) and isinstance(part, str) for key, part in value.items())
+    if has_text and not (wanted or any(_is_list_of(dict, part) for part in value.values())):
         return [value]
-    parts = {key: part for key, part in value.items() if isinstance(part, list | dict) and part}
+    sets = dict(_sets(value, "", wanted))
+    best = max(map(_merit, sets.values()), default=0)
+    found = [key for key, own in sets.items() if (key == wanted if wanted else _merit(own) == best)]
+    if len(found) == 1 or not (sets or wanted):
+        return sets[found[0]] if found else [value]
+    raise LikewiseError(
+        f"{name} holds several sets of records: {', '.join([*(found or sets)][:30])}. "
+        "Choose one with --records."
+    )
+
+
+def _sets(value: Any, path: str, wanted: str | None) -> Iterator[tuple[str, list[Any]]]:
+    """Each by its dotted name."""
+    if isinstance(value, list) and value:
+        yield path, value
+    elif isinstance(value, dict) and path.count(".") < DEEPEST:
+        if wanted in (None, path) and (records := _as_records(value)):
+            yield path, records
+            return
+        for key, part in value.items():
+            yield from _sets(part, f"{path}.{key}" if path else key, wanted)
+
+
+def _as_records(value: dict[str, Any], depth: int = 0) -> list[Any] | None:
+    """Of an object that is itself a table: as pandas writes one, or with the texts of each label."""
+    if _is_list_of(str | int, columns := value.get("columns")) and _is_list_of(list, value.get("data")):
+        return [dict(zip(columns or (), row, strict=False)) for row in value["data"]]
+    parts: dict[str, Any] = {k: part for k, part in value.items() if isinstance(part, list | dict) and part}
+    objects = (
+        len(parts) > 1
+        and _is_list_of(dict, [*parts.values()])
+        and len({*map(frozenset, parts.values())}) == 1
+    )
     named = any(map(names.names_text, parts)) and any(
         names.names_label(k) or names.names_id(k) for k in parts
     )
-    if named and len({len(part) for part in parts.values()}) == 1:
-        columns = (part.values() if isinstance(part, dict) else part for part in parts.values())  # pandas
-        return [dict(zip(parts, cells, strict=True)) for cells in zip(*columns, strict=True)]
+    indexed = objects and all(map(str.isdecimal, next(iter(parts.values()))))
+    if (named or indexed) and len({len(part) for part in parts.values()}) == 1:
+        cells = (part.values() if isinstance(part, dict) else part for part in parts.values())
+        if not all(_is_list_of(dict, part) for part in parts.values()):  # those would be sets of their own
+            return [dict(zip(parts, row, strict=True)) for row in zip(*cells, strict=True)]
     lists = {key: part for key, part in parts.items() if isinstance(part, list)}
-    if len(lists) > 1 and all(isinstance(text, str) for part in lists.values() for text in part):
+    if len(lists) > 1 and all(_is_list_of(str, part) for part in lists.values()):
         return [{"text": text, "label": label} for label, texts in lists.items() for text in texts]
-    if len(candidates := lists or parts) == 1:
-        return _records(next(iter(candidates.values())), name)
-    if candidates:
-        raise LikewiseError(
-            f"{name} holds several sets of records: {', '.join(candidates)}. Keep one of them."
-        )
-    return [value]
+    if (
+        objects
+        and not depth
+        and not any(_as_records(part, 1) for part in parts.values() if not _has_replies(part))
+    ):
+        return [{"key": key, **part} for key, part in parts.items()]
+    return None
+
+
+def _has_replies(record: dict[str, Any]) -> bool:
+    return any(map(names.names_reply, record))
+
+
+def _is_list_of(kind: Any, value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, kind) for item in value)
+
+
+def _merit(records: list[Any]) -> int:
+    """How much it looks like labelled texts, by its first records."""
+    first = records[:20]
+    fields = [field for one in first if isinstance(one, dict) for field in (*one, *fields_in(one))]
+    if _is_list_of(list, first):
+        return 5
+    texts = 2 if any(map(names.names_text, fields)) else any(map(names.names_examples, fields))
+    return texts and texts + 3 * any(map(names.names_label, fields))

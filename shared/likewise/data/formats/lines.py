@@ -8,7 +8,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.text_files import JUDGED_CHARACTERS, TextFile
 from likewise.data.table import Row, Table
 
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*)\s*")
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*)\s*(?:,\s+)?")
 UIUC_LINE = re.compile(r"\s*(([A-Z]+):\w+)(?:\s+(.*))?")
 KELP_START = re.compile(r"\|B(?:S|V|T|DV)\b")
 KELP_STRING = re.compile(r"\|BS(?::(\w+))?\|(.*?)\|ES\|")
@@ -28,7 +28,18 @@ def reader_of(file: TextFile) -> Callable[[TextFile], Table] | None:
 
 
 def read_fasttext(file: TextFile) -> Table:
+    alone = {
+        label for _, line in file.numbered() for label in FASTTEXT_LABEL.findall(line) if "," not in label
+    }
+
+    def spaced(found: re.Match[str]) -> str:
+        """A comma may stand between a label and the text, with no space."""
+        label, comma, rest = found[1].partition(",")
+        ends = comma and (not rest or ((label in alone or not alone) and rest.partition(",")[0] not in alone))
+        return f"__label__{label} {rest}{found[0][found.end(1) - found.start() :]}" if ends else found[0]
+
     def cells(line: str) -> dict[str, Any]:
+        line = FASTTEXT_LABEL.sub(spaced, line)
         return {"text": FASTTEXT_LABEL.sub("", line), "label": FASTTEXT_LABEL.findall(line)}
 
     return _table(file, ["text", "label"], cells)

@@ -13,6 +13,12 @@ ENTITY = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s
 
 
 def read(file: TextFile) -> Table:
+    if not (rows := rows_in(file)):
+        raise LikewiseError(f"{file.path} has no list under `nlu:`, as Rasa's training data has.")
+    return Table(str(file.path), ["text", "label"], lambda: rows)
+
+
+def rows_in(file: TextFile) -> list[Row]:
     import yaml
 
     try:
@@ -23,16 +29,13 @@ def read(file: TextFile) -> Table:
     sections = [
         nlu for document in documents if (nlu := _fields(document).get("nlu")) and nlu.id == "sequence"
     ]
-    if not sections:
-        raise LikewiseError(f"{file.path} has no list under `nlu:`, as Rasa's training data has.")
     blocks = (_fields(block) for section in sections for block in section.value)
-    rows = [
+    return [
         Row(f"{file.path}, line {line}", {"text": ENTITY.sub(r"\1", text), "label": _scalar(block["intent"])})
         for block in blocks
         if "intent" in block and "examples" in block  # and not a synonym, a regex or a lookup table
         for line, text in _examples(block["examples"], file)
     ]
-    return Table(str(file.path), ["text", "label"], lambda: rows)
 
 
 def _examples(node: Any, file: TextFile) -> Iterator[tuple[int, str]]:
