@@ -73,7 +73,7 @@ def _of_data(data: list[Path], reading: "Reading", language: str | None) -> Repo
         parts.append(f"Examples with an e-mail address or a long number, masked in landmarks: {personal:,}")
     names, advice = _of_names([example for example in examples if example.quotable], code)
     parts += advice + ([finding.describe(SHOWN_DETAILS) for finding in findings] or ["Nothing looks wrong."])
-    more = {"sample": checks.sample_of(examples), "findings": list(map(dataclasses.asdict, findings))}
+    more = {"samples": checks.sample_of(examples), "findings": list(map(dataclasses.asdict, findings))}
     return figures | names | more, parts
 
 
