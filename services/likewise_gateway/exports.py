@@ -33,7 +33,8 @@ def corrections(feedback: Sequence[Feedback], marks: Sequence[Mark]) -> Streamin
     Not as CSV, whose guard against formulas would change texts.
     """
     private = {mark.text for mark in marks}
-    labelled = {(text_hash(one.text), one.argument): one for one in feedback if one.correction is not None}
+    last = {(text_hash(one.text), one.argument): one for one in feedback if _decides(one)}
+    labelled = {question: one for question, one in last.items() if one.correction is not None}
     written = {hash for hash, _ in labelled}
     unwritten = private - written  # a mark that was taken back is not among them
     marked = {h: one for one in feedback if one.private and (h := text_hash(one.text)) in unwritten}
@@ -46,6 +47,11 @@ def corrections(feedback: Sequence[Feedback], marks: Sequence[Mark]) -> Streamin
     return _download("corrections.jsonl", _json_lines(rows))
 
 
+def _decides(one: Feedback) -> bool:
+    """Whether it gives a label, or cancels those before it."""
+    return one.correction is not None or bool(one.dismissed)
+
+
 def _row(one: Feedback, private: bool) -> dict[str, Any]:
     frame = f"{one.argument.frame}." if one.argument else ""  # training pairs frame and role itself
     label = one.correction.removeprefix(frame) if isinstance(one.correction, str) else one.correction
@@ -55,8 +61,8 @@ def _row(one: Feedback, private: bool) -> dict[str, Any]:
 
 def _flat(result: Mapping[str, Any]) -> dict[str, Any]:
     source, model = result["source"], result.get("model", {})
-    given = (Feedback.model_validate(one).correction for one in reversed(result["feedback"]))
-    corrected = next((one for one in given if one is not None), None)
+    given = map(Feedback.model_validate, reversed(result["feedback"]))
+    corrected = next((one.correction for one in given if _decides(one)), None)
     return {
         **result,
         "labels": "; ".join(result.get("labels", [result.get("label", "")])),

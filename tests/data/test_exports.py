@@ -148,7 +148,16 @@ SHAPES = {
     "numbers": each(lambda t, k, n: {"text": t, "category_id": n // 3, "category": k}),
     "swapped": each(lambda t, k, n: {"Topic": t, "Description": k}),
     "marked": each(lambda t, k, n: {"text": t, "label": f"__label__{k}"}),
-    "bracketed": each(lambda t, k, n: {"text": t, "label": f"[{k}]"}),
+    "bracketed": each(lambda t, k, n: {"text": t, "label": f"[{k}]" if n else f"['{k}']"}),
+    "beside metadata": {
+        "meta": {"langs": ["en"], "by": ["Ann Lee"]},
+        "data": each(lambda t, k, n: {"text": t, "route": k}),
+    },
+    "unnamed columns": {"X": [t for t, _ in SIX], "y": [k for _, k in SIX]},
+    "a sender's category": each(
+        lambda t, k, n: {"text": t, "type": k, "user": {"category": "ab"[n % 2], "private": True}}
+    ),
+    "a survey": each(lambda t, k, n: {"Response text": t, "Category": k, "Respondent": f"Ms Ann {n} Lee"}),
 }
 
 
@@ -168,6 +177,9 @@ def test_other_shapes_of_the_same_kinds(tmp_path, shape):
         ),
         ({"text": ["I", "pay", "it", "now"], "label": "a"}, "lists of words"),
         ({"text": "Why?", "label": [0, 1, 0]}, "zeros and ones"),
+        ({"label": "a", "data": [{"text": "I was "}, {"text": "charged twice"}]}, "pieces of texts"),
+        ({"label": "a", "turns": [{"role": r, "text": "It is so late"} for r in "ab"]}, "conversations"),
+        ({"text": "Why?", "label": "a", "private": [{"reason": "pii"}]}, "yes or no"),
     ],
 )
 def test_a_nested_value_is_never_learned(record, cause):
@@ -181,6 +193,24 @@ def test_a_long_header_is_told_by_its_contrast_and_a_doubt_is_said(tmp_path, cap
     (tmp_path / "b.csv").write_text("Do you sell gift cards as well?,sales\n" + body)
     assert (pairs(tmp_path / "a.csv"), "--header-row" in caplog.text) == (SIX, False)
     assert (len(pairs(tmp_path / "b.csv")), "--header-row 1" in caplog.text) == (7, True)
+
+
+def test_what_was_read_rightly_stays_so(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        'text,label,label comment\n"It said \\""hi\\""\n\tat x",0,check\nWhy?,1,\nHow?,[urgent],\n'
+    )
+    assert pairs(tmp_path / "a.csv") == [('It said \\"hi\\"\nat x', "0"), ("Why?", "1"), ("How?", "[urgent]")]
+
+
+def test_spans_do_not_hand_the_label_to_another_column():
+    with pytest.raises(LikewiseError, match="'label' is a nested value"):
+        pairs(each(lambda t, k, n: {"text": t, "label": [[0, 4, "ORG"]], "source": k}))
+
+
+def test_a_mark_beside_a_nested_text_holds():
+    comments = [{"body": text, "public": n > 0} for n, text in enumerate(TEXTS["billing"])]
+    examples = read_examples([{"label": "billing", "comments": comments}])
+    assert [one.quotable for one in examples] == [False, True, True]
 
 
 def test_an_id_keeps_its_zeros(tmp_path):

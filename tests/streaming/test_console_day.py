@@ -39,7 +39,7 @@ def test_each_figure_of_the_overview_leads_to_as_many_results(stack, model, page
         call(stack.port, "/v1/feedback", {"id": decision["id"], "label": "NUM"})
     send(stack, model, "Who?", meta={"asked_again": decisions[0]["id"]})
     page.goto(f"/#/overview?model={model}")
-    expect(page.locator(".tiles b")).to_have_text(["24", re.compile("[2-5]"), "1", "2"])
+    expect(page.locator(".tiles b")).to_have_text(["24", re.compile("[2-5]"), "1", "2", "2"])
     expect(page.locator(".ticks a")).to_have_count(1)
     expect(page.get_by_role("link", name=re.compile("LOCATION → NUMBER"))).to_be_visible()
     links = page.locator(".tiles a, .counts a").all()
@@ -62,7 +62,7 @@ def test_feedback_belongs_to_the_original_shows_at_once_and_is_stored_once(stack
     page.get_by_role("button", name="basic").click()
     expect(page.get_by_role("button", name="basic")).to_have_attribute("aria-pressed", "true")
     page.get_by_text("Correct or rate").click()
-    page.get_by_role("button", name="Weak").dblclick()
+    page.get_by_role("button", name="Weak").dblclick(delay=100)
     expect(page.locator(".given")).to_contain_text("rated weak")
     for typed, outcome in (
         ("  ", "Type a label"),
@@ -191,7 +191,12 @@ def test_review_settles_equal_texts_dismisses_junk_and_takes_a_mark_back(stack, 
     page.keyboard.press("p")
     expect(page.get_by_text("The mark is taken back.")).to_be_visible()
     assert JUNK[2] not in get(stack.port, f"/v1/feedback/export?model={model}")[1]
-    page.get_by_role("button", name="Dismiss").click()
+    page.keyboard.press("d")
+    expect(page.get_by_text("Dismissed, with")).to_be_visible()
+    page.keyboard.press("k")
+    page.get_by_role("button", name="Undo the dismissal").click()
+    expect(page.get_by_text("4 left")).to_be_visible()
+    page.get_by_role("button", name="Dismiss as").click()
     expect(page.locator(".text")).to_have_text(re.compile(JUNK[0], re.I))
     expect(page.locator(".text")).to_be_in_viewport()
     expect(page.get_by_role("button", name=re.compile("^1 "))).to_be_in_viewport()
@@ -210,6 +215,14 @@ def test_review_settles_equal_texts_dismisses_junk_and_takes_a_mark_back(stack, 
         page.get_by_role("button", name=model).click()
     assert '"label": "Nonsense"' in download.value.path().read_text()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_dismissal_cancels_the_label_everywhere(stack, model):
+    (decision,) = send(stack, model, "Who is Marigold Twine?")
+    for verdict in ({"label": "LOC"}, {"dismissed": True}):
+        call(stack.port, "/v1/feedback", {"id": decision["id"], **verdict})
+    assert "Marigold" not in get(stack.port, f"/v1/feedback/export?model={model}")[1]
+    assert call(stack.port, "/v1/overview", model=model)["corrected"] == 0
 
 
 def test_feedback_is_listed_in_pages(stack, model):

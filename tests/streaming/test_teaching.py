@@ -201,8 +201,10 @@ def test_a_reviewer_applies_corrections_and_mends_a_cited_example(stack, store, 
         ("Withdraw…", "", "no example left"),
     ):
         page.get_by_role("link", name="Ask").click()
-        page.get_by_label("Text").fill(text)
-        page.keyboard.press("Enter")
+        page.locator("textarea").fill(text)
+        with page.expect_response("**/v1/decisions/*"), page.expect_response("**/v1/explain"):
+            page.keyboard.press("Enter")
+        expect(page.get_by_text("Waiting for the decision")).to_have_count(0)
         page.get_by_text("Change this example").first.click()
         page.get_by_label("Its right label").fill(label)
         page.get_by_role("button", name=action).click()

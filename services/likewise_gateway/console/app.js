@@ -42,6 +42,12 @@ async function watchConnection() {
   setTimeout(watchConnection, 2000);
 }
 
+// The second click of a double click would meet whatever the first has put under the pointer.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
 addEventListener("hashchange", route);
 route();
 watchConnection();

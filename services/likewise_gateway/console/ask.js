@@ -5,7 +5,10 @@ import { welcome } from "./welcome.js";
 
 const PARTS = { predicate: "predicate", span: "argument" }; // of an argument, with their names here
 
+let last = {}; // the state of the last visit, which the tab returns to
+
 export function ask(main, query, { kept }) {
+  last = Object.assign(kept, !query.model && !kept.marks && structuredClone(last));
   kept.marks ??= {};
   kept.model ??= query.model;
   const text = h("textarea", { rows: 2, required: true, "aria-label": "Text", placeholder: "Type a text, and press Enter" }, kept.text);

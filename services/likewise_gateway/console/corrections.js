@@ -2,7 +2,7 @@
 
 import { catalogue, get, give, linkTo } from "./api.js";
 import { effect, propose } from "./changes.js";
-import { button, field, fill, h, reporting, select, status, when } from "./dom.js";
+import { button, field, fill, h, oneAtATime, reporting, select, status, when } from "./dom.js";
 import { inWords } from "./labels.js";
 import { privateBadge } from "./privacy.js";
 
@@ -22,7 +22,7 @@ function past(receipt) {
     receipt.refusal ? h("p", {}, receipt.refusal) : receipt.kind === "forget" ? erased : effect(receipt));
 }
 
-export function corrections(main, query) {
+export function corrections(main, query, { kept }) {
   const names = catalogue.models.filter(({ teachable }) => teachable).map(({ name }) => name);
   if (!names.length) {
     return fill(main, h("h1", {}, "Corrections"), h("div", { class: "card note" },
@@ -30,24 +30,31 @@ export function corrections(main, query) {
   }
   const model = names.includes(query.model) ? query.model : names[0];
   const [list, place, quoted, history, said] = [h("div"), h("div"), h("div"), h("div"), status("note")];
+  const told = status();
+  const act = oneAtATime(told);
   const name = (label) => h("bdi", {}, inWords(model, label));
 
   function show(all) {
     // The private ones last, since they stay until the model is retrained.
     const shown = all.toSorted((a, b) => a.private - b.private).slice(0, AT_ONCE);
-    const boxes = shown.map((one) => h("input", { type: "checkbox", value: one.id, disabled: one.private }));
-    const answer = (title, one, verdict) => button(title, () => reporting(said, "Saving…", () => give(one, verdict).then(load)), { class: "small" });
+    const boxes = shown.map((one) => h("input", { type: "checkbox", value: one.id, checked: !one.private && kept.ticked?.includes(one.id), disabled: one.private }));
+    const answer = (title, one, verdict, outcome) => button(title, () => act("Saving…", async () => {
+      await give(one, verdict);
+      await load();
+      return [`${outcome}: `, h("a", { href: linkTo(one) }, h("bdi", {}, one.text.slice(0, 80)))];
+    }), { class: "small" });
     const line = (one, i) => h("li", {},
       h("label", { class: "check" }, boxes[i], h("bdi", { class: "clip" }, one.text)),
       h("span", {}, privateBadge(one), one.private && " waits for retraining · ",
         h("a", { href: linkTo(one), title: "The decision" }, one.labels.join(" + ") === one.decided_label ? "confirmed" : name(one.decided_label)),
         " → ", h("b", {}, name(one.labels.join(" + ") || "no label")), " ",
-        !one.private && answer("Never quote", one, { private: true }), " ", answer("Dismiss", one, { dismissed: true })));
+        !one.private && answer("Never quote", one, { private: true }, "Marked as private"), " ", answer("Dismiss", one, { dismissed: true }, "Dismissed")));
     const ticked = () => boxes.filter(({ checked }) => checked).map(({ value }) => value);
-    const preview = button("Preview", () => propose(place, { model, corrections: ticked() }, load), { class: "primary push", disabled: true });
+    const preview = button("Preview", () => propose(place, { model, corrections: ticked() }, load), { class: "primary push", disabled: !ticked().length });
     const onchange = () => {
       fill(place); // it no longer shows what is ticked
-      preview.disabled = !ticked().length;
+      kept.ticked = ticked();
+      preview.disabled = !kept.ticked.length;
     };
     const tickAll = () => {
       for (const box of boxes) box.checked = !box.disabled;
@@ -78,7 +85,7 @@ export function corrections(main, query) {
   fill(main,
     h("div", { class: "row first" }, h("h1", {}, "Corrections"), h("div", { class: "push" }, field("Model", select({ onchange }, names.map((name) => [name]), model)))),
     quoted,
-    h("section", { class: "card" }, list, said, place),
+    h("section", { class: "card" }, told, list, said, place),
     history);
   return load();
 }

@@ -10,11 +10,11 @@ const RATINGS = { "V.Good": "Very good", Good: "Good", Weak: "Weak", Bad: "Bad",
 
 const labelsIn = ({ label, labels }) => (labels ?? [label]).toSorted();
 const areSame = (a, b) => JSON.stringify(labelsIn(a)) === JSON.stringify(labelsIn(b));
-const corrections = (result) => result.feedback.filter(({ label, labels }) => label || labels);
+const corrections = (result) => result.feedback.slice(result.feedback.findLastIndex(({ dismissed }) => dismissed) + 1).filter(({ label, labels }) => label || labels);
 /** The labels that count, which are the last that were given, if any were. */
 export const rightLabels = (result) => corrections(result).map(labelsIn).at(-1);
 const lastRating = (result) => result.feedback.findLast(({ rating }) => rating)?.rating;
-const isDismissed = (result) => result.feedback.findLast((one) => one.label || one.labels || one.dismissed)?.dismissed;
+export const isDismissed = (result) => Boolean(result.feedback.findLast((one) => one.label || one.labels || one.dismissed != null)?.dismissed);
 
 export function correctedBadge(result) {
   const labels = rightLabels(result);
@@ -26,7 +26,7 @@ export function givenSoFar(result) {
   const earlier = new Set(corrections(result).filter((one) => !areSame(one, { labels })).map((one) => namesOf(result, one)));
   const parts = [
     labels && ["The right label is ", h("b", {}, h("bdi", {}, namesOf(result, { labels }))), earlier.size > 0 && [", in place of the earlier ", h("bdi", {}, [...earlier].join(", "))], ". "],
-    isDismissed(result) && "Dismissed as junk. ",
+    isDismissed(result) && "Dismissed. ",
     lastRating(result) && ["The explanation is rated ", h("b", {}, RATINGS[lastRating(result)].toLowerCase()), "."],
   ];
   return parts.some(Boolean) && h("p", { class: "given" }, parts);
@@ -34,8 +34,8 @@ export function givenSoFar(result) {
 
 /** Store a verdict, unless it repeats the one that counts. */
 export async function answer(result, verdict) {
-  const labels = !isDismissed(result) && rightLabels(result);
-  const isRepeat = verdict.rating ? verdict.rating === lastRating(result) : verdict.dismissed ? isDismissed(result) : labels && areSame(verdict, { labels });
+  const labels = rightLabels(result);
+  const isRepeat = verdict.rating ? verdict.rating === lastRating(result) : "dismissed" in verdict ? verdict.dismissed === isDismissed(result) : labels && areSame(verdict, { labels });
   if (!isRepeat) await give(result, verdict);
 }
 

@@ -44,7 +44,7 @@ export function filter({ model: typed, label, outcome, since, until, min_confide
 export const count = async (wanted) => (await get("v1/count", wanted)).count;
 
 export function line(result) {
-  const stamp = h("small", { class: "stamp" }, when(result.time), " ", h("br"), result.id === sourceOf(result) ? result.model?.name : result.id);
+  const stamp = h("small", { class: "stamp" }, when(result.time), " ", h("br"), [result.model?.name, result.id !== sourceOf(result) && result.id].filter(Boolean).join(" · "));
   const sureness = !result.code && !givesSeveral(result) && h("small", {}, percent(result.confidence));
   const outcome = h("span", { class: "outcome" }, privateBadge(result), badge(result), sureness, correctedBadge(result));
   return h("li", { "data-seq": result.seq }, h("a", { href: linkTo(result) }, stamp, h("bdi", { class: "clip" }, textOf(result)), outcome));

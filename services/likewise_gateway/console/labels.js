@@ -17,7 +17,7 @@ export const nameOf = (result, label = result.label) =>
   lookUp(result.explanation.names, label) ?? lookUp(catalogue.find(result.model.name)?.names, label) ?? label;
 
 /** A label of a served model in words, or several that are joined by " + ". */
-export const inWords = (model, labels) => labels.split(" + ").map((label) => lookUp(catalogue.find(model)?.names, label) ?? label).join(" + ");
+export const inWords = (model, labels) => labels.split(" + ").map((label) => lookUp(catalogue.find(model)?.names, label) ?? (label === "(none)" ? "no label" : label)).join(" + ");
 
 /** Whether the model that decided gives any number of labels. */
 export const givesSeveral = (result) => result.explanation.threshold != null;
@@ -39,7 +39,9 @@ export function confirmed(typed, { model: { name }, argument }) {
   const label = meant(typed, name, argument?.frame);
   if (!label) throw new Error("Type a label.");
   const isKnown = labelsOf(name, true).some(([known]) => known === label);
-  if (isKnown || confirm(`The model ${name} has no label "${label}". Save it as a new label?`)) return label;
+  const roles = catalogue.find(name)?.frames?.[argument?.frame];
+  const lacking = !isKnown ? `The model ${name}` : roles && !roles.includes(label) && `The frame ${argument.frame}`;
+  if (!lacking || confirm(`${lacking} has no label "${label}". Save it as a new label?`)) return label;
   throw new Error(`Not saved, since "${label}" is not a known label.`);
 }
 

@@ -14,8 +14,8 @@ export function live(main, query, { signal, kept }) {
   let wanted = null;
   let stream = null;
 
-  const olderLink = (name) => h("a", { href: hashOf("search", { ...valuesOf(form), before: list.lastChild.dataset.seq }) }, name);
-  const showOlder = () => fill(older, list.children.length >= KEPT && [`Only the latest ${KEPT} are shown here. `, olderLink("Older results")]);
+  const link = (name, bounds) => h("a", { href: hashOf("search", { ...valuesOf(form), ...bounds }) }, name);
+  const showOlder = () => fill(older, list.children.length >= KEPT && [`Only the latest ${KEPT} are shown here. `, link("Older results", { before: list.lastChild.dataset.seq })]);
 
   function follow() {
     const own = (stream = new EventSource(address("v1/stream", { ...wanted, after: kept.last })));
@@ -51,10 +51,12 @@ export function live(main, query, { signal, kept }) {
     history.replaceState(history.state, "", hashOf("live", valuesOf(form)));
     wanted = filter(valuesOf(form));
     const { results } = await get("v1/decisions", { ...wanted, limit: KEPT, before: kept.paused ? kept.last + 1 : null });
-    const missed = resumed && results.length === KEPT && (await count({ ...wanted, after: kept.last, before: results.at(-1).seq }));
+    const bounds = { after: kept.last, before: results.at(-1)?.seq };
+    const missed = resumed && results.length === KEPT && (await count({ ...wanted, ...bounds }));
     if (!isLatest() || signal.aborted) return;
     fill(list, results.map(line));
-    fill(skipped, missed > 0 && [`${plural(missed, "more result")} arrived during the pause. `, olderLink("Find them in Search")]);
+    if (resumed) kept.gap = missed > 0 && { missed, bounds };
+    fill(skipped, kept.gap && [`${plural(kept.gap.missed, "more result")} arrived during the pause. `, link("Find them in Search", kept.gap.bounds)]);
     showOlder();
     if (kept.paused) return waiting();
     kept.last = results[0]?.seq ?? 0;
@@ -71,6 +73,7 @@ export function live(main, query, { signal, kept }) {
     const [own, words] = [wanted, kept.paused && (await waiting())];
     if (kept.paused && own === wanted && words !== said.textContent) fill(said, words);
   });
+  list.addEventListener("click", ({ ctrlKey, metaKey }) => (kept.paused ||= !ctrlKey && !metaKey)); // so that Back finds these rows
   signal.addEventListener("abort", stop);
   fill(main,
     h("div", { class: "row first" }, h("h1", {}, "Live"), pause),

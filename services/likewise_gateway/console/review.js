@@ -3,7 +3,7 @@
 import { catalogue, download, get, ranked, sourceOf } from "./api.js";
 import { button, every, field, fill, h, oneAtATime, select, status } from "./dom.js";
 import { citations, isSparse } from "./evidence.js";
-import { answer, rightLabels } from "./feedback.js";
+import { answer, isDismissed, rightLabels } from "./feedback.js";
 import { count } from "./filters.js";
 import { confirmed, givesSeveral, labelField, nameOf, namesOf } from "./labels.js";
 import { percent } from "./percents.js";
@@ -19,7 +19,8 @@ const question = ({ model, text, argument }) => JSON.stringify([model.name, text
 /** The [label, score] pairs to choose from. A sparse model's labels without a vote tie, so of many none is offered. */
 function offered(result, right = []) {
   const scored = ranked(result).filter(([label]) => !isSparse(result) || result.explanation.evidence.some((one) => one.label === label));
-  const all = catalogue.find(result.model.name)?.labels ?? [];
+  const model = catalogue.find(result.model.name);
+  const all = model?.frames?.[result.argument?.frame] ?? model?.labels ?? [];
   const others = [...citations(result).map(({ label }) => label), ...(all.length <= FEW ? all : []), ...right];
   return [...new Set([...scored.map(([label]) => label), ...others])].map((label) => [label, new Map(scored).get(label)]);
 }
@@ -77,7 +78,8 @@ export function review(main, { model }, { signal, kept }) {
     const save = (verdict) => act("Saving…", async () => {
       const given = verdict();
       await answer(result, given);
-      await step(1);
+      await step(given.dismissed === false ? 0 : 1);
+      if (given.dismissed === false) return "It is back in the queue.";
       return `${given.dismissed ? "Dismissed" : `Saved as ${namesOf(result, given)}`}, with any equal texts. Press K to go back.`;
     });
     const addTyped = () => {
@@ -89,7 +91,7 @@ export function review(main, { model }, { signal, kept }) {
       const name = [h("kbd", {}, i + 1), " ", h("bdi", {}, nameOf(result, label)), score > 0 && h("small", {}, ` ${percent(score)}`)];
       return button(name, keys[i + 1], { "aria-pressed": String(label === right?.[0]) });
     }));
-    Object.assign(keys, { l: () => other.focus(), p: () => secret.click(), d: () => save(() => ({ dismissed: true })) });
+    Object.assign(keys, { l: () => other.focus(), p: () => secret.click(), d: () => save(() => ({ dismissed: !isDismissed(result) })) });
     if (choice) {
       for (let i = 0; i < 9; i++) keys[i + 1] = () => choice.toggle(i);
       keys.s = () => save(() => (addTyped(), { labels: choice.labels() }));
@@ -108,7 +110,7 @@ export function review(main, { model }, { signal, kept }) {
         h("button", {}, choice ? "Add" : "Save"),
         choice && key("s", "Save", { class: "primary" }),
         h("label", { class: "check" }, secret, h("kbd", {}, "P"), "Never quote this text")),
-      h("div", { class: "row" }, key("k", "Back"), key("j", "Skip"), key("d", "Dismiss as junk")));
+      h("div", { class: "row" }, key("k", "Back"), key("j", "Skip"), key("d", isDismissed(result) ? "Undo the dismissal" : "Dismiss as junk")));
     return showReasons();
   }
 

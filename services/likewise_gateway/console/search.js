@@ -13,6 +13,7 @@ const NARROWED = {
   corrected_to: (labels) => `Corrected to ${labels}`,
   behind: () => "One example behind them",
   before: () => "Older than those in Live",
+  after: () => "Since the pause",
 };
 
 /** As a field of the type datetime-local takes it. */
@@ -27,7 +28,8 @@ export function search(main, query, { kept }) {
   const percent = { type: "number", min: 0, max: 100 };
   const [list, said, found, wanted] = [h("ul", { class: "list" }), status("note"), status("found"), filter(query)];
   const more = button("Older results", () => load(PAGE).then(() => list.children[kept.shown - PAGE]?.firstChild.focus()), { hidden: true });
-  const exported = (format, name) => h("a", { href: address("v1/export", { ...wanted, format }) }, name);
+  const exported = (format, name) => h("a", { href: address("v1/export", { ...wanted, format, before: kept.before ?? query.before }) }, name);
+  const exports = h("small", { class: "push" });
   let before = kept.before ?? query.before;
 
   const load = (rows) => reporting(said, "Searching…", async () => {
@@ -42,6 +44,8 @@ export function search(main, query, { kept }) {
     } finally {
       more.hidden = !before;
     }
+    if (!found.hasChildNodes()) total();
+    fill(exports, "Export: ", exported("csv", "CSV"), " · ", exported("jsonl", "JSON Lines"));
     kept.shown = list.children.length;
     return !kept.shown && "Nothing in the audit trail matches.";
   });
@@ -72,7 +76,7 @@ export function search(main, query, { kept }) {
         h("div", { class: "range" }, input("Sure from %", "min_confidence", percent), input("to %", "max_confidence", percent))),
       h("div", { class: "row" }, time("From", "since"), time("Until", "until"), narrowed, h("button", { class: "primary push" }, "Search"))),
     h("div", { class: "card" },
-      h("div", { class: "row first" }, found, h("small", { class: "push" }, "Export: ", exported("csv", "CSV"), " · ", exported("jsonl", "JSON Lines"))),
+      h("div", { class: "row first" }, found, exports),
       list, said, more));
-  return load(kept.shown || PAGE).then(() => void total());
+  return load(kept.shown || PAGE);
 }

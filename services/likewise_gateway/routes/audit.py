@@ -25,21 +25,26 @@ KEEP_ALIVE_SECONDS = 2
 STREAM = problems(429) | {200: {"content": {EventSourceResponse.media_type: {"schema": {"type": "string"}}}}}
 
 
-class Search(Filter):
-    limit: int = Field(50, ge=1, le=500)
-    before: int | None = Field(None, ge=0, lt=2**63, description="The previous page's `next`")
-
-
-class Counting(Filter):
+class Within(Filter):
     after: int = Field(0, ge=0, lt=2**63, description="Only results with a greater `seq`")
-    before: int | None = Field(None, ge=0, lt=2**63, description="Only results with a smaller `seq`")
+    before: int | None = Field(
+        None, ge=0, lt=2**63, description="Only with a smaller one, such as a page's `next`"
+    )
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        return self.after, 2**63 - 1 if self.before is None else self.before
+
+
+class Search(Within):
+    limit: int = Field(50, ge=1, le=500)
 
 
 class Count(BaseModel):
     count: int
 
 
-class Export(Filter):
+class Export(Within):
     format: exports.Format = "jsonl"
 
 
@@ -76,9 +81,7 @@ def routes(trail: Trail, link: Link) -> APIRouter:
     @router.get("/decisions", response_model=Page)
     def search(wanted: Annotated[Search, Query()]) -> Response:
         """Decisions and rejections, newest first."""
-        found = trail.search(
-            wanted, wanted.limit + 1, before=2**63 - 1 if wanted.before is None else wanted.before
-        )
+        found = trail.search(wanted, wanted.limit + 1, *wanted.bounds)
         page = found[: wanted.limit]
         return JSONResponse({"results": page, "next": page[-1]["seq"] if len(found) > len(page) else None})
 
@@ -88,11 +91,9 @@ def routes(trail: Trail, link: Link) -> APIRouter:
         return JSONResponse(latest(trail, id))
 
     @router.get("/count")
-    def count(wanted: Annotated[Counting, Query()]) -> Count:
+    def count(wanted: Annotated[Within, Query()]) -> Count:
         """How many results a search finds."""
-        return Count(
-            count=trail.count(wanted, wanted.after, 2**63 - 1 if wanted.before is None else wanted.before)
-        )
+        return Count(count=trail.count(wanted, *wanted.bounds))
 
     @router.get("/overview")
     def overview(period: Annotated[Period, Query()]) -> Overview:
@@ -102,7 +103,7 @@ def routes(trail: Trail, link: Link) -> APIRouter:
     @router.get("/export", response_class=StreamingResponse)
     def export(wanted: Annotated[Export, Query()]) -> Response:
         """Every result that matches a search, oldest first."""
-        return exports.results(trail.everything(wanted), wanted.format)
+        return exports.results(trail.everything(wanted, *wanted.bounds), wanted.format)
 
     return router
 

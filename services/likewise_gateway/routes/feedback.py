@@ -33,7 +33,7 @@ class Verdict(Closed, coerce_numbers_to_str=True):
     rating: Rating | None = None
     private: bool = Field(False, description="The text may be used for training, but is never quoted")
     unmark: bool = Field(False, description="Take back the `private` that was given on this decision")
-    dismissed: bool = Field(False, description="The text is junk, and needs no review")
+    dismissed: bool | None = Field(None, description="It needs no review, and its labels so far do not count")
 
 
 def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
@@ -47,7 +47,13 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
         labels = verdict.labels and list(dict.fromkeys(filter(None, map(as_label, verdict.labels))))
         label = labels[0] if labels else as_label(verdict.label) or None
         flags = verdict.model_dump(include={"private", "unmark", "dismissed"})
-        if not (label or verdict.labels == [] or verdict.rating or any(flags.values())):
+        if not (
+            label
+            or verdict.labels == []
+            or verdict.rating
+            or any(flags.values())
+            or verdict.dismissed is False
+        ):
             raise HTTPException(
                 422, "Feedback needs a `label`, `labels`, a `rating`, or `private`, `unmark` or `dismissed`."
             )

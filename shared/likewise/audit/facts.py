@@ -40,6 +40,11 @@ def note_texts(database: sqlite3.Connection, seq: int, decision: Decision) -> No
 def note_feedback(database: sqlite3.Connection, source: str, feedback: Feedback) -> None:
     given = feedback.correction
     labels = None if given is None else joined([given] if isinstance(given, str) else given)
+    if feedback.dismissed is not None:  # it cancels the labels so far, or else an earlier dismissal
+        earlier = (
+            "UPDATE feedback SET labels = NULL, settles = NULL WHERE source = ? AND (? OR labels IS NULL)"
+        )
+        database.execute(earlier, (source, feedback.dismissed))
     row = feedback.model.name, labels, _question(feedback) if labels or feedback.dismissed else None
     database.execute(
         "UPDATE feedback SET model = ?, labels = ?, settles = ? WHERE id = ?", (*row, feedback.id)

@@ -206,9 +206,9 @@ class Trail:
             ).fetchall()
         return (Receipt.model_validate_json(body) for (body,) in rows)
 
-    def everything(self, wanted: Filter) -> Iterator[dict[str, Any]]:
+    def everything(self, wanted: Filter, after: int = 0, before: int = 2**63 - 1) -> Iterator[dict[str, Any]]:
         """Oldest first, page by page, up to the last that is there now."""
-        after, before = 0, self.last() + 1
+        before = min(before, self.last() + 1)
         while page := self.search(wanted, 500, after, before, oldest_first=True):
             yield from page
             after = page[-1]["seq"]

@@ -364,7 +364,8 @@ class Feedback(Message):
         rating: A rating of the explanation, if one was given.
         private: Whether the text must never be quoted. A model may still learn from it.
         unmark: Whether it takes back the mark of privacy that was made on this decision.
-        dismissed: Whether the text needs no review, because it is junk.
+        dismissed: True if the text needs no review, which also cancels the labels given to it so far. False
+            takes that back.
         given_at: When the feedback was given.
     """
 
@@ -381,7 +382,7 @@ class Feedback(Message):
     rating: Rating | None  # of the explanation
     private: bool  # the text may be learned from, but never quoted
     unmark: bool = False
-    dismissed: bool = False
+    dismissed: bool | None = None
     given_at: datetime
 
     @property

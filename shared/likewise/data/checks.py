@@ -86,7 +86,7 @@ def _faults(labelled: Labelled, reading: Reading) -> Iterator[Finding]:
         elif fault == SEVERAL:
             advice = "A model gives each text one label. Keep one in each row, or see --several-labels."
         elif fault == TURNED_DOWN:
-            advice = "Their `answer` is reject or ignore, so their label is not known to be right."
+            advice = "The annotator rejected, ignored or cancelled them, so their label may well be wrong."
         elif fault == NO_LABEL and reading.keeps_blanks:
             advice = "If they are only not labelled yet, leave them out with --incomplete skip."
         yield Finding(
@@ -130,6 +130,13 @@ def _labels(examples: Sequence[Example]) -> Iterator[Finding]:
         "Labels that often mean that a row is unlabelled",
         "They are learned like any other. If they mean that here, empty those cells.",
         [f"{label} ({count})" for label, count in counts.items() if NOTHING.fullmatch(label)],
+    )
+    numbers = [label for label in counts if label.isdecimal()]
+    yield Finding(
+        "numbers_among_names",
+        "Labels that are numbers, where others have names",
+        "If a file has the labels' numbers and another their names, use the names in both.",
+        numbers if 2 * len(numbers) <= len(counts) else [],
     )
     yield Finding(
         "joined_labels",

@@ -77,6 +77,12 @@ def table_of(name: str, unit: str, read: Callable[[], Cells], layout: Layout, to
             texts = [as_text(cell) for cell in cells]
             if number < start or not any(texts) or (is_header and _same(texts, header)):
                 continue
+            if (
+                is_header
+                and number == start + 1
+                and sum(a == b != "" for a, b in zip(texts, header, strict=False)) > 1
+            ):
+                continue  # the header is merged over two rows
             place = f"{name}, {unit} {number}"
             if too_wide and any(texts[len(columns) :]):
                 raise LikewiseError(f"{place}: there are more cells than columns. {too_wide}")
@@ -126,7 +132,8 @@ def _contrasts(first: list[str], body: list[list[str]]) -> bool:
     columns = zip(first, itertools.zip_longest(*body, fillvalue=""), strict=False)
     numbered = (cell for cell, own in columns if all(re.fullmatch(r"\S*\d\S*", one) for one in own))
     return any(cell and not re.search(r"\d", cell) for cell in numbered) or any(
-        len(cell.split()) > 1 + max(len(label.split()) for label in own) for cell, own in odd
+        not cell.islower() and len(cell.split()) > 1 + max(len(label.split()) for label in own)
+        for cell, own in odd
     )
 
 

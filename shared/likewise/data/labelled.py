@@ -93,7 +93,7 @@ def read_labelled(data: Data, reading: Reading, labels: Collection[str] = ()) ->
         if reading.several_labels == "keep":
             later = list(_with_all_labels(table.name, rows, columns, labels, reading, labelled.faults))
         else:
-            _refuse_groups(table.name, [] if reading.incomplete else rows, columns)
+            _refuse_groups(table.name, [] if reading.incomplete or labels else rows, columns)
             refuse_one_hot(map(columns.label_of, rows), table.name)
             later = list(_examples(rows, columns, known, labels, reading, labelled.faults))
         labelled.examples, ambiguous = correct(labelled.examples, later, table.name)
@@ -102,7 +102,9 @@ def read_labelled(data: Data, reading: Reading, labels: Collection[str] = ()) ->
     if not examples and not (labels and labelled.private.hashes):
         faults = "".join(f" Rows with {kind}: {list_places(own)}." for kind, own in labelled.faults.items())
         source = ", ".join(table.name for table, _ in tables) or "The data"
-        raise LikewiseError(f"{source} holds no example.{faults}")
+        raise LikewiseError(
+            f"{source} holds no example.{faults}{' See --several-labels.' * (SEVERAL in labelled.faults)}"
+        )
     for i, example in enumerate(examples):
         if (example.argument is None) != (examples[0].argument is None):
             raise LikewiseError(f"{example.place}: either every example has an argument, or none has.")
@@ -120,7 +122,7 @@ def describe_fault(fault: str, places: Sequence[str], reading: Reading) -> str:
 
 def option_for(fault: str) -> str:
     if fault == TURNED_DOWN:
-        return "their `answer` is reject or ignore"
+        return "they were rejected, ignored or cancelled"
     return "see --several-labels" if fault == SEVERAL else "see --incomplete"
 
 
@@ -143,12 +145,24 @@ def _examples(
     reading: Reading,
     faults: dict[str, list[str]],
 ) -> Iterator[Example]:
-    for row in rows:
-        text, cell = columns.text_of(row), columns.label_of(row)
-        labels = _labels(cell, known, reading.several_labels == "whole" or as_label(cell) in settled)
+    cells = list(map(columns.label_of, rows))
+    # "[urgent]" is a label like any other, unless the column has what can only be a list.
+    has_lists = any(
+        isinstance(cell, str) and re.fullmatch(r"\[(.*[,'\"].*|[\d ]*)]", cell.strip(), re.S)
+        for cell in cells
+    )
+    wordless = [row for row in rows if not re.search(r"[^\W\d]", columns.text_of(row))]
+    sums = {
+        row.place for row in wordless if 2 * len(wordless) < len(rows)
+    }  # a report's, if they are called so
+    for row, cell in zip(rows, cells, strict=True):
+        text, whole = columns.text_of(row), reading.several_labels == "whole" or as_label(cell) in settled
+        if has_lists and not whole and isinstance(cell, str) and cell.strip().startswith("["):
+            cell = cell if (listed := in_brackets(as_label(cell))) is None else listed
+        labels = _labels(cell, known, whole)
         if text and not labels and columns.is_marked(row):  # it is there only to mark its text
             continue
-        if len(labels) == 1 and TOTAL.fullmatch(labels[0]) and not re.search(r"[^\W\d]", text):  # a report's
+        if len(labels) == 1 and TOTAL.fullmatch(labels[0]) and row.place in sums:
             text = ""
         fault = NO_TEXT if not text else NO_LABEL if not labels else SEVERAL if len(labels) > 1 else None
         if fault:
@@ -218,8 +232,6 @@ def _labels(cell: Any, known: set[str], whole: bool) -> list[str]:
         labels = list(dict.fromkeys(filter(None, map(as_label, cell))))
         return ["+".join(sorted(labels))] if whole and labels else labels
     label = as_label(cell)
-    if not whole and label.startswith("[") and (listed := in_brackets(label)) is not None:
-        return _labels(listed, known, whole)
     parts = _labels(re.split(r"[,;|\n]", cell), known, False) if isinstance(cell, str) else []
     if not whole and len(parts) == 1 and known.issuperset(hashed := label.split("#")) and all(hashed):
         return list(dict.fromkeys(hashed))

@@ -30,14 +30,13 @@ LABEL = {
 }
 # These may as well name something else, so they do not outrank a column whose content fits.
 PERHAPS_TEXT = {"comment", "review", "subject", "title", "summary", "request", "example", "phrase", "input"}
-PERHAPS_LABEL = {"classification", "tag", "target", "type", "group", "sentiment", "reason"}
+PERHAPS_LABEL = {"classification", "tag", "target", "type", "group", "sentiment", "reason", "accept"}
 # Words that make a column something else, whatever its last word: "Reply text", "Status Category".
-REPLY = {"reply", "replie", "response", "answer", "resolution", "solution", "agent", "completion", "output"}
+REPLY = {"reply", "replie", "response", "answer", "resolution", "solution", "completion", "output"}
 STATE = {
     "status",
     "priority",
     "severity",
-    "multi",
     "is",
     "has",
     "num",
@@ -46,7 +45,9 @@ STATE = {
     "prediction",
     "draft",
 }
-BOOKKEEPING = {"id", "annotator", "annotation id", "completed by", "session id", "score", "confidence"}
+BOOKKEEPING = re.compile(
+    r"id|score|confidence|annotator|\w+ by|(annotat\w+|session) id|total \w+|file upload"
+)
 EXAMPLES = {"example", "utterance", "pattern", "sample", "phrase", "sentence", "question", "querie", "text"}
 RECORD = {"ticket", "case", "message", "request", "row", "record", "issue", "example"}
 PRIVATE = re.compile(
@@ -65,9 +66,7 @@ def plain(name: str) -> str:
 
 
 def names_text(name: str, surely: bool = False) -> bool:
-    return _head(name) in (TEXT if surely else TEXT | PERHAPS_TEXT) and not (
-        LABEL & set(words(name)) or names_reply(name)
-    )
+    return _head(name) in (TEXT if surely else TEXT | PERHAPS_TEXT) and not LABEL & set(words(name))
 
 
 def names_label(name: str, surely: bool = False) -> bool:
@@ -75,7 +74,7 @@ def names_label(name: str, surely: bool = False) -> bool:
 
 
 def names_reply(name: str) -> bool:
-    return not REPLY.isdisjoint(map(_singular, words(name)))
+    return not REPLY.isdisjoint(map(_singular, words(name))) or words(name)[:1] == ["agent"]
 
 
 def names_state(name: str) -> bool:
@@ -86,12 +85,22 @@ def names_examples(name: str) -> bool:
     return any(_head(part) in EXAMPLES for part in name.split(".")[:-1] or [name]) and not names_reply(name)
 
 
+def names_guess(name: str) -> bool:
+    """What a model or an unfinished annotation says."""
+    return bool(re.search(r"\b(predict|draft|suggest)", plain(name)))
+
+
+def stem(name: str) -> list[str]:
+    """What `label`, `label_id` and `label_text` have in common."""
+    return [word for word in words(name) if word not in ("id", "idx", "code", "text", "name", "str")]
+
+
 def mentions_label(name: str) -> bool:
     return not (LABEL | PERHAPS_LABEL).isdisjoint(map(_singular, words(name)))
 
 
 def is_bookkeeping(name: str) -> bool:
-    return plain(name.rpartition(".")[2]) in BOOKKEEPING
+    return bool(BOOKKEEPING.fullmatch(plain(name.rpartition(".")[2])))
 
 
 def names_private(name: str) -> bool:

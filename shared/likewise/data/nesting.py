@@ -55,7 +55,7 @@ def one_each(value: Any, name: str, depth: int = 0) -> Iterator[Any]:
     ):
         yield from ({**value, key: own} for own in one_each(value[key], name[len(key) + 1 :], depth + 1))
     else:
-        yield value
+        yield {name: value} if name and isinstance(value, str) else value  # a text among objects with texts
 
 
 def _is_span(value: Mapping[Any, Any]) -> bool:
@@ -68,7 +68,8 @@ def is_scores(value: Any) -> bool:
     """Whether it gives each label a score, or says yes or no to each."""
     if not (isinstance(value, Mapping) and value) or any(map(names.is_bookkeeping, map(str, value))):
         return False
-    return all(isinstance(score, int | float) and 0 <= score <= 1 for score in value.values())
+    scores = [score for score in value.values() if score is not None]
+    return bool(scores) and all(isinstance(score, int | float) and 0 <= score <= 1 for score in scores)
 
 
 def plain_labels(cell: Any, place: str, depth: int = 0) -> Any:
@@ -88,11 +89,11 @@ def plain_labels(cell: Any, place: str, depth: int = 0) -> Any:
         items = (plain_labels(item, place, depth + 1) for item in cell)
         return [label for item in items for label in (item if isinstance(item, list) else [item])]
     if isinstance(cell, Mapping) and (is_scores(cell) or not cell):
-        return [label for label, score in cell.items() if score >= 0.5]
+        return [label for label, score in cell.items() if score and score >= 0.5]
     if isinstance(cell, Mapping) and depth < 3 and not _is_span(cell):
         if isinstance(score := cell.get("score", cell.get("confidence")), float) and score < 0.5 and depth:
             return []
-        if key := next((key for key in NAMING if key in cell), None):
+        if key := next((key for key in NAMING if not isinstance(cell.get(key, 0.0), float)), None):
             return plain_labels(cell[key], place, depth + 1)
     raise LikewiseError(
         f"{place}: the label is a nested value. Name one field of it with --label-column, as in a.b."

@@ -57,7 +57,7 @@ def _confusions(figures: Mapping[str, Any], confusions: Counter[tuple[str, str]]
         (truth, taken, count)
         for (truth, taken), count in confusions.most_common()
         if truth != taken and truth not in figures["unknown_labels"]
-        if count >= NOTABLE * (sizes.get(truth) or math.inf)
+        if count >= max(2, NOTABLE * (sizes.get(truth) or math.inf))  # one mistake shows no pattern
     ]
     for truth, taken, count in notable[:TOLD]:
         size, divisor = sizes[truth], math.gcd(count, sizes[truth])

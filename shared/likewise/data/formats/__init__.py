@@ -56,7 +56,9 @@ def open_table(path: Path, layout: Layout) -> Table:
         return reader(file)
     if kind in JSON or (kind not in DELIMITED and first.startswith(("{", "["))):
         return json_records.read(file, None if layout.records == member else layout.records)
-    _refuse(path, UNREAD_TEXT, lambda pattern: re.match(pattern, first, re.IGNORECASE))
+    _refuse(
+        path, UNREAD_TEXT, lambda pattern: kind not in DELIMITED and re.match(pattern, first, re.IGNORECASE)
+    )
     if (kind not in DELIMITED or re.match(r"__label__[^\s,;]+ ", first)) and (
         reader := lines.reader_of(file)
     ):

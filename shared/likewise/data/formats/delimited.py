@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 
 from likewise.core.errors import LikewiseError
@@ -24,7 +24,7 @@ def read(file: TextFile, layout: Layout) -> Table:
     separator = _separator(file, layout)
     quoted = separator not in ("\t", NONE) or _quotes_are_sound(file, separator)
     advice = f"Put quotes around a text that holds {separator!r}."
-    escaped = quoted and any('\\"' in line for line in file) and not _quotes_are_sound(file, separator)
+    escaped = quoted and any('\\"' in line for line in file) and not _parses(file, separator)
 
     def rows() -> Iterator[tuple[int, list[str]]]:
         for line, cells in _rows(file, separator, quoted, escaped=escaped):
@@ -98,6 +98,14 @@ def _rows(
             f"{file.path}, line {line}: the quotes do not pair up ({error}). "
             'Inside a quoted cell, write each quote twice, as "".'
         ) from None
+
+
+def _parses(file: TextFile, separator: str) -> bool:
+    try:
+        deque(_rows(file, separator, quoted=True), 0)
+    except LikewiseError:
+        return False
+    return True
 
 
 def _quotes_are_sound(file: TextFile, separator: str) -> bool:

@@ -11,6 +11,8 @@ from likewise.data import names
 from likewise.data.nesting import DEEPEST, fields_in
 from likewise.data.table import Row, Table
 
+SPLITS = {"train", "test", "dev", "val", "valid", "validation"}
+
 
 def read(file: TextFile, wanted: str | None = None) -> Table:
     name = str(file.path)
@@ -77,11 +79,16 @@ def _records(value: Any, name: str, wanted: str | None) -> list[Any]:
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
     has_text = any(names.names_text(key) and isinstance(part, str) for key, part in value.items())
-    if has_text and not (wanted or any(_is_list_of(dict, part) for part in value.values())):
+    is_one = has_text or (_has_replies(value) and any(isinstance(part, str) for part in value.values()))
+    if is_one and not (wanted or any(_is_list_of(dict, part) for part in value.values())):
         return [value]
     sets = dict(_sets(value, "", wanted))
-    best = max(map(_merit, sets.values()), default=0)
-    found = [key for key, own in sets.items() if (key == wanted if wanted else _merit(own) == best)]
+    merits = {key: _merit(key, own) for key, own in sets.items()}
+    best = max(merits.values(), default=())
+    # A set of private texts must not be passed over, since it may mark those of another.
+    found = [
+        key for key in sets if (key == wanted if wanted else merits[key] == best or names.names_private(key))
+    ]
     if len(found) == 1 or not (sets or wanted):
         return sets[found[0]] if found else [value]
     raise LikewiseError(
@@ -116,12 +123,17 @@ def _as_records(value: dict[str, Any], depth: int = 0) -> list[Any] | None:
         names.names_label(k) or names.names_id(k) for k in parts
     )
     indexed = objects and all(map(str.isdecimal, next(iter(parts.values()))))
-    if (named or indexed) and len({len(part) for part in parts.values()}) == 1:
+    repeats = [
+        len(set(part)) <= len(part) / 2 for part in parts.values() if _is_list_of(str, part) and part[3:]
+    ]
+    if (named or indexed or sorted(repeats) == [False, True]) and len(
+        {len(part) for part in parts.values()}
+    ) == 1:
         cells = (part.values() if isinstance(part, dict) else part for part in parts.values())
         if not all(_is_list_of(dict, part) for part in parts.values()):  # those would be sets of their own
             return [dict(zip(parts, row, strict=True)) for row in zip(*cells, strict=True)]
     lists = {key: part for key, part in parts.items() if isinstance(part, list)}
-    if len(lists) > 1 and all(_is_list_of(str, part) for part in lists.values()):
+    if len(lists) > 1 and all(_is_list_of(str, part) for part in lists.values()) and not {*lists} <= SPLITS:
         return [{"text": text, "label": label} for label, texts in lists.items() for text in texts]
     if (
         objects
@@ -140,11 +152,17 @@ def _is_list_of(kind: Any, value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, kind) for item in value)
 
 
-def _merit(records: list[Any]) -> int:
+def _merit(key: str, records: list[Any]) -> tuple[bool, ...]:
     """How much it looks like labelled texts, by its first records."""
-    first = records[:20]
-    fields = [field for one in first if isinstance(one, dict) for field in (*one, *fields_in(one))]
-    if _is_list_of(list, first):
-        return 5
-    texts = 2 if any(map(names.names_text, fields)) else any(map(names.names_examples, fields))
-    return texts and texts + 3 * any(map(names.names_label, fields))
+    tables = (dict(enumerate(one)) if isinstance(one, list) else one for one in records[:20])
+    first = [{str(k): v for k, v in one.items()} for one in tables if isinstance(one, dict)]
+    fields = [pair for one in first for pair in (one | fields_in(one)).items()]
+    cells = (cell for _, value in fields for cell in (value if isinstance(value, list) else [value]))
+    has_prose = any(isinstance(cell, str) and (len(cell.split()) > 2 or not cell.isascii()) for cell in cells)
+    tests = names.names_text, names.names_label, names.names_examples
+    return (
+        has_prose,
+        bool(first),
+        "." not in key or has_prose,
+        *(any(test(name) for name, _ in fields) for test in tests),
+    )

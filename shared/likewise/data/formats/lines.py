@@ -28,14 +28,17 @@ def reader_of(file: TextFile) -> Callable[[TextFile], Table] | None:
 
 
 def read_fasttext(file: TextFile) -> Table:
-    alone = {
-        label for _, line in file.numbered() for label in FASTTEXT_LABEL.findall(line) if "," not in label
-    }
+    every = {label for _, line in file.numbered() for label in FASTTEXT_LABEL.findall(line)}
+    alone, heads = (
+        {label for label in every if "," not in label},
+        {label.partition(",")[0] for label in every},
+    )
+    runs_on = not alone and len(every) > 2 * len(heads)  # what follows the commas is too varied for labels
 
     def spaced(found: re.Match[str]) -> str:
         """A comma may stand between a label and the text, with no space."""
         label, comma, rest = found[1].partition(",")
-        ends = comma and (not rest or ((label in alone or not alone) and rest.partition(",")[0] not in alone))
+        ends = comma and (not rest or ((label in alone or runs_on) and rest.partition(",")[0] not in alone))
         return f"__label__{label} {rest}{found[0][found.end(1) - found.start() :]}" if ends else found[0]
 
     def cells(line: str) -> dict[str, Any]:

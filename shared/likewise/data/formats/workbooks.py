@@ -4,6 +4,7 @@ openpyxl reads an .xlsx file row by row, with its formats and errors. calamine k
 holds a whole sheet in memory, so it reads only what openpyxl cannot.
 """
 
+import logging
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -13,9 +14,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from likewise.core.errors import LikewiseError
-from likewise.data import header
+from likewise.data import header, names
 from likewise.data.header import Layout
 from likewise.data.table import CellError, Table, Unsaved
+
+log = logging.getLogger(__name__)
 
 ENDINGS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 
@@ -33,6 +36,7 @@ def read(path: Path, layout: Layout) -> Table:
         sheets = list[Sheet]()
         with suppress(Exception):  # such as on Strict Open XML, or a style that it does not expect
             sheets = _by_openpyxl(path)
+        is_plain = not sheets
         sheet = _chosen(path, sheets := sheets or _by_calamine(path), layout)
 
     def rows() -> Iterator[tuple[int, list[Any]]]:
@@ -40,7 +44,16 @@ def read(path: Path, layout: Layout) -> Table:
             yield from sheet.rows()
 
     name = f"{path}, sheet {sheet.title}" if len(sheets) > 1 else str(path)
-    return header.table_of(name, "row", rows, layout, too_wide=None)
+    table = header.table_of(name, "row", rows, layout, too_wide=None)
+    for column in filter(names.names_private, table.columns if is_plain else ()):
+        if not all(row.text(column) for row in table):
+            log.warning(
+                "%s: a blank in %r counts as no. In this kind of workbook, an error such as #N/A or a merged "
+                "cell may look blank too. To be sure, save it as an ordinary .xlsx.",
+                name,
+                column,
+            )
+    return table
 
 
 def _chosen(path: Path, sheets: list[Sheet], layout: Layout) -> Sheet:
