@@ -113,6 +113,12 @@ services:
       - ${LIKEWISE_MODELS_DIR:-./shared/likewise/starters}:/models
       - audit:/home/likewise/data  # for `likewise forget`
 
+  # With LIKEWISE_SHADOW=true. See docs/company-kafka.md.
+  shadow:
+    <<: *service
+    profiles: [shadow]
+    command: [python, -m, likewise_shadow]
+
   prometheus:
     image: prom/prometheus:v3.5.0
     profiles: [monitoring]

@@ -8,6 +8,6 @@ rule_files: [alerts.yml]
 scrape_configs:
   - job_name: likewise
     dns_sd_configs:
-      - names: [parser, kernel, inference, explainer, gateway, teacher]
+      - names: [parser, kernel, inference, explainer, gateway, teacher, shadow]
         type: A
         port: 8471

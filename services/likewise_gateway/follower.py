@@ -23,6 +23,10 @@ log = logging.getLogger("likewise.gateway")
 Kinds: TypeAlias = Mapping[str, type[Decision | Rejection | Feedback | Receipt]]  # by topic
 
 
+class Shadowed(Decision):
+    """A decision on the shadow's topic."""
+
+
 class Follower:
     """Follows the partitions assigned to `reader`.
 
@@ -115,6 +119,7 @@ class Follower:
                     record.value.decode(),
                     record.key,
                     min(max(record.timestamp / 1000, 0), time.time()),
+                    isinstance(message, Shadowed),
                 )
         log.warning(
             "Skipping %s, which is not a Likewise record",

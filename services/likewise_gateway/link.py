@@ -23,7 +23,7 @@ from likewise.kafka.patches import stop_reading
 from likewise.kafka.topics import Topics, create_topics
 from likewise.model.catalogue import Catalogue
 from likewise.service import metrics
-from likewise_gateway.follower import Follower, Kinds
+from likewise_gateway.follower import Follower, Kinds, Shadowed
 
 log = logging.getLogger("likewise.gateway")
 
@@ -43,6 +43,7 @@ class Link:
             topics.rejected: Rejection,
             topics.feedback: Feedback,
             **({topics.changes: Receipt} if settings.teaching else {}),
+            **({topics.shadow: Shadowed} if settings.shadow else {}),
         }
         self._heard, self._behind = float("-inf"), 0
         self.news = asyncio.Event()  # set, and replaced, when the trail grows

@@ -1,9 +1,27 @@
+from likewise.core.errors import LikewiseError
+from likewise.core.settings import Settings
 from likewise.core.startup import spare_spacy
+from likewise.model.catalogue import Catalogue
 from likewise.service.process import serve
-from likewise.stages.intake import Intake
+from likewise.stages.intake import Intake, Schemas
 from likewise.stages.parser import ParserStage
 from likewise.stages.table import PARSER
 
+
+def schemas(settings: Settings) -> Schemas | None:
+    if not settings.schema_registry_url:
+        return None
+    try:
+        from likewise.kafka.registry import Registry
+    except ImportError:
+        raise LikewiseError("LIKEWISE_SCHEMA_REGISTRY_URL needs the extra likewise[registry].") from None
+    return Registry(settings)
+
+
+def stage(catalogue: Catalogue, settings: Settings) -> ParserStage:
+    return ParserStage(catalogue, Intake.of(settings, schemas(settings)), settings)
+
+
 if __name__ == "__main__":
     spare_spacy()
-    serve(PARSER, lambda catalogue, settings: ParserStage(catalogue, Intake.of(settings), settings))
+    serve(PARSER, stage)

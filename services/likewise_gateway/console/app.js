@@ -8,9 +8,10 @@ import { overview } from "./overview.js";
 import { visit } from "./place.js";
 import { review } from "./review.js";
 import { search } from "./search.js";
+import { shadow } from "./shadow.js";
 
 // Each view fills its element, and keeps its state in `kept`. The signal tells it when it has been left.
-const views = { ask, overview, live, search, review, corrections, decision };
+const views = { ask, overview, live, search, review, corrections, shadow, decision };
 const main = document.querySelector("main");
 let leaving = new AbortController();
 

@@ -87,6 +87,8 @@ export function overview(main, { model, hours = "168" }) {
       h("div", { class: "row first push" },
         field("Model", select(choose("model"), [["", "All models"], ...catalogue.models.map(({ name }) => [name])], model)),
         field("Period", select(choose("hours"), PERIODS, hours)))),
+    catalogue.models.filter((one) => one.shadow && (one.name === model || !model)).map(({ name }) =>
+      h("p", { class: "given" }, h("bdi", {}, name), " has a shadow. ", h("a", { href: hashOf("shadow", { model: name }) }, "Compare the two"))),
     said, place);
   return reporting(said, "Counting…", async () => {
     const since = hours > 0 ? new Date(1000 * Math.floor(Date.now() / 1000 - 3600 * hours)).toJSON() : null;

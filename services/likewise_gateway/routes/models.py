@@ -2,11 +2,12 @@
 
 import asyncio
 import functools
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel
 
+from likewise.audit.shadows import Trial
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import Argument
@@ -45,9 +46,17 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teaching: bool
             one.ref.model_dump()
             | {"labels": one.labels, "names": one.explanation.names, "frames": one.manifest.frames}
             | {"teachable": teaching and one.is_sparse and catalogue.is_stored(one.ref)}
+            | {"shadow": (running := catalogue.shadow_of(one.ref.name)) and running.version}
             | {"new_labels": sorted(own.difference(one.labels))}
             for one, own in zip(served, given, strict=True)
         ]
+
+    @router.get("/shadow", responses=problems(404, 422))
+    def shadow(model: str | None = None, limit: Annotated[int, Query(ge=0, le=500)] = 20) -> Trial:
+        """How a model's shadow, or its last one, compares with it. `limit` is of the disagreements."""
+        if not (name := model or (catalogue and catalogue.names[0])):
+            raise HTTPException(404, "Name the model with ?model=.")
+        return trail.trial(name, catalogue.shadow_of(name) if catalogue else None, limit)
 
     @router.get("/examples", responses=problems(404, 422, 503))
     async def examples(model: str | None = None, private: bool = False) -> list[Example]:

@@ -14,11 +14,12 @@ from likewise.model.forgotten import Forgotten
 
 PAGE = 500  # rows
 
-Table: TypeAlias = Literal["results", "feedback", "changes"]
+Table: TypeAlias = Literal["results", "feedback", "changes", "shadows"]
 PAGES: dict[Table, str] = {
     "results": "SELECT seq, json, key, time FROM results JOIN bodies USING (seq) WHERE seq > ? ORDER BY seq",
     "feedback": "SELECT rowid, json, NULL, time FROM feedback WHERE rowid > ? ORDER BY rowid",
     "changes": "SELECT rowid, json, NULL, time FROM changes WHERE rowid > ? ORDER BY rowid",
+    "shadows": "SELECT rowid, json, NULL, time FROM shadows WHERE rowid > ? ORDER BY rowid",
 }
 
 
@@ -54,8 +55,8 @@ def erase(database: sqlite3.Connection, forgotten: Forgotten) -> None:
 def _rewrite(database: sqlite3.Connection, row: Row, left: Json | None) -> None:
     if left is None:
         database.execute(f"DELETE FROM {row.table} WHERE rowid = ?", [row.number])
-    elif row.table == "changes":
-        database.execute("UPDATE changes SET json = ? WHERE rowid = ?", (as_json(left), row.number))
+    elif row.table != "results":
+        database.execute(f"UPDATE {row.table} SET json = ? WHERE rowid = ?", (as_json(left), row.number))
     elif database.execute("DELETE FROM bodies WHERE seq = ?", [row.number]).rowcount:
         add_body(database, row.number, result := as_result(left), row.record.key, as_json(left))
         if isinstance(result, Decision):

@@ -80,6 +80,20 @@ FACTS = """
     DROP TABLE earlier_marks;
     CREATE INDEX marks_by_masked ON marks (masked);
 """
+SHADOWS = """
+    -- A shadow's decision has the source of the live one.
+    CREATE TABLE shadows (
+        model TEXT NOT NULL,
+        version TEXT NOT NULL,
+        source TEXT NOT NULL,
+        time REAL NOT NULL,
+        decided TEXT NOT NULL,
+        abstained INT NOT NULL,
+        json TEXT NOT NULL,
+        UNIQUE (model, version, source)
+    );
+    CREATE INDEX shadows_by_time ON shadows (time);
+"""
 
 
 def keep_mark(database: sqlite3.Connection, feedback: Feedback) -> None:
@@ -111,7 +125,7 @@ def _add_quotes_and_changes(database: sqlite3.Connection) -> None:
 
 def _add_facts(database: sqlite3.Connection) -> None:
     """A rejection that names no model is put down to the one with the most decisions."""
-    database.executescript(f"BEGIN; {FACTS}")
+    database.executescript(f"BEGIN; {FACTS} {SHADOWS}")
     bodies = "SELECT seq, json FROM bodies WHERE json_type(json, '$.explanation') IS {} NULL"
     for seq, body in database.execute(bodies.format("NOT")):
         note_result(database, seq, Decision.model_validate_json(body), ())

@@ -17,11 +17,13 @@ from likewise.audit.formats import FORMAT, migrate
 from likewise.audit.overview import Overview, Period, overview
 from likewise.audit.records import Record
 from likewise.audit.search import Filter, key_text, plan, text_of
+from likewise.audit.shadows import Trial, add_shadow, trial
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Result, Source
 from likewise.core.orders import Receipt
 from likewise.data.marks import Mark
 from likewise.model.forgotten import Forgotten
+from likewise.model.store import Shadow
 
 PURGED_AT_ONCE = 2_000
 MERGED_PAGES = 500
@@ -41,6 +43,7 @@ class Arrival(NamedTuple):
     json: str  # as it came, with any fields of a later release
     key: bytes | None
     time: float  # the record's
+    is_shadow: bool = False
 
     def changed_to(self, fields: dict[str, Any]) -> "Arrival":
         return self._replace(message=self.message.model_validate(fields), json=erasing.as_json(fields))
@@ -116,6 +119,7 @@ class Trail:
         limit = time.time() - self._kept_seconds
         with self._database() as database:
             database.execute("DELETE FROM feedback WHERE time < ?", [limit])
+            database.execute("DELETE FROM shadows WHERE time < ?", [limit])
             stale = "DELETE FROM changes WHERE time < ? OR preview AND time < ?"
             database.execute(stale, (limit, time.time() - PREVIEW_SECONDS))
             old = "DELETE FROM results WHERE seq IN (SELECT seq FROM results WHERE time < ? LIMIT ?)"
@@ -171,6 +175,11 @@ class Trail:
     def overview(self, period: Period) -> Overview:
         with self._database() as database:
             return overview(database, period)
+
+    def trial(self, model: str, running: Shadow | None, disagreements: int) -> Trial:
+        with self._database() as database:
+            found = trial(database, model, running.version if running else None, disagreements)
+        return found.model_copy(update={"share": running and running.share})
 
     def labels_given(self, model: str) -> set[str]:
         """By feedback."""
@@ -236,7 +245,7 @@ class Trail:
 
 
 def _insert(database: sqlite3.Connection, arrival: Arrival, served: Sequence[str]) -> None:
-    message, body, key, _ = arrival
+    message, body, key, *_ = arrival
     if isinstance(message, Receipt):
         change = message.id, _time(arrival), message.preview, body
         database.execute("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?)", change)
@@ -248,6 +257,9 @@ def _insert(database: sqlite3.Connection, arrival: Arrival, served: Sequence[str
         query = "INSERT OR IGNORE INTO feedback (id, source, time, label, json) VALUES (?, ?, ?, ?, ?)"
         if database.execute(query, feedback).rowcount:
             note_feedback(database, _source(message.source), message)
+        return
+    if arrival.is_shadow and isinstance(message, Decision):
+        add_shadow(database, _source(message.source), message, body)
         return
     result = _source(message.source), _time(arrival), getattr(message, "confidence", None)
     added = database.execute(

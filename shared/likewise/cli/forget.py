@@ -2,21 +2,18 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from likewise.cli.listing import listed, quoted
 from likewise.cli.options import Json
-from likewise.cli.stores import StoreFolder, find_store
+from likewise.cli.stores import StateFolder, StoreFolder, find_store, find_trail
 from likewise.core.errors import LikewiseError
 from likewise.core.terminal import printable
 
 if TYPE_CHECKING:
-    from likewise.audit.trail import Trail
     from likewise.erasure.report import Report, Text
-    from likewise.model.store import Store
 
 SHOWN = 20
 NO_TRAIL = (
@@ -47,13 +44,7 @@ def forget(
         str | None, typer.Option(metavar="NAME", help="Look for --id among this model's rows only.")
     ] = None,
     store: StoreFolder = None,
-    state: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR",
-            help="The state folder of `likewise up`, for its audit trail. Default: LIKEWISE_AUDIT_DB.",
-        ),
-    ] = None,
+    state: StateFolder = None,
     yes: Annotated[bool, typer.Option("--yes", help="Erase without asking.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be erased.")] = False,
     as_json: Json = False,
@@ -65,7 +56,7 @@ def forget(
     from likewise.erasure.survey import Subject, Survey
 
     found = find_store(store)
-    trail = _find_trail(state, found)
+    trail = find_trail(state, found)
     entries = Survey(found, trail).entries(Subject(ids or (), requests or (), keys or (), texts or (), model))
     report = preview(entries, found, trail)
     report.unreached += [] if trail else [NO_TRAIL]
@@ -84,17 +75,6 @@ def forget(
         _show(["This was a dry run, so nothing was erased."] if dry_run else _outcome(report))
     if report.erased and any(one.obstacle for one in report.versions):
         raise LikewiseError("The erasure is not complete: some versions still hold a forgotten text.")
-
-
-def _find_trail(state: Path | None, store: "Store") -> "Trail | None":
-    from likewise.audit.trail import Trail
-    from likewise.core.settings import AUDIT_FILE, read_settings
-
-    settings = read_settings()
-    path = state / AUDIT_FILE if state else settings.audit_db
-    if not path.is_file() and (state or "audit_db" in settings.model_fields_set):
-        raise LikewiseError(f"There is no audit trail at {path}. Check --state and LIKEWISE_AUDIT_DB.")
-    return Trail(path, forgotten=store.forgotten) if path.is_file() else None
 
 
 def _findings(report: "Report") -> Iterator[str]:

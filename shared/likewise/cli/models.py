@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from likewise.cli.options import Json
+from likewise.cli.shadow import shadow
 from likewise.cli.stores import StoreFolder, find_store
 from likewise.core.errors import LikewiseError
 from likewise.core.terminal import printable
@@ -18,6 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     help="Manage a model store, to switch versions without a restart.",
 )
+app.command()(shadow)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The model's name.")]
 
@@ -59,6 +61,7 @@ def list_versions(store: StoreFolder = None, as_json: Json = False) -> None:
                 print(json.dumps(fields | {"changes": changes and changes.model_dump()}))
             else:
                 state = "current" if current else "retired" if version.retired else "never promoted"
+                state += ", shadow" * bool(entry.shadow and entry.shadow.version == id)
                 line = f"{name}  {id}  added {version.added:%Y-%m-%dT%H:%MZ}  {state}  {changes or ''}"
                 replaces = f"  replaces {', '.join(version.replaces)}" if version.replaces else ""
                 print(printable(line.rstrip() + replaces))

@@ -1,4 +1,4 @@
-"""The options that name a model store."""
+"""The options that name a model store, and the audit trail beside it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,12 +8,21 @@ import typer
 from likewise.core.errors import LikewiseError
 
 if TYPE_CHECKING:
+    from likewise.audit.trail import Trail
     from likewise.model.folder import Model
     from likewise.model.store import Store
 
 StoreFolder = Annotated[
     Path | None,
     typer.Option("--store", metavar="DIR", help="The model store. Default: the one in LIKEWISE_MODELS."),
+]
+StateFolder = Annotated[
+    Path | None,
+    typer.Option(
+        "--state",
+        metavar="DIR",
+        help="The state folder of `likewise up`. Default: that of LIKEWISE_AUDIT_DB.",
+    ),
 ]
 ModelInStore = Annotated[
     Path | None, typer.Option("--store", metavar="DIR", help="A model store, in which --model is a name.")
@@ -37,3 +46,14 @@ def find_store(folder: Path | None) -> "Store":
     if len(found) != 1:
         raise LikewiseError("Name the store with --store DIR, or in LIKEWISE_MODELS.")
     return Store(found[0])
+
+
+def find_trail(state: Path | None, store: "Store") -> "Trail | None":
+    from likewise.audit.trail import Trail
+    from likewise.core.settings import AUDIT_FILE, read_settings
+
+    settings = read_settings()
+    path = state / AUDIT_FILE if state else settings.audit_db
+    if not path.is_file() and (state or "audit_db" in settings.model_fields_set):
+        raise LikewiseError(f"There is no audit trail at {path}. Check --state and LIKEWISE_AUDIT_DB.")
+    return Trail(path, forgotten=store.forgotten) if path.is_file() else None

@@ -51,16 +51,20 @@ def to_payload(request: RequestLike | bytes, **defaults: Any) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
+def is_framed(payload: bytes) -> bool:
+    return payload.startswith(b"\0") and len(payload) >= FRAME_BYTES
+
+
 def read_payload(payload: bytes | None, input_format: InputFormat) -> str | dict[str, Any]:
     """A value's plain text, or its fields."""
     if payload is None:
         raise Refusal("tombstone", "The record has no value.")
-    if payload.startswith(b"\0") and len(payload) >= FRAME_BYTES:
+    if is_framed(payload):
         if not re.match(rb'\s*\{\s*["}]', payload[FRAME_BYTES : FRAME_BYTES + 100]):
             raise Refusal(
                 "avro_or_protobuf",
                 f"The value has Confluent's framing, with schema {int.from_bytes(payload[1:FRAME_BYTES])}, "
-                "and holds no JSON object. Avro and Protobuf are not read.",
+                "and holds no JSON object. Avro and Protobuf need LIKEWISE_SCHEMA_REGISTRY_URL.",
             )
         payload, input_format = payload[FRAME_BYTES:], "json"
     try:

@@ -22,6 +22,8 @@ SECRETS = (
     "kafka_password",
     "redis_url",
     "redis_password",
+    "schema_registry_password",
+    "schema_registry_token",
 )
 
 
@@ -38,10 +40,18 @@ class Settings(BaseSettings):
     explanation_config: Path | None = None
     model_idle_seconds: float = Field(600, gt=0)
     citations: Literal["text", "ids"] = "text"
+    shadow: bool = False
     teaching: bool = False
     teaching_token: SecretStr | None = Field(None, min_length=16)
 
     input_topic: str | None = Field(None, pattern=NAME)
+    schema_registry_url: str | None = None
+    schema_registry_username: str | None = None
+    schema_registry_password: SecretStr | None = None
+    schema_registry_token: SecretStr | None = None
+    schema_registry_ca_file: Path | None = None
+    schema_registry_cert_file: Path | None = None
+    schema_registry_key_file: Path | None = None
     input_format: Literal["auto", "text", "json"] = "auto"
     text_fields: str = "text"
     id_field: str = "id"
@@ -64,6 +74,7 @@ class Settings(BaseSettings):
     kafka_sasl_extensions: str = ""
     tls_strict: bool | None = None
 
+    routes: str = ""
     topic_prefix: str = Field("likewise", pattern=NAME)
     topics: str = ""
     group_prefix: str | None = Field(None, pattern=NAME)

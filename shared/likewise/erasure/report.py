@@ -57,12 +57,14 @@ def preview(entries: Entries, store: Store, trail: Trail | None) -> Report:
     quotes = (quote for quote in stored_quotes(store) if quote.text in forgotten)
     landmarks = dict.fromkeys(Text(id=quote.id, text=quote.text) for quote in quotes)
     report = Report(landmarks=list(landmarks), versions=list(affected(store, forgotten)))
+    deleted = set[str]()
     for record in trail.records() if trail else ():
         if (left := record.without(forgotten)) is not None:
             report.blanked += left is not record.fields
         elif record.is_feedback:
             report.feedback += 1
-        else:
+        elif record.source_entry not in deleted:  # a shadow's decision is on the same request
+            deleted.add(record.source_entry)
             report.deleted += 1
             if report.deleted <= LISTED:
                 report.requests.append(

@@ -12,6 +12,7 @@ from aiokafka.errors import TopicAlreadyExistsError, for_code
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import NAME, Settings
 from likewise.kafka.connection import connection
+from likewise.kafka.routes import Routes
 from likewise.stages.jobs import Received
 from likewise.stages.table import StageSpec
 
@@ -30,6 +31,7 @@ class Topics:
     resent: str
     teaching: str
     changes: str
+    shadow: str
     input: str | None  # somebody else's topic, which is only read
 
     @classmethod
@@ -55,6 +57,10 @@ class Topics:
         return str(getattr(self, stage.writes))
 
 
+def routes_of(settings: Settings) -> Routes:
+    return Routes(settings.routes, list(filter(None, vars(Topics.of(settings)).values())))
+
+
 def group_of(service: str, settings: Settings) -> str:
     return f"{settings.group_prefix or settings.topic_prefix}.{service}"
 
@@ -70,6 +76,7 @@ async def create_topics(settings: Settings, needed: Collection[str] = (), with_i
             for role, name in vars(Topics.of(settings)).items()
             if name and (role != "input" or with_input) and _is_used(role, settings)
         }
+        wanted |= {*needed, *routes_of(settings).fixed}
         missing = sorted(wanted - existing) if settings.create_topics else []
         answer = await admin.create_topics([_new(name, settings) for name in missing]) if missing else None
         for name, code, message in answer.topic_errors if answer else ():
@@ -90,7 +97,9 @@ async def create_topics(settings: Settings, needed: Collection[str] = (), with_i
 
 
 def _is_used(role: str, settings: Settings) -> bool:
-    return settings.teaching or role not in ("teaching", "changes")
+    return {"teaching": settings.teaching, "changes": settings.teaching, "shadow": settings.shadow}.get(
+        role, True
+    )
 
 
 def _new(name: str, settings: Settings) -> NewTopic:

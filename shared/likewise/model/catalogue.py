@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from cachetools import LRUCache, cachedmethod
+
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import ModelRef
 from likewise.core.settings import Settings
@@ -14,7 +16,8 @@ from likewise.model import manifest
 from likewise.model.folder import Model
 from likewise.model.forgotten import Forgotten, read_ledger
 from likewise.model.presets import read_toml
-from likewise.model.store import Store
+from likewise.model.quotes import forgotten_in
+from likewise.model.store import Shadow, Store
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +50,7 @@ class Catalogue:
         self._used: dict[ModelRef, float] = {}
         self._current, self._folders, self.successors = self._listing()
         self._trouble = ""
-        self._missed = set[ModelRef]()
+        self._missed, self._barred = set[ModelRef](), LRUCache[Any, bool](100)
         if not self._current:
             raise LikewiseError(f"{stores[0].folder} holds no model. Add one with `likewise models add`.")
         self._default = default or next(iter(self._current))
@@ -99,7 +102,23 @@ class Catalogue:
     def named(self, name: str | None) -> ModelRef:
         if ref := self._current.get(name or self._default):
             return ref
+        if ref := next((one for one in (*self.current, *self._folders) if one.id == name), None):
+            if ref not in self.current and self._is_barred(ref, self.forgotten().state):
+                raise Refusal("unknown_model", f"The version {ref.id} holds a forgotten text, or is damaged.")
+            return ref
         raise Refusal("unknown_model", f"There is no model {reprlib.repr(name)}; {self._served()}.")
+
+    @cachedmethod(lambda self: self._barred)
+    def _is_barred(self, ref: ModelRef, state: str) -> bool:
+        """`state` is that of what is forgotten."""
+        try:
+            return bool(state and forgotten_in(Model(self._folders[ref]), self.forgotten()))
+        except LikewiseError:
+            return True
+
+    def shadow_of(self, name: str) -> Shadow | None:
+        entries = (store.read().models.get(name) for store in self._stores)
+        return next((entry.shadow for entry in entries if entry), None)
 
     def open(self, ref: ModelRef) -> Model:
         """The very version that the parser chose for a request. Only a listed one is ever looked for."""

@@ -36,9 +36,16 @@ class Version(BaseModel):
     replaces: dict[Id, list[int]] | None = unsaid(None)
 
 
+class Shadow(BaseModel):
+    version: Id
+    share: float  # of the live decisions, which it judges too
+    since: datetime
+
+
 class Versions(BaseModel):
     versions: dict[Id, Version] = {}  # the oldest first
     promoted: list[Id] = []  # the last one answers, and a rollback returns to the one before
+    shadow: Shadow | None = unsaid(None)
 
     @property
     def current(self) -> str:
@@ -46,11 +53,18 @@ class Versions(BaseModel):
 
     def drop(self, id: str) -> None:
         del self.versions[id]
+        self.end_shadow(id)
         self.promoted = [kept for kept, _ in itertools.groupby(p for p in self.promoted if p != id)]
+
+    def end_shadow(self, id: str) -> None:
+        if self.shadow and self.shadow.version == id:
+            self.shadow = None
 
     def replace(self, old: str, new: str, gone: list[int]) -> None:
         """`new` takes the place of `old`, in the order of rollbacks too."""
         version = self.versions[old]
+        if self.shadow and self.shadow.version == old:
+            self.shadow.version = new
         earlier = {id: _both(first, gone) for id, first in (version.replaces or {}).items()}
         twin = self.versions.get(new)  # two versions may differ only in what is forgotten
         version.replaces = ((twin and twin.replaces) or {}) | earlier | {old: gone}
@@ -96,6 +110,9 @@ class Store:
 
     def current(self, name: str) -> Model:
         return Model(self.path(_entry(self.read(), name).current), name=name)
+
+    def entry(self, name: str) -> Versions:
+        return _entry(self.read(), name)
 
     def versions(self) -> list[tuple[str, str]]:
         """Each as its name and id."""
@@ -160,6 +177,24 @@ class Store:
             _promote(entry, found[0])
         return entry.current
 
+    def shadow(self, name: str, version: str | None, share: float) -> Shadow:
+        """`version` is an id or its beginning; without one, the shadow so far, or the version added last."""
+        with self._changing() as index:
+            entry = _entry(index, name)
+            wanted = version or (entry.shadow.version if entry.shadow else [*entry.versions][-1])
+            others = [id for id in entry.versions if id != entry.current]
+            if len(found := [id for id in others if id.startswith(wanted)]) != 1:
+                raise LikewiseError(
+                    f"Name a version of {name!r} that is not being served: {', '.join(others) or 'add one first'}."
+                )
+            self._check(found[0])
+            entry.shadow = shadow = Shadow(version=found[0], share=share, since=datetime.now(UTC))
+        return shadow
+
+    def end_shadow(self, name: str) -> None:
+        with self._changing() as index:
+            _entry(index, name).shadow = None
+
     def rollback(self, name: str) -> str:
         with self._changing() as index:
             entry = _entry(index, name)
@@ -197,7 +232,8 @@ class Store:
                 (name, id)
                 for name, entry in index.models.items()
                 for id, version in entry.versions.items()
-                if id != entry.current and (version.retired or version.added) <= limit
+                if id not in (entry.current, entry.shadow and entry.shadow.version)
+                if (version.retired or version.added) <= limit
             ]
             for name, id in old:
                 index.models[name].drop(id)
@@ -283,6 +319,7 @@ def _entry(index: Index, name: str) -> Versions:
 
 
 def _promote(entry: Versions, id: str) -> None:
+    entry.end_shadow(id)
     if entry.promoted[-1:] != [id]:
         if entry.promoted:
             entry.versions[entry.current].retired = datetime.now(UTC)

@@ -18,6 +18,7 @@ from likewise.stages.stage import In, Loaded, Out, Stage
 MAX_ENVELOPE_BYTES = 65_536  # of a record's key and headers
 MAX_RECORD_BYTES = 1_000_000  # under the broker's default limit of 1 MiB, with room for framing
 SHORT_PAYLOAD = 65_536  # characters, which fit a record even if JSON escapes each in six bytes
+VERDICT = "likewise-label", "likewise-model", "likewise-abstained"  # a decision's headers
 
 Headers = list[tuple[str, bytes | None]]
 
@@ -31,6 +32,7 @@ class Answer:
     outcome: Parsed | Decision | Rejection
     key: bytes | None
     headers: Headers
+    route: str | None = None  # the topic of a decision's copy
 
     @functools.cached_property
     def value(self) -> bytes:
@@ -51,7 +53,8 @@ class Answer:
             refusal = Refusal(
                 "result_too_large", f"The result has {self.size:,} bytes, which is too large for its topic."
             )
-            return replace(self, outcome=self.job.reject(self.stage, refusal))
+            headers = [header for header in self.headers if header[0] not in VERDICT]
+            return replace(self, outcome=self.job.reject(self.stage, refusal), headers=headers, route=None)
         if payload := self.outcome.payload:
             kept = payload[:SHORT_PAYLOAD] if len(payload) > SHORT_PAYLOAD else ""
             return replace(
@@ -69,6 +72,7 @@ def read_jobs(stage: Stage[In, Out, Loaded], records: Sequence[ConsumerRecord]) 
     """The records as jobs, with their models loaded: a death while loading is no record's doing."""
     jobs = [_read(stage, record) for record in records]
     stage.prepare({job.model for job in jobs if isinstance(job, Parsed)})
+    stage.wait_for_inputs(job for job in jobs if not isinstance(job, Rejection))
     return jobs
 
 
@@ -87,6 +91,10 @@ def answer(
     answers = []
     for record, job, outcome in zip(records, jobs, stage(jobs), strict=True):
         key, headers = (record.key, _headers(record)) if _envelope_fits(record) else (None, [])
+        if isinstance(outcome, Decision):  # in place of any that the sender wrote
+            values = outcome.label, outcome.model.name, str(outcome.abstained).lower()
+            headers = [header for header in headers if header[0] not in VERDICT]
+            headers += zip(VERDICT, map(str.encode, values), strict=True)
         one = Answer(stage.name, job, outcome, key, headers)
         answers.append(one if one.size <= MAX_RECORD_BYTES else one.smaller())
     return answers

@@ -13,13 +13,13 @@ from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError, U
 from aiokafka.partitioner import DefaultPartitioner
 from aiokafka.producer.message_accumulator import BatchBuilder
 
-from likewise.core.messages import Rejection
+from likewise.core.messages import Decision, Rejection
 from likewise.core.settings import Settings
 from likewise.kafka.connection import connection
-from likewise.kafka.topics import Topics
+from likewise.kafka.topics import Topics, create_topics, routes_of
 from likewise.service.records import Answer
 from likewise.stages.jobs import Received
-from likewise.stages.table import StageSpec
+from likewise.stages.table import EXPLAINER, StageSpec
 
 TOO_LARGE = (MessageSizeTooLargeError, RecordListTooLargeError)
 INVALID = UnknownError  # aiokafka has no name for what a compacted topic says of a record without a key
@@ -50,6 +50,8 @@ class Sender:
     def __init__(self, stage: StageSpec[Received], settings: Settings) -> None:
         self._options, self._topics = connection(settings), Topics.of(settings)
         self._results = self._topics.written_by(stage)
+        self._settings, self._existing = settings, set[str]()
+        self.routes = routes_of(settings) if stage is EXPLAINER else None
         self._loads = defaultdict[str, _Load](_Load)
         # A few results would fill aiokafka's 16 KB, and each batch of a partition needs a request.
         self._options["max_batch_size"] = 400_000 if stage.large_results else 64_000
@@ -60,7 +62,24 @@ class Sender:
         await self._producer.start()
 
     async def deliver(self, answers: Sequence[Answer]) -> list[Answer]:
-        """Return what was sent, once Kafka has confirmed it all."""
+        """Return what was sent, once Kafka has confirmed it all, and the copies on the routes too."""
+        sent = await self._deliver(answers)
+        if routes := self.routes:  # afterwards, since a decision that is too large has become a rejection
+            decisions = ((one, one.outcome) for one in sent if isinstance(one.outcome, Decision))
+            copies = [
+                replace(one, route=topic) for one, decision in decisions for topic in routes.of(decision)
+            ]
+            await self.create({one.route for one in copies if one.route})
+            await self._deliver(copies)
+        return sent
+
+    async def create(self, routes: set[str]) -> None:
+        """A label that has just been taught has no topic yet."""
+        if new := routes - self._existing:
+            await create_topics(self._settings, new)
+            self._existing |= new
+
+    async def _deliver(self, answers: Sequence[Answer]) -> list[Answer]:
         unsent, sent = await self._placed(answers), list(answers)
         await asyncio.gather(*(self._until_refused(place, answers, own) for place, own in unsent.items()))
         if refused := sorted(itertools.chain(*unsent.values())):  # Kafka does not say which record it minds
@@ -108,7 +127,8 @@ class Sender:
     async def _placed(self, answers: Sequence[Answer]) -> dict[_Place, list[int]]:
         """For each topic and partition, the positions of its answers."""
         topics = [
-            self._topics.rejected if isinstance(one.outcome, Rejection) else self._results for one in answers
+            self._topics.rejected if isinstance(one.outcome, Rejection) else one.route or self._results
+            for one in answers
         ]
         placed = defaultdict[_Place, list[int]](list)
         for topic in set(topics):

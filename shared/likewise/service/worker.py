@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+import os
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Generic
+from typing import TYPE_CHECKING, Generic
 
 from aiokafka.errors import KafkaError
 
@@ -21,6 +23,9 @@ from likewise.service.monitor import Monitor
 from likewise.service.records import answer, read_jobs
 from likewise.service.sender import Sender
 from likewise.stages.stage import In, Loaded, Out, Stage
+
+if TYPE_CHECKING:
+    from likewise.service.tracing import Tracing
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +52,7 @@ class Worker(Generic[In, Out, Loaded]):
         self._joined, self._batches = False, 0
         self._begun: float | None = None  # of the batch in hand
         self._failure: BaseException | None = None
-        self._busy = asyncio.Lock()
+        self._busy, self._tracing = asyncio.Lock(), _tracing(stage.name)
 
     @property
     def ready(self) -> bool:
@@ -79,6 +84,7 @@ class Worker(Generic[In, Out, Loaded]):
 
     async def _handle(self, claims: Sequence[Claim], alone: bool) -> None:
         self._begun = start = time.monotonic()
+        began = time.time_ns()
         records = [claim.record for claim in claims]
         # Off the event loop, which must go on answering health checks.
         if alone:
@@ -91,7 +97,10 @@ class Worker(Generic[In, Out, Loaded]):
             answers = await asyncio.to_thread(
                 lambda: answer(self._stage, records, read_jobs(self._stage, records))
             )
-        sent = await self._checkpoint.finish(claims, answers)
+        with (
+            self._tracing.spans(records, answers, began) if self._tracing else nullcontext(answers) as traced
+        ):
+            sent = await self._checkpoint.finish(claims, traced)
         seconds = time.monotonic() - start
         metrics.observe(self._stage.name, [one.job for one in sent], [one.outcome for one in sent], seconds)
         self._begun, self._batches = None, self._batches + 1
@@ -117,6 +126,11 @@ class Worker(Generic[In, Out, Loaded]):
         await wait_for_kafka(self._settings)
         own = [topic for topic in topics.read_by(spec) if topic != topics.input]  # that one may come later
         await create_topics(self._settings, [*own, topics.written_by(spec), topics.rejected])
+        if routes := self._sender.routes:  # now, so that the teams can subscribe
+            models = map(self._stage.catalogue.open, self._stage.ready_versions)
+            await self._sender.create(
+                routes.fixed | routes.of_labels(x for one in models for x in one.labels)
+            )
         if spec.is_first and self._settings.start_from == "latest":
             await self._skip_unread_topics()
         tasks = [
@@ -155,6 +169,8 @@ class Worker(Generic[In, Out, Loaded]):
 
         if self._joined:
             await asyncio.wait([asyncio.create_task(drain())], timeout=STOP_SECONDS)
+        if self._tracing:
+            await asyncio.wait([asyncio.create_task(asyncio.to_thread(self._tracing.flush))], timeout=1)
 
     async def _start_and_tidy(self) -> None:
         await self._sender.start()
@@ -195,3 +211,26 @@ class Worker(Generic[In, Out, Loaded]):
     async def _on_joined(self, *_: object, **__: object) -> None:
         self._joined = True
         log.info("Reading %d partitions", len(self._consumer.assignment()))
+
+
+def _tracing(stage: str) -> "Tracing | None":
+    """If OpenTelemetry's variables name a place for traces. Otherwise nothing of it is even imported."""
+    exporter = os.environ.get("OTEL_TRACES_EXPORTER")
+    endpoint = os.environ.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") or os.environ.get(
+        "OTEL_EXPORTER_OTLP_ENDPOINT"
+    )
+    if (
+        not (exporter or endpoint)
+        or exporter == "none"
+        or os.environ.get("OTEL_SDK_DISABLED", "").lower() == "true"
+    ):
+        return None
+    if exporter not in (None, "", "otlp", "console"):
+        log.warning("Likewise exports traces only by OTLP or to the console, so tracing is off.")
+        return None
+    try:
+        from likewise.service.tracing import Tracing
+    except ImportError:  # a cluster may set the variables for all its programs
+        log.warning("Tracing is off, since it needs the extra likewise[tracing].")
+        return None
+    return Tracing(stage)

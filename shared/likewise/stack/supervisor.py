@@ -15,11 +15,11 @@ from filelock import FileLock, Timeout
 
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import AUDIT_FILE, read_settings
-from likewise.kafka.topics import Topics, create_topics
+from likewise.kafka.topics import Topics, create_topics, routes_of
 from likewise.language.downloads import encoder_files
 from likewise.model.catalogue import Catalogue
 from likewise.model.language import download
-from likewise.model.store import taught_store
+from likewise.model.store import Store, taught_store
 from likewise.stack import members
 from likewise.stack.ports import LOOPBACK, free_ports, require_free
 from likewise.stack.process import Process
@@ -76,11 +76,15 @@ class _Stack:
             "LIKEWISE_GATEWAY_PORT": str(port),
             "LIKEWISE_AUDIT_DB": os.environ.get("LIKEWISE_AUDIT_DB") or str(state / AUDIT_FILE),
         }
+        if any(map(Store.exists, models)):  # it is idle until a version is made a shadow
+            os.environ.setdefault("LIKEWISE_SHADOW", "true")
         os.environ.update(environment)  # which the services inherit
         # Mistakes and downloads come here, where the user sees them.
         self._settings = read_settings()
         self._topics, self._catalogue = Topics.of(self._settings), Catalogue.from_settings(self._settings)
         teacher = {"teacher": 1} if self._settings.teaching and taught_store(self._settings) else {}
+        shadow = {"shadow": 1} if self._settings.shadow else {}
+        routes_of(self._settings)
         for ref in self._catalogue.current:
             (model := self._catalogue.open(ref)).verify()
             download(model.manifest)
@@ -89,7 +93,7 @@ class _Stack:
             members.kafka(state, kafka_port, next(ports)),
             members.redis(state, self._redis_port),
         ]
-        self._services = self._workers(replicas | {"gateway": 1} | teacher, ports)
+        self._services = self._workers(replicas | {"gateway": 1} | teacher | shadow, ports)
 
     def _workers(self, replicas: dict[str, int], ports: Iterator[int]) -> list[Process]:
         settings, workers, targets = self._settings, [], []

@@ -3,18 +3,27 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Protocol, Self
+from uuid import UUID
 
 import pydantic_core
 from pydantic import JsonValue, ValidationError
 
 from likewise.core.errors import Refusal, describe
 from likewise.core.messages import MAX_ID_CHARACTERS, MAX_REQUEST_BYTES, Request, meta_fault
-from likewise.core.payloads import InputFormat, read_payload
+from likewise.core.payloads import InputFormat, is_framed, read_payload
 from likewise.core.settings import Settings
 from likewise.stages.jobs import Received
 
 OWN_FIELDS = set(Request.model_fields)
+
+
+class Schemas(Protocol):
+    """A registry, for the values in Confluent's framing."""
+
+    def fetch(self, payload: bytes) -> None: ...
+
+    def read(self, payload: bytes) -> str | dict[str, Any]: ...
 
 
 @dataclass(frozen=True)
@@ -26,13 +35,18 @@ class Intake:
     text_fields: tuple[str, ...] = ()  # as the user named them
     id_field: str = "id"
     truncate: bool = False
+    schemas: Schemas | None = None
 
     @classmethod
-    def of(cls, settings: Settings) -> Self:
+    def of(cls, settings: Settings, schemas: Schemas | None = None) -> Self:
         fields = tuple(filter(None, map(str.strip, settings.text_fields.split(","))))
         fields = fields if "text_fields" in settings.model_fields_set else ()
         truncate = settings.long_text == "truncate"
-        return cls(settings.input_format, settings.input_topic, fields, settings.id_field, truncate)
+        return cls(settings.input_format, settings.input_topic, fields, settings.id_field, truncate, schemas)
+
+    def wait_for_schema(self, job: Received) -> None:
+        if self.schemas and job.payload and is_framed(job.payload):
+            self.schemas.fetch(job.payload)
 
     def request_of(self, job: Received) -> Request:
         # Of a larger record, only a part may be wanted.
@@ -57,7 +71,7 @@ class Intake:
         except Refusal:
             return None
         id = _at(fields, self.id_field) if self._is_foreign(job, fields) else fields.get("id")
-        return str(id) if type(id) in (str, int) and len(str(id)) <= MAX_ID_CHARACTERS else None
+        return str(id) if type(id) in (str, int, UUID) and len(str(id)) <= MAX_ID_CHARACTERS else None
 
     def _is_foreign(self, job: Received, fields: dict[str, JsonValue]) -> bool:
         """In somebody else's record, `model` or `style` may mean anything, so only text and id are read."""
@@ -77,7 +91,10 @@ class Intake:
 
     def _fields(self, job: Received) -> dict[str, JsonValue]:
         fixed = self._from_input(job) or not self.input_topic
-        content = read_payload(job.payload, self.input_format if fixed else "auto")
+        if self.schemas and job.payload and is_framed(job.payload):
+            content = self.schemas.read(job.payload)
+        else:
+            content = read_payload(job.payload, self.input_format if fixed else "auto")
         if isinstance(content, dict):
             return content
         if not (fixed and self.text_fields and (self._other_fields or self._from_input(job))):

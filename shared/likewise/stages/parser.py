@@ -2,7 +2,7 @@
 
 import reprlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -60,6 +60,10 @@ class ParserStage(Stage[Received, Parsed, Reader]):
 
     def warm_up(self, model: Model, reader: Reader) -> None:
         reader.read([Request(text="Is the parser warm?")])
+
+    def wait_for_inputs(self, jobs: Iterable[Received]) -> None:
+        for job in jobs:
+            self._intake.wait_for_schema(job)
 
     def identified(self, job: Received) -> Received:
         return replace(job, id=self._intake.id_of(job) or job.id)

@@ -62,6 +62,10 @@ class Stage(ABC, Generic[In, Out, Loaded]):
     def warm_up(self, model: Model, loaded: Loaded) -> None:
         """Do on an example of the model's own whatever would otherwise be left to the first request."""
 
+    @property
+    def ready_versions(self) -> list[ModelRef]:
+        return list(self._loaded)
+
     def keep_warm(self) -> None:
         """Warm up each version, now and whenever one is loaded."""
         self._warming = True
@@ -101,6 +105,9 @@ class Stage(ABC, Generic[In, Out, Loaded]):
         for ref in refs:
             with suppress(Refusal):
                 self.loaded(ref)
+
+    def wait_for_inputs(self, jobs: Iterable[In]) -> None:
+        """Wait for anything else that these jobs need, and whose absence is none's fault."""
 
     def tidy(self) -> None:
         """Between batches: load what has been promoted, and unload what is idle."""

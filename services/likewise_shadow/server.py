@@ -1,0 +1,75 @@
+"""The shadow's process. It follows the live stream's last topic, so nothing in that stream waits for it."""
+
+import asyncio
+import logging
+from contextlib import AsyncExitStack
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.errors import CommitFailedError, IllegalStateError, MessageSizeTooLargeError
+
+from likewise.core.errors import LikewiseError
+from likewise.core.settings import Settings
+from likewise.kafka.connection import connection, wait_for_kafka
+from likewise.kafka.topics import Topics, create_topics, group_of
+from likewise.service import metrics
+from likewise.service.health import health_server
+from likewise_shadow.judge import Judge
+
+log = logging.getLogger("likewise.shadow")
+
+
+async def serve(settings: Settings) -> None:
+    if not settings.shadow:
+        raise LikewiseError("Shadows are off. Set LIKEWISE_SHADOW=true for this service and the gateway.")
+    judge, topics, ready = Judge(settings), Topics.of(settings), asyncio.Event()
+    metrics.READY.labels("shadow").set_function(ready.is_set)
+    async with AsyncExitStack() as stack:
+        if settings.health_port:
+            await stack.enter_async_context(
+                health_server(settings.health_host, settings.health_port, ready.is_set)
+            )
+        await wait_for_kafka(settings)
+        await create_topics(settings, [topics.explanations, topics.shadow])
+        producer = AIOKafkaProducer(**connection(settings), acks="all")
+        consumer = AIOKafkaConsumer(
+            topics.explanations,
+            **connection(settings),
+            group_id=group_of("shadow", settings),
+            enable_auto_commit=False,
+            auto_offset_reset="earliest",  # what is older than a trial is passed over
+            session_timeout_ms=int(1_000 * settings.session_seconds),
+            heartbeat_interval_ms=int(250 * settings.session_seconds),
+        )
+        await producer.start()
+        await consumer.start()
+        ready.set()
+        while True:
+            batches = await consumer.getmany(timeout_ms=1_000, max_records=256)
+            judged = await asyncio.to_thread(judge, [record for own in batches.values() for record in own])
+            for delivery in [await _send(producer, topics.shadow, *pair) for pair in judged]:
+                await _confirmed(delivery)
+            metrics.RECORDS.labels("shadow").inc(len(judged))
+            try:
+                await consumer.commit(
+                    {tp: own[-1].offset + 1 for tp, own in batches.items()}
+                ) if batches else None
+            except (CommitFailedError, IllegalStateError):
+                log.info("The group has changed, so some texts may be judged twice")
+            await asyncio.sleep(0.5 * (sum(map(len, batches.values())) < 256))  # so that commits are few
+
+
+async def _send(
+    producer: AIOKafkaProducer, topic: str, key: bytes | None, value: bytes
+) -> asyncio.Future[object]:
+    try:
+        delivery: asyncio.Future[object] = await producer.send(topic, value, key)
+    except MessageSizeTooLargeError as error:
+        (delivery := asyncio.Future()).set_exception(error)
+    return delivery
+
+
+async def _confirmed(delivery: asyncio.Future[object]) -> None:
+    try:
+        await delivery
+    except MessageSizeTooLargeError:
+        log.warning("A decision is too large for the shadow's topic, and is left out")

@@ -1,0 +1,53 @@
+"""The topics to which decisions also go, by their labels."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterable
+
+from likewise.core.errors import LikewiseError
+from likewise.core.messages import Decision
+from likewise.core.settings import NAME
+
+ABSTAINED, EVERY, PLACE = "(abstained)", "*", "{label}"
+LONGEST = 40  # characters of a label, in a topic's name
+
+
+class Routes:
+    def __init__(self, setting: str, taken: Collection[str]) -> None:
+        """`taken` are the topics that no route may be."""
+        self._topics = dict[str, list[str]]()
+        for pair in filter(str.strip, setting.split(",")):
+            label, _, topic = map(str.strip, pair.rpartition("="))
+            prefix, place, suffix = topic.partition(PLACE) if label == EVERY else (topic, "", "")
+            if not (label and prefix and re.fullmatch(NAME, prefix + suffix)):
+                raise LikewiseError(
+                    f"LIKEWISE_ROUTES holds {pair!r}. Write LABEL=TOPIC, {ABSTAINED}=TOPIC or "
+                    f"{EVERY}=PREFIX{PLACE}, with a valid name of a topic."
+                )
+            reach = re.escape(prefix) + "[A-Za-z0-9_-]+" * bool(place) + re.escape(suffix)
+            for own in (own for own in taken if re.fullmatch(reach, own)):
+                raise LikewiseError(
+                    f"The route {pair.strip()!r} could write to {own}, which has another use."
+                )
+            self._topics.setdefault(label, []).append(topic)
+        self._abstained, self._every = self._topics.pop(ABSTAINED, []), self._topics.pop(EVERY, [])
+        self.fixed = {*self._abstained, *(topic for own in self._topics.values() for topic in own)}
+
+    def __bool__(self) -> bool:
+        return bool(self.fixed or self._every)
+
+    def of(self, decision: Decision) -> set[str]:
+        return set(self._abstained) if decision.abstained else self.of_labels(decision.labels)
+
+    def of_labels(self, labels: Iterable[str]) -> set[str]:
+        return {topic for label in labels for topic in self._topics.get(label) or self._by_pattern(label)}
+
+    def _by_pattern(self, label: str) -> list[str]:
+        """A label that cannot stand in a name as it is gets a hash, which keeps it apart from all others."""
+        plain = re.sub(r"[^A-Za-z0-9_-]+", "-", label)[:LONGEST]
+        hashed = f"{plain.strip('-')}-{hashlib.sha256(label.encode(errors='replace')).hexdigest()[:8]}"
+        # Nor may it be another route's topic.
+        is_free = plain == label and self.fixed.isdisjoint(
+            one.replace(PLACE, plain) for one in self._every if PLACE in one
+        )
+        return [one.replace(PLACE, plain if is_free else hashed) for one in self._every]
