@@ -8,6 +8,7 @@ It runs as a module, from the repository's root, to share the tests' stack and b
 
 import asyncio
 import itertools
+import json
 import logging
 import random
 import sys
@@ -20,10 +21,13 @@ import redis
 from aiokafka import AIOKafkaProducer
 from benchmarks.common import header, row
 from tests.streaming.load import load
-from tests.streaming.stack import SERVICES, Stack, wait_for
+from tests.streaming.stack import SERVICES, Stack, eventually, wait_for
 from tests.support import questions
 
+import likewise
 from likewise import Client
+from likewise.model.folder import STARTER, Model
+from likewise.model.store import Store
 
 
 async def backlog(stack: Stack, count: int = 100_000) -> None:
@@ -54,7 +58,7 @@ async def soak(stack: Stack, faults: int = 30, seed: int = 0) -> None:
     async with load(stack) as traffic:
         for _ in range(faults):
             name, fault = (
-                rng.choice([*SERVICES, "kafka", "redis"]),
+                rng.choice([*SERVICES, "shadow", "kafka", "redis"]),
                 rng.choice(["kill", "terminate", "freeze"]),
             )
             seconds, pause, start = rng.uniform(1, 15), rng.uniform(0, 6), time.monotonic()
@@ -77,8 +81,27 @@ async def soak(stack: Stack, faults: int = 30, seed: int = 0) -> None:
                 print(name, "is still down", flush=True)
             await asyncio.sleep(pause)  # faults overlap: nothing waits for the stack to recover
     duplicates = sum(map(len, traffic.results.values())) - len(traffic.results)
-    header("Requests", "Answered", "Duplicates", "Slowest stop, s")
-    row(len(traffic.sent), len(traffic.results), duplicates, f"{slowest_stop:.1f}")
+    wanted = {
+        (f"teams.{'review' if one['abstained'] else one['label']}", one["id"]) for one in traffic.decisions
+    }
+    topics, sampled = {topic for topic, _ in wanted}, {one["id"] for one in traffic.decisions}
+
+    async def all_copied() -> bool:
+        routed = {(one.topic, json.loads(one.value)["id"]) for one in await stack.records(*topics)}
+        judged = {json.loads(one.value)["id"] for one in await stack.records("likewise.shadow")}
+        return routed == wanted and judged == sampled
+
+    await eventually(all_copied, 600)
+    header("Requests", "Answered", "Routed and shadowed", "Duplicates", "Slowest stop, s")
+    row(len(traffic.sent), len(traffic.results), len(wanted), duplicates, f"{slowest_stop:.1f}")
+
+
+def with_routes_and_a_shadow(folder: Path) -> Stack:
+    (store := Store(folder / "store")).add(Model(STARTER), "questions")
+    likewise.teach([("How do I bake bread?", "RECIPE")], STARTER, out=folder / "next")
+    store.add(Model(folder / "next"), "questions")
+    store.shadow("questions", None, 1)
+    return Stack(folder / "state", store.folder, routes="(abstained)=teams.review,*=teams.{label}")
 
 
 def _is(process: psutil.Process, name: str) -> bool:
@@ -95,6 +118,6 @@ def _is_alive(process: psutil.Process) -> bool:
 
 if __name__ == "__main__":
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # it logs every try while the broker is down
-    benchmark = {"backlog": backlog, "soak": soak}[sys.argv[1]]
-    with tempfile.TemporaryDirectory() as state, Stack(Path(state)) as running:
+    benchmark, stack_in = {"backlog": (backlog, Stack), "soak": (soak, with_routes_and_a_shadow)}[sys.argv[1]]
+    with tempfile.TemporaryDirectory() as state, stack_in(Path(state)) as running:
         asyncio.run(benchmark(running, *map(int, sys.argv[2:])))

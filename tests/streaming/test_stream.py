@@ -14,6 +14,7 @@ from tests.streaming.stack import eventually, metric, wait_for
 from tests.support import AWKWARD, argument, assert_same_decision, run
 
 pytestmark = pytest.mark.broker
+VERDICT = [("likewise-label", b"LOC"), ("likewise-model", b"questions"), ("likewise-abstained", b"false")]
 
 
 async def publish(stack, value, topic="likewise.sentences", **options):
@@ -35,10 +36,18 @@ async def test_key_headers_and_meta_travel_to_the_end(stack):
     headers = [("trace", b"\xff1"), ("trace", b"2"), ("none", None)]
     request = {"text": "Where is Oslo?", "id": "t-17", "meta": {"ticket": 4711}, "style": "basic"}
     record = await publish(
-        stack, json.dumps(request).encode(), key=b"\x00k", headers=headers, timestamp_ms=1_500
+        stack,
+        json.dumps(request).encode(),
+        key=b"\x00k",
+        headers=[*headers, ("likewise-label", b"x")],
+        timestamp_ms=1_500,
     )
     decision = json.loads(record.value)
-    assert (record.topic, record.key, list(record.headers)) == ("likewise.explanations", b"\x00k", headers)
+    assert (record.topic, record.key, list(record.headers)) == (
+        "likewise.explanations",
+        b"\x00k",
+        headers + VERDICT,
+    )
     assert (decision["id"], decision["meta"], decision["label"]) == ("t-17", {"ticket": 4711}, "LOC")
     assert decision["explanation"]["style"] == "basic"
     assert decision["source"]["timestamp"] == "1970-01-01T00:00:01.500000Z"
@@ -53,7 +62,7 @@ async def test_a_header_name_that_is_not_utf8_does_not_stall(stack, monkeypatch)
     monkeypatch.setattr(message_accumulator, "DefaultRecordBatchBuilder", _DefaultRecordBatchBuilderPy)
     monkeypatch.setattr(producer_module, "DefaultRecordBatchBuilder", _DefaultRecordBatchBuilderPy)
     record = await publish(stack, b"Where is Oslo?", headers=[(Latin1("cle"), b"v")])
-    assert (record.topic, list(record.headers)) == ("likewise.explanations", [("cl\ufffd", b"v")])
+    assert (record.topic, list(record.headers)) == ("likewise.explanations", [("cl\ufffd", b"v"), *VERDICT])
 
 
 async def test_a_tombstone_is_rejected(stack):

@@ -64,10 +64,12 @@ def trial(database: sqlite3.Connection, model: str, version: str | None, most: i
     moves = [Move(live=a, shadow=b, count=n) for (a, b), n in counts.most_common() if a != b]
     corrected = rows(f"""
         SELECT labels = live_labels, labels = shadow_labels FROM ({PAIRS})
-        JOIN (SELECT source, labels, max(time) FROM feedback WHERE labels NOT NULL GROUP BY source) USING (source)
+        JOIN (SELECT source, labels, max(time) FROM feedback WHERE labels NOT NULL GROUP BY source)
+        USING (source)
     """)
     latest = rows(f"""
-        SELECT b.json, s.json FROM (SELECT * FROM ({PAIRS}) WHERE live != shadow ORDER BY seq DESC LIMIT :most) p
+        SELECT b.json, s.json
+        FROM (SELECT * FROM ({PAIRS}) WHERE live != shadow ORDER BY seq DESC LIMIT :most) p
         JOIN bodies b USING (seq) JOIN shadows s ON s.rowid = p.number ORDER BY seq DESC
     """)
     return Trial(

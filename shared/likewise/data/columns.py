@@ -46,11 +46,12 @@ class Columns:
 
     def examples_in(self, row: Row) -> Iterator[Row]:
         """The row or, if its text is a list, a row for each item."""
-        if len(self.text) > 1 or not isinstance(row.get(self.text[0]), LISTS):
+        cells = map(row.get, (self.text[0], self.text[0].rpartition(".")[0]))
+        if len(self.text) > 1 or not any(isinstance(cell, LISTS) for cell in cells):
             yield row
             return
-        for number, cells in enumerate(one_each(row.cells, self.text[0]), start=1):
-            yield Row(f"{row.place}.{number}", cells, fields_in(cells))
+        for number, own in enumerate(one_each(row.cells, self.text[0]), start=1):
+            yield Row(f"{row.place}.{number}", own, fields_in(own))
 
     def text_of(self, row: Row) -> str:
         cells = [_saved(row, column) for column in self.text]

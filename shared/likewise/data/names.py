@@ -25,8 +25,6 @@ LABEL = {
     "queue",
     "team",
     "department",
-    "cat",
-    "choice",
 }
 # These may as well name something else, so they do not outrank a column whose content fits.
 PERHAPS_TEXT = {"comment", "review", "subject", "title", "summary", "request", "example", "phrase", "input"}
@@ -70,7 +68,10 @@ def names_text(name: str, surely: bool = False) -> bool:
 
 
 def names_label(name: str, surely: bool = False) -> bool:
-    return _head(name) in (LABEL if surely else LABEL | PERHAPS_LABEL) and not names_state(name)
+    is_nested = words(name)[-1:] in (["cats"], ["choices"])  # as spaCy and Label Studio call theirs
+    return (is_nested or _head(name) in (LABEL if surely else LABEL | PERHAPS_LABEL)) and not names_state(
+        name
+    )
 
 
 def names_reply(name: str) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import httpx2
 from cachetools import TTLCache
-from confluent_kafka.schema_registry import Schema, SchemaId, SchemaRegistryClient, SchemaRegistryError
+from confluent_kafka.schema_registry import SchemaId, SchemaRegistryClient, SchemaRegistryError  # type: ignore[attr-defined]
 from confluent_kafka.schema_registry.avro import AvroDeserializer
 from confluent_kafka.schema_registry.common.protobuf import _init_pool as add_well_known_types
 from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
@@ -82,7 +82,7 @@ class Registry:
             return functools.partial(_read_protobuf, pool, self._add_file(pool, "value.proto", schema))
         return functools.partial(AvroDeserializer(self._client), ctx=None)
 
-    def _add_file(self, pool: Any, name: str, schema: Schema) -> Any:
+    def _add_file(self, pool: Any, name: str, schema: Any) -> Any:
         """Confluent's deserialiser needs the message's class, which only its producer has."""
         for one in schema.references or ():
             try:
@@ -133,7 +133,7 @@ def _patiently(ask: Callable[[], T]) -> T:
                 error.__context__, ssl.SSLCertVerificationError
             ):
                 raise LikewiseError(
-                    "The Schema Registry's certificate is not trusted. Check LIKEWISE_SCHEMA_REGISTRY_CA_FILE."
+                    "The Schema Registry's certificate is not trusted. See LIKEWISE_SCHEMA_REGISTRY_CA_FILE."
                 ) from None
             cause = repr(error)
         log.warning("Waiting for the Schema Registry. %s", cause)

@@ -185,7 +185,8 @@ class Store:
             others = [id for id in entry.versions if id != entry.current]
             if len(found := [id for id in others if id.startswith(wanted)]) != 1:
                 raise LikewiseError(
-                    f"Name a version of {name!r} that is not being served: {', '.join(others) or 'add one first'}."
+                    f"Name a version of {name!r} that is not being served: "
+                    f"{', '.join(others) or 'add one first'}."
                 )
             self._check(found[0])
             entry.shadow = shadow = Shadow(version=found[0], share=share, since=datetime.now(UTC))

@@ -35,7 +35,7 @@ class Tracing:
     def spans(
         self, records: Sequence[ConsumerRecord], answers: Sequence[Answer], start: int
     ) -> Iterator[list[Answer]]:
-        """The answers with their spans as `traceparent`. The spans run from `start` until they are delivered."""
+        """The answers with their spans as `traceparent`. A span runs from `start` to the delivery."""
         spans = [self._start(record, answer, start) for record, answer in zip(records, answers, strict=True)]
         yield list(map(_under, spans, answers))
         for span in spans:
