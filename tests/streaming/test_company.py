@@ -41,6 +41,20 @@ from tests.support import ROOT
 pytestmark = pytest.mark.broker
 COLLECTOR, TOPIC = next(PORTS), "support.tickets"
 
+PROTO_FILES = (
+    """name: "who.proto" package: "crm" syntax: "proto3"
+    message_type { name: "Who" field { name: "name" number: 1 label: LABEL_OPTIONAL type: TYPE_STRING } }""",
+    """name: "desk.proto" package: "desk" syntax: "proto3"
+    dependency: "who.proto" dependency: "google/protobuf/timestamp.proto"
+    message_type { name: "Other" }
+    message_type { name: "Event" nested_type { name: "Ticket"
+        field { name: "ticket_id" number: 1 label: LABEL_OPTIONAL type: TYPE_INT64 }
+        field { name: "subject" number: 2 label: LABEL_OPTIONAL type: TYPE_STRING }
+        field { name: "who" number: 3 label: LABEL_OPTIONAL type: TYPE_MESSAGE type_name: ".crm.Who" }
+        field { name: "at" number: 4 label: LABEL_OPTIONAL type: TYPE_MESSAGE
+                type_name: ".google.protobuf.Timestamp" } } }""",
+)
+
 
 @pytest.fixture(scope="module")
 def company(broker, tmp_path_factory):
@@ -137,20 +151,12 @@ async def test_the_pages_commands_do_what_it_says(company, stack):
 async def test_every_format_is_read_and_a_fault_is_named(company, stack):
     client, pool = SchemaRegistryClient({"url": company.url}), descriptor_pool.DescriptorPool()
     pool.AddSerializedFile(timestamp_pb2.DESCRIPTOR.serialized_pb)
-    string = "label: LABEL_OPTIONAL type: TYPE_STRING"
-    for file in (
-        f'name: "who.proto" package: "crm" syntax: "proto3" message_type {{ name: "Who" field {{ name: "name" number: 1 {string} }} }}',
-        f"""name: "desk.proto" package: "desk" syntax: "proto3" dependency: "who.proto"
-        dependency: "google/protobuf/timestamp.proto" message_type {{ name: "Other" }}
-        message_type {{ name: "Event" nested_type {{ name: "Ticket"
-            field {{ name: "ticket_id" number: 1 label: LABEL_OPTIONAL type: TYPE_INT64 }}
-            field {{ name: "subject" number: 2 {string} }}
-            field {{ name: "at" number: 3 label: LABEL_OPTIONAL type: TYPE_MESSAGE type_name: ".google.protobuf.Timestamp" }}
-            field {{ name: "who" number: 4 label: LABEL_OPTIONAL type: TYPE_MESSAGE type_name: ".crm.Who" }} }} }}""",
-    ):
+    for file in PROTO_FILES:
         pool.Add(text_format.Parse(file, descriptor_pb2.FileDescriptorProto()))
     ticket = message_factory.GetMessageClass(pool.FindMessageTypeByName("desk.Event.Ticket"))
-    schema = json.dumps({"title": "Ticket", "type": "object"})
+    schema = json.dumps(
+        {"$schema": "http://json-schema.org/draft-07/schema#", "title": "T", "type": "object"}
+    )
     evolved = avro(company, "priority", ticket_id="a", subject="Lost", body="Where is my parcel?")
     found = await results(
         stack,

@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 
 import httpx2
 from cachetools import TTLCache
-from confluent_kafka.schema_registry import SchemaId, SchemaRegistryClient, SchemaRegistryError  # type: ignore[attr-defined]
+from confluent_kafka.schema_registry import SchemaRegistryClient, SchemaRegistryError
 from confluent_kafka.schema_registry.avro import AvroDeserializer
 from confluent_kafka.schema_registry.common.protobuf import _init_pool as add_well_known_types
+from confluent_kafka.schema_registry.common.serde import SchemaId
 from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
 
 from likewise.core.errors import LikewiseError, Refusal

@@ -47,7 +47,7 @@ class Routes:
         plain = re.sub(r"[^A-Za-z0-9_-]+", "-", label)[:LONGEST]
         hashed = f"{plain.strip('-')}-{hashlib.sha256(label.encode(errors='replace')).hexdigest()[:8]}"
         # Nor may it be another route's topic.
-        is_free = plain == label and self.fixed.isdisjoint(
+        is_free = "" != plain == label and self.fixed.isdisjoint(
             one.replace(PLACE, plain) for one in self._every if PLACE in one
         )
         return [one.replace(PLACE, plain if is_free else hashed) for one in self._every]
