@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import likewise
+from likewise.core.errors import Refusal
 from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.data.reading import Reading
@@ -42,6 +43,23 @@ def test_the_commands_make_versions_that_can_be_listed_and_rolled_back(store, tm
     assert lines[1].endswith(f"retired  from {first}: 1 added")
     assert lines[2].endswith(f"current  from {second}: 1 withdrawn")
     assert store.rollback("m") == second
+
+
+def test_a_shadow_outlives_pruning_and_ends_when_it_is_served(store):
+    first = store.current("m").ref.id
+    likewise.teach([("Why bake?", "BAKE")], "m", store=store.folder)
+    started = store.shadow("m", first[:4], 0.5)
+    assert (store.shadow("m", first, None), store.prune(timedelta())) == (started, [])
+    assert Catalogue([], [store]).named(first).id == first
+    store.rollback("m")
+    assert not store.entry("m").shadow
+
+
+def test_a_damaged_version_is_refused_at_once_when_a_request_names_it(store):
+    store.add(dense := Model(DENSE_STARTER), "m")
+    (store.path(dense.ref.id) / LANDMARKS).write_text("")
+    with pytest.raises(Refusal, match="damaged"):
+        Catalogue([], [store]).named(dense.ref.id)
 
 
 def test_a_dry_run_and_a_repeat_add_no_version(store):

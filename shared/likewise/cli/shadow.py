@@ -37,8 +37,9 @@ def shadow(
         found.end_shadow(name)
         print(printable(f"{name} has no shadow."))
     elif version or share:
-        started = found.shadow(name, version, share or 0.1)
-        print(printable(f"{name} {started.version} judges {100 * started.share:g}% of the live decisions."))
+        started = found.shadow(name, version, share)
+        words = f"{name} {started.version} judges {100 * started.share:g}% of the live decisions."
+        print(started.model_dump_json() if as_json else printable(words))
     elif trail := find_trail(state, found):
         trial = trail.trial(name, found.entry(name).shadow, SHOWN)
         print(
@@ -59,7 +60,7 @@ def _described(trial: "Trial") -> Iterator[str]:
     )
     yield f"{trial.model} {trial.version} {state}."
     if not trial.judged:
-        yield "It has judged nothing yet. It needs live traffic, and the shadow service."
+        yield "It has judged nothing yet. It needs live traffic, and the shadow service: see its log."
         return
     yield f"The two agree on {trial.agreed:,} of {trial.judged:,} texts ({trial.agreed / trial.judged:.1%})."
     if trial.corrected:

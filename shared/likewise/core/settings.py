@@ -49,6 +49,8 @@ class Settings(BaseSettings):
     schema_registry_username: str | None = None
     schema_registry_password: SecretStr | None = None
     schema_registry_token: SecretStr | None = None
+    schema_registry_cluster: str | None = None
+    schema_registry_pool: str | None = None
     schema_registry_ca_file: Path | None = None
     schema_registry_cert_file: Path | None = None
     schema_registry_key_file: Path | None = None

@@ -103,16 +103,19 @@ class Catalogue:
         if ref := self._current.get(name or self._default):
             return ref
         if ref := next((one for one in (*self.current, *self._folders) if one.id == name), None):
-            if ref not in self.current and self._is_barred(ref, self.forgotten().state):
+            if ref not in self.current and self._is_barred(
+                ref, self.forgotten().state, self.file_states(ref)
+            ):
                 raise Refusal("unknown_model", f"The version {ref.id} holds a forgotten text, or is damaged.")
             return ref
         raise Refusal("unknown_model", f"There is no model {reprlib.repr(name)}; {self._served()}.")
 
     @cachedmethod(lambda self: self._barred)
-    def _is_barred(self, ref: ModelRef, state: str) -> bool:
-        """`state` is that of what is forgotten."""
+    def _is_barred(self, ref: ModelRef, *states: object) -> bool:
+        """Now, since the stages would wait for a damaged one. The answer holds while the `states` do."""
         try:
-            return bool(state and forgotten_in(Model(self._folders[ref]), self.forgotten()))
+            (model := Model(self._folders[ref])).verify()
+            return bool(forgotten_in(model, self.forgotten()))
         except LikewiseError:
             return True
 
@@ -151,7 +154,7 @@ class Catalogue:
         """Something that changes when a stored version's files do."""
         try:
             files = self._folders[ref].iterdir()
-            return {(file.name, (state := file.stat()).st_size, state.st_ctime_ns) for file in files}
+            return frozenset((file.name, (state := file.stat()).st_size, state.st_ctime_ns) for file in files)
         except (KeyError, OSError):
             return None
 

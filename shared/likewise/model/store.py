@@ -23,6 +23,7 @@ from likewise.model.forgotten import Entries, Forgotten, read_ledger
 from likewise.model.quotes import forgotten_in
 
 FORMAT = 1
+SHARE = 0.1  # that a shadow judges, unless it is told
 INDEX, SCRATCH = "store.json", ".scratch"
 
 Id = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]  # the only thing that becomes part of a path
@@ -177,7 +178,7 @@ class Store:
             _promote(entry, found[0])
         return entry.current
 
-    def shadow(self, name: str, version: str | None, share: float) -> Shadow:
+    def shadow(self, name: str, version: str | None, share: float | None) -> Shadow:
         """`version` is an id or its beginning; without one, the shadow so far, or the version added last."""
         with self._changing() as index:
             entry = _entry(index, name)
@@ -189,7 +190,9 @@ class Store:
                     f"{', '.join(others) or 'add one first'}."
                 )
             self._check(found[0])
-            entry.shadow = shadow = Shadow(version=found[0], share=share, since=datetime.now(UTC))
+            if not (entry.shadow and entry.shadow.version == found[0]):
+                entry.shadow = Shadow(version=found[0], share=SHARE, since=datetime.now(UTC))
+            (shadow := entry.shadow).share = share or shadow.share
         return shadow
 
     def end_shadow(self, name: str) -> None:
@@ -203,6 +206,7 @@ class Store:
                 raise LikewiseError(f"No version of {name!r} in the store was promoted before this one.")
             entry.versions[entry.promoted.pop()].retired = datetime.now(UTC)
             self._check(entry.current)
+            entry.end_shadow(entry.current)
         return entry.current
 
     def _check(self, id: str) -> None:

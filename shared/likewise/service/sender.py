@@ -63,15 +63,23 @@ class Sender:
 
     async def deliver(self, answers: Sequence[Answer]) -> list[Answer]:
         """Return what was sent, once Kafka has confirmed it all, and the copies on the routes too."""
+        if not self.routes:
+            return await self._deliver(answers)
+        # First, or a missing topic would have the batch published again at every restart.
+        await self.create({one.route for one in self._copies(answers) if one.route})
         sent = await self._deliver(answers)
-        if routes := self.routes:  # afterwards, since a decision that is too large has become a rejection
-            decisions = ((one, one.outcome) for one in sent if isinstance(one.outcome, Decision))
-            copies = [
-                replace(one, route=topic) for one, decision in decisions for topic in routes.of(decision)
-            ]
-            await self.create({one.route for one in copies if one.route})
-            await self._deliver(copies)
+        await self._deliver(
+            self._copies(sent)
+        )  # of what was sent, since one that is too large is a rejection
         return sent
+
+    def _copies(self, answers: Sequence[Answer]) -> list[Answer]:
+        return [
+            replace(one, route=topic)
+            for one in answers
+            if self.routes and isinstance(one.outcome, Decision)
+            for topic in self.routes.of(one.outcome)
+        ]
 
     async def create(self, routes: set[str]) -> None:
         """A label that has just been taught has no topic yet."""

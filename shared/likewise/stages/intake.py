@@ -70,7 +70,8 @@ class Intake:
             fields = self._fields(job)
         except Refusal:
             return None
-        id = _at(fields, self.id_field) if self._is_foreign(job, fields) else fields.get("id")
+        id: object = _at(fields, self.id_field) if self._is_foreign(job, fields) else fields.get("id")
+        id = UUID(bytes=id) if isinstance(id, bytes) and len(id) == 16 else id  # as Avro may hold one
         return str(id) if type(id) in (str, int, UUID) and len(str(id)) <= MAX_ID_CHARACTERS else None
 
     def _is_foreign(self, job: Received, fields: dict[str, JsonValue]) -> bool:
