@@ -1,4 +1,4 @@
-"""The registry's client against a small server, for the credentials and the faults that Apicurio cannot show."""
+"""The registry's client against a small server, for credentials and faults that Apicurio cannot show."""
 
 import io
 import json

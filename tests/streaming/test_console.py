@@ -49,7 +49,7 @@ def page(stack, browser):
 
 def ask(page, text, model=None):
     page.goto(f"/#/ask?model={model}" if model else "/")
-    page.get_by_label("Text").fill(text)
+    page.locator("textarea").fill(text)
     page.keyboard.press("Enter")
 
 

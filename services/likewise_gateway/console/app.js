@@ -45,7 +45,7 @@ async function watchConnection() {
 
 // The second click of a double click would meet whatever the first has put under the pointer.
 addEventListener("click", (event) => {
-  if (event.detail < 2 || !event.target.closest("button")) return;
+  if (event.detail < 2 || !event.target.closest("button, label, summary, a")) return;
   event.preventDefault();
   event.stopPropagation();
 }, true);

@@ -1,6 +1,6 @@
 """From a schema in a registry to a function that reads a value in Confluent's framing.
 
-Nothing is converted, such as a number to a time, since a field that Likewise does not need must not fail a record.
+Nothing is converted, such as a number to a time, or a field that is not needed could fail a record.
 """
 
 import base64

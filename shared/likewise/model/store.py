@@ -192,7 +192,8 @@ class Store:
             self._check(found[0])
             if not (entry.shadow and entry.shadow.version == found[0]):
                 entry.shadow = Shadow(version=found[0], share=SHARE, since=datetime.now(UTC))
-            (shadow := entry.shadow).share = share or shadow.share
+            shadow = entry.shadow
+            shadow.share = share or shadow.share
         return shadow
 
     def end_shadow(self, name: str) -> None:
