@@ -38,7 +38,7 @@ from tests.streaming.test_console import browser, page  # noqa: F401
 from tests.streaming.test_gateway import call
 from tests.support import ROOT
 
-pytestmark = pytest.mark.broker
+pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("company")]
 COLLECTOR, TOPIC = next(PORTS), "support.tickets"
 
 PROTO_FILES = (

@@ -18,7 +18,7 @@ from tests.streaming.test_console import MARKUP, browser, page  # noqa: F401
 from tests.streaming.test_gateway import call, gateway
 from tests.support import files_with, own_cache, run
 
-pytestmark = pytest.mark.broker
+pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("teaching")]
 TOKEN = "a-token-that-is-for-teaching"
 ALLOWED = {"Likewise-Teaching-Token": TOKEN}
 
