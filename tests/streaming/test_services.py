@@ -165,7 +165,9 @@ def test_landmarks_come_from_redis_and_else_from_the_folder(
     server.flushdb()
     compiled, compile_landmarks = [], landmark_cache.compile_landmarks
     monkeypatch.setattr(
-        landmark_cache, "compile_landmarks", lambda m, n: compiled.append(m) or compile_landmarks(m, n)
+        landmark_cache,
+        "compile_landmarks",
+        lambda m, *more: compiled.append(m) or compile_landmarks(m, *more),
     )
 
     def values(**settings):

@@ -21,7 +21,6 @@ from likewise.data.table import as_label
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.model.store import Store
-from likewise.teaching.jury import sparse_config
 from likewise_gateway.corrections import Correction, in_force, waiting
 from likewise_gateway.link import Link
 from likewise_gateway.routes.bodies import MOST_LISTED, Closed
@@ -97,7 +96,8 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, desk: Desk) ->
                 raise LikewiseError(
                     f"{ref.name!r} is served from a folder. Only a store's models can change."
                 )
-            sparse_config(model := store.current(ref.name))
+            if not (model := store.current(ref.name)).is_sparse:
+                raise LikewiseError(f"{ref.name!r} is a dense model, so only retraining can change it.")
         except (Refusal, LikewiseError) as error:
             raise HTTPException(404 if isinstance(error, Refusal) else 422, str(error)) from None
         return model

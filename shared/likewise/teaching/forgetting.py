@@ -9,8 +9,6 @@ from likewise.model.folder import Model
 from likewise.model.forgotten import Forgotten
 from likewise.model.quotes import forgotten_in, quotes_of
 from likewise.model.store import Store
-from likewise.teaching.revision import Revision
-from likewise.teaching.version import write_version
 
 DENSE = "It is dense, so it cannot lose a landmark."
 FEW = "It would have fewer than two labels left."
@@ -53,6 +51,10 @@ def replace_versions(store: Store) -> list[Erased]:
 
 
 def _replace(store: Store, id: str, forgotten: Forgotten, folder: Path) -> str:
+    # Only now: a gateway previews an erasure, and has no use for the kernels.
+    from likewise.teaching.revision import Revision
+    from likewise.teaching.version import write_version
+
     old = Model(store.path(id))
     revision, gone = Revision(old), forgotten_in(old, forgotten)
     revision.withdraw(revision.rows[i] for i in gone)
