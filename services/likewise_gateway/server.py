@@ -14,8 +14,7 @@ from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.forgotten import Forgotten
 from likewise.model.store import taught_store
-from likewise.service import metrics
-from likewise.service.health import health_server
+from likewise.service.health import reporting_health
 from likewise_gateway.connections import Impatient
 from likewise_gateway.guard import Guard, is_loopback
 from likewise_gateway.link import Link
@@ -57,12 +56,8 @@ async def serve(settings: Settings, make_token: bool) -> None:
         timeout_graceful_shutdown=3,
     )
     server = _Server(config)
-    metrics.READY.labels("gateway").set_function(lambda: link.ready)
     async with AsyncExitStack() as stack:
-        if settings.health_port:
-            await stack.enter_async_context(
-                health_server(settings.health_host, settings.health_port, lambda: link.ready)
-            )
+        await stack.enter_async_context(reporting_health("gateway", settings, lambda: link.ready))
         serving = asyncio.create_task(server.serve([listener]))
         others = [
             asyncio.create_task(work) for work in (link.run(), _keep_retention(trail), _keep_erasing(trail))

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.errors import CommitFailedError, IllegalStateError, MessageSizeTooLargeError
@@ -12,22 +11,18 @@ from likewise.core.settings import Settings
 from likewise.kafka.connection import connection, wait_for_kafka
 from likewise.kafka.topics import Topics, create_topics, group_of
 from likewise.service import metrics
-from likewise.service.health import health_server
+from likewise.service.health import reporting_health
 from likewise_shadow.judge import Judge
 
 log = logging.getLogger("likewise.shadow")
+BATCH = 256
 
 
 async def serve(settings: Settings) -> None:
     if not settings.shadow:
         raise LikewiseError("Shadows are off. Set LIKEWISE_SHADOW=true for this service and the gateway.")
     judge, topics, ready = Judge(settings), Topics.of(settings), asyncio.Event()
-    metrics.READY.labels("shadow").set_function(ready.is_set)
-    async with AsyncExitStack() as stack:
-        if settings.health_port:
-            await stack.enter_async_context(
-                health_server(settings.health_host, settings.health_port, ready.is_set)
-            )
+    async with reporting_health("shadow", settings, ready.is_set):
         await wait_for_kafka(settings)
         await create_topics(settings, [topics.explanations, topics.shadow])
         producer = AIOKafkaProducer(**connection(settings), acks="all")
@@ -44,18 +39,19 @@ async def serve(settings: Settings) -> None:
         await consumer.start()
         ready.set()
         while True:
-            batches = await consumer.getmany(timeout_ms=1_000, max_records=256)
+            batches = await consumer.getmany(timeout_ms=1_000, max_records=BATCH)
             judged = await asyncio.to_thread(judge, [record for own in batches.values() for record in own])
             for delivery in [await _send(producer, topics.shadow, *pair) for pair in judged]:
                 await _confirmed(delivery)
             metrics.RECORDS.labels("shadow").inc(len(judged))
             try:
-                await consumer.commit(
-                    {tp: own[-1].offset + 1 for tp, own in batches.items()}
-                ) if batches else None
+                if batches:
+                    await consumer.commit({tp: own[-1].offset + 1 for tp, own in batches.items()})
             except (CommitFailedError, IllegalStateError):
                 log.info("The group has changed, so some texts may be judged twice")
-            await asyncio.sleep(0.5 * (sum(map(len, batches.values())) < 256))  # so that commits are few
+            await asyncio.sleep(
+                0.5 if sum(map(len, batches.values())) < BATCH else 0
+            )  # so that commits are few
 
 
 async def _send(

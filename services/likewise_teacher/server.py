@@ -23,7 +23,7 @@ from likewise.kafka.reader import Reader
 from likewise.kafka.topics import Topics, create_topics
 from likewise.model.store import Store, taught_store
 from likewise.service import metrics
-from likewise.service.health import health_server
+from likewise.service.health import reporting_health
 from likewise_teacher.teacher import Teacher
 
 log = logging.getLogger("likewise.teacher")
@@ -33,22 +33,17 @@ async def serve(settings: Settings) -> None:
     if not settings.teaching:
         raise LikewiseError("Teaching is off. Set LIKEWISE_TEACHING=true for the teacher and the gateway.")
     store, topics, ready = taught_store(settings), Topics.of(settings), asyncio.Event()
-    metrics.READY.labels("teacher").set_function(ready.is_set)
     async with AsyncExitStack() as stack:
         stack.callback(_sole_teacher(store).release)
-        if settings.health_port:
-            await stack.enter_async_context(
-                health_server(settings.health_host, settings.health_port, ready.is_set)
-            )
+        await stack.enter_async_context(reporting_health("teacher", settings, ready.is_set))
         teacher = await asyncio.to_thread(Teacher, store, settings)
         stack.enter_context(threadpool_limits(settings.cores))
         await wait_for_kafka(settings)
         await create_topics(settings, [topics.teaching, topics.changes, topics.feedback])
         options = connection(settings)
         producer = AIOKafkaProducer(**options, acks="all")
-        await (
-            producer.start()
-        )  # nothing is stopped: each receipt is waited for, and there is no group to leave
+        # Nothing is stopped: each receipt is waited for, and there is no group to leave.
+        await producer.start()
         receipts, orders = Reader(options, [topics.changes]), Reader(options, [topics.teaching])
         await receipts.start(from_beginning=True)
         done = {record.key async for record in receipts.stored()}

@@ -16,9 +16,10 @@ from likewise.core.messages import Decision, Rejection, Result
 
 LONGEST_PATH = 200  # in `meta`; it is repeated for each value beneath it
 UNSPACED = re.compile("[\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f]")  # Chinese and Japanese
+LAST_LABELS = "(SELECT source, labels, max(time) FROM feedback WHERE labels NOT NULL GROUP BY source)"
 # Each corrected decision `r` with its outcome `o` and its last correction `c`.
-LAST_CORRECTIONS = """
-    (SELECT source, labels, max(time) FROM feedback WHERE labels NOT NULL GROUP BY source) c
+LAST_CORRECTIONS = f"""
+    {LAST_LABELS} c
     CROSS JOIN results r ON r.source = c.source CROSS JOIN outcomes o ON o.id = r.outcome
 """
 

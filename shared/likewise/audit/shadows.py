@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from likewise.audit.search import LAST_LABELS
 from likewise.core.messages import Decision
 from likewise.data.example import joined
 
@@ -64,8 +65,7 @@ def trial(database: sqlite3.Connection, model: str, version: str | None, most: i
     moves = [Move(live=a, shadow=b, count=n) for (a, b), n in counts.most_common() if a != b]
     corrected = rows(f"""
         SELECT labels = live_labels, labels = shadow_labels FROM ({PAIRS})
-        JOIN (SELECT source, labels, max(time) FROM feedback WHERE labels NOT NULL GROUP BY source)
-        USING (source)
+        JOIN {LAST_LABELS} USING (source)
     """)
     latest = rows(f"""
         SELECT b.json, s.json

@@ -2,12 +2,25 @@
 
 import os
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from likewise.core.errors import LikewiseError
+from likewise.core.settings import Settings
+from likewise.service.metrics import READY
+
+
+@asynccontextmanager
+async def reporting_health(
+    name: str, settings: Settings, is_ready: Callable[[], bool]
+) -> AsyncIterator[None]:
+    """Report a service's readiness as a metric and, if it has a health port, over HTTP."""
+    READY.labels(name).set_function(is_ready)
+    port = settings.health_port
+    async with health_server(settings.health_host, port, is_ready) if port else nullcontext():
+        yield
 
 
 @asynccontextmanager

@@ -17,8 +17,7 @@ from likewise.core.settings import Settings, read_settings
 from likewise.core.startup import collect_garbage_rarely
 from likewise.kafka.connection import denial, security
 from likewise.model.catalogue import Catalogue
-from likewise.service import metrics
-from likewise.service.health import health_server
+from likewise.service.health import reporting_health
 from likewise.service.logs import log_as_service
 from likewise.service.worker import Worker
 from likewise.stages.stage import In, Loaded, Out, Stage
@@ -38,12 +37,9 @@ def serve(spec: StageSpec[In], build: Callable[[Catalogue, Settings], Stage[In, 
         def is_ready() -> bool:
             return bool(worker and worker.ready)
 
-        metrics.READY.labels(name).set_function(is_ready)
         async with AsyncExitStack() as stack:
-            if settings.health_port:  # first, since a large model takes a while
-                await stack.enter_async_context(
-                    health_server(settings.health_host, settings.health_port, is_ready)
-                )
+            # First, since a large model takes a while.
+            await stack.enter_async_context(reporting_health(name, settings, is_ready))
             stage = await asyncio.to_thread(lambda: build(Catalogue.from_settings(settings), settings))
             stack.enter_context(threadpool_limits(settings.cores))
             await asyncio.to_thread(stage.keep_warm)
