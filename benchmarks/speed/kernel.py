@@ -71,7 +71,7 @@ def textbook_rate(landmarks: Sequence[Instance], unseen: Sequence[Instance]) -> 
 def packed_arithmetic(function: numba.core.dispatcher.Dispatcher, *arguments: object) -> int:
     """The x86 instructions on 8 or 16 floats in a function's machine code. Cached code cannot be read."""
     options = {name: value for name, value in function.targetoptions.items() if name != "nopython"}
-    fresh = numba.njit([tuple(map(numba.typeof, arguments))], **options)(function.py_func)
+    fresh = numba.njit([tuple(map(numba.typeof, arguments))], **options)(function.__wrapped__.py_func)
     return len(re.findall(r"v(?:fmadd\d+|mul|add)ps.*%[yz]mm", fresh.inspect_asm(fresh.signatures[0])))
 
 

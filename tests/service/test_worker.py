@@ -59,8 +59,8 @@ from likewise.model.folder import DENSE_STARTER, Model
 from likewise.stages.explainer import ExplainerStage
 
 stage = ExplainerStage(Catalogue([Model(DENSE_STARTER)]))
-assert not delta.cells.signatures
+assert not delta.cells.__wrapped__.signatures
 stage.keep_warm()
-assert delta.cells.signatures and delta.partial_tree_delta.signatures
+assert delta.cells.__wrapped__.signatures and delta.partial_tree_delta.__wrapped__.signatures
 """
     subprocess.run([sys.executable, "-c", program], check=True)

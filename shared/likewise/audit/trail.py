@@ -96,6 +96,8 @@ class Trail:
 
     def erase(self) -> None:
         """Erase what has been forgotten since the last time, if anything has."""
+        if not self.forgotten():
+            return
         try:
             with FileLock(f"{self._path}.lock"), self._database() as database:
                 (state,) = database.execute("SELECT state FROM erased").fetchall()[0]
