@@ -19,8 +19,9 @@ def edit_for(order: Order, store: Store, note_parent: Callable[[Model], None]) -
         note_parent(parent := revision.parent)
         if order.parent not in (None, parent.ref.id):
             raise LikewiseError(STALE)
-        texts = {text_hash(row.record.text): row.record.text for row in revision.rows}
-        if not texts.keys() >= {*order.withdraw, *(one.text for one in order.relabel)}:
+        named = {*order.withdraw, *(one.text for one in order.relabel)}
+        texts = {text_hash(row.record.text): row.record.text for row in revision.rows} if named else {}
+        if not texts.keys() >= named:
             raise LikewiseError(f"The current version of {parent.ref.name!r} has no such example.")
         if order.withdraw or order.withdraw_ids:
             withdrawing(order.withdraw_ids, [texts[hash] for hash in order.withdraw], ())(revision)

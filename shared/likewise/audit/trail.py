@@ -84,9 +84,8 @@ class Trail:
         `served` are the models' names, the default first.
         """
         with self._database() as database:
-            database.execute(
-                "BEGIN IMMEDIATE"
-            )  # before asking, so that `erase` can wait for what is not told
+            # Before asking what is forgotten, so that `erase` can wait for a writer that was not told.
+            database.execute("BEGIN IMMEDIATE")
             forgotten = self.forgotten()
             for arrival in arrivals:
                 if left := _without(arrival, forgotten) if forgotten else arrival:

@@ -1,6 +1,7 @@
 """Reading and writing a model folder. Each part is read, and checked, only by the stage that needs it."""
 
 import functools
+import itertools
 import json
 import logging
 from collections.abc import Mapping, Sequence
@@ -71,6 +72,10 @@ class Landmark(BaseModel, frozen=True):
         return Parse(self.text, self.words, self.argument)
 
 
+class _Labelled(BaseModel):
+    label: str
+
+
 class Model:
     def __init__(
         self, folder: Path, explanation: Mapping[str, Any] | None = None, name: str | None = None
@@ -103,8 +108,10 @@ class Model:
         """[landmarks]: the position of each one's label. With several, bool [landmarks, labels]."""
         if self.config.several_labels:
             return labels.carried([landmark.every_label for landmark in self.landmarks], self.labels)
+        # Inference needs nothing else of the landmarks, and their parses take five times as long to read.
+        rows = vars(self).get("landmarks") or TypeAdapter(list[_Labelled]).validate_json(self.read(LANDMARKS))
         positions = {label: i for i, label in enumerate(self.labels)}
-        return np.array([positions[landmark.label] for landmark in self.landmarks])
+        return np.array([positions[row.label] for row in rows])
 
     def carry(self, landmarks: Ints | slice, label: int) -> Bools:
         """Which of these landmarks have the label at this position."""
@@ -135,11 +142,11 @@ class Model:
     def read_instances(self) -> list[Instance]:
         """The landmarks with their vectors."""
         instances = [Instance(one.parse, {}) for one in self.landmarks]
-        word_ends = np.cumsum([len(landmark.words) for landmark in self.landmarks])
+        word_starts = [0, *itertools.accumulate(len(landmark.words) for landmark in self.landmarks)]
         for kind, rows in safetensors.numpy.load(self.read(VECTORS)).items():
-            parts = np.split(rows, len(instances) if kind in ("sentence", "profile") else word_ends[:-1])
-            for instance, part in zip(instances, parts, strict=True):
-                instance.vectors[kind] = part
+            starts = range(len(instances) + 1) if kind in ("sentence", "profile") else word_starts
+            for instance, (start, end) in zip(instances, itertools.pairwise(starts), strict=True):
+                instance.vectors[kind] = rows[start:end]
         return instances
 
     @property

@@ -44,7 +44,9 @@ def write_version(revision: Revision, folder: Path, in_place: bool = False) -> M
         basis = fit_basis(as_texts(instances, revision.config.similarity, parent.frames))
     weights = {"basis": basis, "references": _references(revision)}
     write_model(folder, parent.manifest.model_copy(update=update), files, weights, records, instances)
-    return Model(folder, name=parent.ref.name)
+    model = Model(folder, name=parent.ref.name)
+    model.landmarks = records  # or they would be read back
+    return model
 
 
 def _changes(revision: Revision) -> Changes:
