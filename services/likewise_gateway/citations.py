@@ -46,7 +46,7 @@ def _wanting(message: object) -> ModelRef | None:
     """The version whose texts it lacks."""
     if isinstance(message, Receipt) and message.model and message.parent:
         return ModelRef(name=message.model, id=message.parent)
-    if isinstance(message, Decision) and not all(cited.text for cited in message.explanation.citations):
+    if isinstance(message, Decision) and not all(cited.text for cited in message.citations):
         return message.model
     return None
 

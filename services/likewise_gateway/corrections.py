@@ -39,7 +39,9 @@ class Correction(BaseModel):
 
 
 def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
-    """Oldest first."""
+    """Oldest first. Feedback gives a label, which is too little to teach a command."""
+    if store.current(name).config.commands:
+        return []
     feedback, private = trail.feedback(), Private(trail.marks())  # so that no text comes without its mark
     own = (
         one for one in feedback if one.model.name == name and (one.correction is not None or one.dismissed)

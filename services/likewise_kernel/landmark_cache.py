@@ -17,7 +17,8 @@ from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.service import metrics
-from likewise.stages.kernel import Kernel, compile_landmarks, from_compiled
+from likewise.stages.comparers import Kernel
+from likewise.stages.kernel import compile_landmarks, from_compiled
 from likewise_kernel.erasing import erase
 from likewise_kernel.redis_link import SEAL_BYTES, connect, failed, seal, unsealed
 

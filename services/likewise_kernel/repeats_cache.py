@@ -16,8 +16,9 @@ from likewise.kernels.values import KernelValues, Neighbours
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.service import metrics
+from likewise.stages.comparers import Comparer
 from likewise.stages.jobs import Compared, Parsed
-from likewise.stages.kernel import Comparer, KernelSource, KernelStage
+from likewise.stages.kernel import KernelSource, KernelStage
 from likewise_kernel.redis_link import connect, failed, sealed, unsealed
 
 PREFIX = "likewise:repeats:"
@@ -35,7 +36,9 @@ class RememberingKernelStage(KernelStage):
         super().__init__(catalogue, source, settings)
 
     def process_with(self, model: Model, loaded: Comparer, jobs: Sequence[Parsed]) -> list[Compared]:
-        if time.monotonic() < self._avoided_until:
+        if (
+            model.config.commands or time.monotonic() < self._avoided_until
+        ):  # a command's would not fit a slot
             return super().process_with(model, loaded, jobs)
         # All that the values depend on.
         names = [

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from likewise.core.errors import LikewiseError
 from likewise.core.orders import STALE, Lesson, Order
-from likewise.data.example import Example, joined, text_hash
+from likewise.data.commands import first_frame, parts_of
+from likewise.data.example import Example, joined, pair, text_hash
 from likewise.model.config import Config
 from likewise.model.folder import Model
-from likewise.model.labels import pair
 from likewise.model.store import Store
 from likewise.model.stored_forms import unforgotten
 from likewise.teaching.edits import Edit, withdrawing
@@ -35,6 +35,13 @@ def _examples(lessons: Sequence[Lesson], config: Config) -> list[Example]:
     examples = []
     for number, lesson in enumerate(lessons, start=1):
         place, argument, labels = f"Text {number}", lesson.argument, tuple(sorted(set(lesson.labels)))
+        if lesson.frames is not None:
+            try:
+                parts = parts_of(lesson.text, lesson.frames, place)
+            except LikewiseError:  # its message may quote the text, and a refusal goes on the stream
+                raise LikewiseError(f"{place}: its spans overlap, or do not fit it.") from None
+            examples.append(Example(lesson.text, first_frame(parts), place, id=lesson.id, parts=parts))
+            continue
         if config.several_labels:
             examples.append(
                 Example(lesson.text, joined(labels), place, argument, id=lesson.id, labels=labels)

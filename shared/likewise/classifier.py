@@ -49,7 +49,7 @@ class Classifier:
     @property
     def labels(self) -> list[str]:
         """The labels that the model can predict."""
-        return list(self._model.labels)
+        return list(self._model.text_labels)
 
     @property
     def landmarks(self) -> list[Landmark]:
@@ -111,8 +111,10 @@ class Classifier:
             The decision, with its similarities, relevances and probabilities as arrays.
 
         Raises:
-            LikewiseError: If the request is rejected.
+            LikewiseError: If the request is rejected, or the model is one of commands.
         """
+        if self._model.config.commands:
+            raise LikewiseError("A command is many decisions. `explain` gives the evidence for each.")
         ((job,),) = self._pipeline.classify([[to_payload(text)]])
         (decision,) = self._pipeline.explainer([job])
         if isinstance(decision, Rejection):

@@ -85,8 +85,8 @@ export function amend(result, { text, argument }) {
       propose(place, { model, relabel: [{ text, argument, labels }] });
     };
     target.append(h("form", { class: "row", onsubmit, oninput: () => fill(place) },
-      field(several ? "Its right labels, joined by +" : "Its right label", [label, list]),
-      h("button", {}, "Relabel…"),
+      // A command is corrected whole, with its frames.
+      !catalogue.find(model).commands && [field(several ? "Its right labels, joined by +" : "Its right label", [label, list]), h("button", {}, "Relabel…")],
       button("Withdraw…", () => propose(place, { model, withdraw: [text] }))), place);
   };
   return h("details", { class: "amend", ontoggle }, h("summary", {}, "Change this example"));

@@ -20,6 +20,12 @@ export const isSparse = ({ explanation: why }) => why.evidence?.length > 0;
 export const pairs = (one) => (one.similarity < one.usual_similarity || !one.text ? [] : one.matches.slice(0, PAIRS));
 export const quoted = (text, span) => h("q", {}, h("bdi", {}, [...text].slice(...span).join("")));
 
+/** A word of the text has one colour, which its partners share. */
+export function colours(result) {
+  const spans = [...new Map(citations(result).flatMap(pairs).map(({ span }) => [span[0], span])).values()];
+  return { marks: spans.map((span, i) => [span, i]), of: (span) => spans.findIndex((other) => other[0] === span[0]) };
+}
+
 const row = (what, figure, kind = "citation") => h("div", { class: kind }, h("div", {}, what), figure);
 const rounded = (share) => `${Math.round(100 * Math.max(0, share))}%`;
 
@@ -33,7 +39,7 @@ function example(result, one, colour) {
   const query = new URLSearchParams({ model: result.model.id, landmark: one.landmark });
   const facts = [
     (!one.share || givesSeveral(result)) && h("b", {}, h("bdi", {}, namesOf(result, one))), // else it is in the heading
-    one.argument && ["argument ", quoted(one.text, one.argument.span)],
+    one.argument && [one.argument.frame === "(predicate)" ? "predicate " : "argument ", quoted(one.text, one.argument.span)],
     `${rounded(one.similarity)} alike${isSparse(result) ? "" : `, usually ${rounded(one.usual_similarity)}`}`,
     pairs(one).length > 0 && h("bdi", {}, pairs(one).map((match) => `${match.word} ~ ${match.landmark_word}`).join(", ")),
     h("a", { href: `#/search?${query}`, title: "Decisions that cite it" }, one.id ?? `example ${one.landmark}`),

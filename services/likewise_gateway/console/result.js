@@ -1,8 +1,9 @@
 // How a decision or a rejection is shown.
 
 import { post, ranked, sourceOf } from "./api.js";
+import { frameReasons, markedFrames } from "./commands.js";
 import { button, field, fill, h, lit, reporting, status } from "./dom.js";
-import { chart, citations, hints, isSparse, pairs } from "./evidence.js";
+import { chart, citations, colours, hints, isSparse } from "./evidence.js";
 import { feedbackForm, givenSoFar } from "./feedback.js";
 import { givesSeveral, labelField, labelsOf, meant, nameOf, namesOf } from "./labels.js";
 import { message } from "./message.js";
@@ -38,27 +39,24 @@ function role({ text, argument: { frame, predicate, span } }) {
   return ["The argument ", marked(span, "argument"), " of the predicate ", marked(predicate, "predicate"), `, in the frame ${frame}`];
 }
 
-/** The decision and its reasons. A word of the text has one colour, which its partners share. */
 export function reasons(result, underText) {
-  const spans = [...new Map(citations(result).flatMap(pairs).map(({ span }) => [span[0], span])).values()];
-  const colour = (span) => spans.findIndex((other) => other[0] === span[0]);
+  const [colour, isCommand] = [colours(result), result.frames?.length > 0];
   // A sparse model's runners-up are in its evidence. Its other scores are only doubt, spread evenly.
   const others = isSparse(result) ? [] : ranked(result).slice(1, 4).filter(([, score]) => score >= 0.01);
   return [
     h("div", { class: "row first" },
       badge(result),
       !givesSeveral(result) && nameOf(result) !== result.label && h("code", { class: "soft", title: "The label as programs get it" }, result.label),
-      !givesSeveral(result) && h("b", {}, result.abstained ? "best guess" : sureness(result.confidence), `, ${percent(result.confidence)}`),
+      !givesSeveral(result) && !isCommand && h("b", {}, result.abstained ? "best guess" : sureness(result.confidence), `, ${percent(result.confidence)}`),
       others.length > 0 && h("small", {}, "next: ", others.map(([label, score]) => `${nameOf(result, label)} ${percent(score)}`).join(" · ")),
       privateBadge(result),
       h("small", { class: "push", title: `Version ${result.model.id}` }, "by ", h("bdi", {}, result.model.name))),
-    message(result, spans.map((span, i) => [span, i]), citations(result).map((one) => one.passage).filter(Boolean)),
+    isCommand ? markedFrames(result) : message(result, colour.marks, citations(result).map((one) => one.passage).filter(Boolean)),
     result.argument && h("p", { class: "soft" }, role(result)),
     result.truncated && h("p", { class: "soft" }, "The text was truncated, so the decision rests on part of it."),
     givenSoFar(result),
     underText,
-    h("p", { class: "why" }, result.explanation.text),
-    chart(result, colour),
+    isCommand ? frameReasons(result) : [h("p", { class: "why" }, result.explanation.text), chart(result, colour.of)],
     hints(result),
   ];
 }

@@ -20,7 +20,7 @@ export function welcome(model, onpick) {
   }, () => {}); // the page works without them
   return h("section", { class: "card welcome" },
     h("p", {}, "The model ", h("b", {}, h("bdi", {}, model.name)),
-      model.frames ? ` gives a phrase in a sentence one of ${names.length} roles:` : ` sorts a text under one of ${names.length} labels:`),
+      model.commands ? " finds the commands in a sentence, and their arguments. Its frames are:" : model.frames ? ` gives a phrase in a sentence one of ${names.length} roles:` : ` sorts a text under one of ${names.length} labels:`),
     h("div", { class: "row" },
       names.slice(0, LISTED).map((name) => h("bdi", { class: "badge" }, name)),
       names.length > LISTED && h("small", {}, `and ${names.length - LISTED} more`)),

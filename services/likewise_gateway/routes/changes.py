@@ -15,6 +15,7 @@ from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.files import sha256
 from likewise.core.messages import MAX_ID_CHARACTERS, MAX_MESSAGE_CHARACTERS, Argument
 from likewise.core.orders import STALE, Lesson, Order, Receipt
+from likewise.data.commands import LabelledFrame
 from likewise.data.example import text_hash
 from likewise.data.marks import Private
 from likewise.data.table import as_label
@@ -39,19 +40,27 @@ class Labelled(Closed, coerce_numbers_to_str=True):
         None, max_length=100, fail_fast=True, description="Of a model of several"
     )
     argument: Argument | None = None
+    frames: list[LabelledFrame] | None = Field(
+        None,
+        max_length=100,
+        fail_fast=True,
+        description="Of a model of commands, in place of a label",
+        exclude_if=lambda frames: frames is None,  # so that a request keeps its digest
+    )
     id: str | None = Field(None, max_length=MAX_ID_CHARACTERS, description="For citations of a new landmark")
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if bool(as_label(self.label)) == (self.labels is not None):
-            raise ValueError("Give either `label` or `labels`.")
+        if bool(as_label(self.label)) + (self.labels is not None) + (self.frames is not None) != 1:
+            raise ValueError("Give either `label` or `labels` or, for a command, `frames`.")
         if self.argument and (fault := self.argument.fault(self.text)):
             raise ValueError(fault)
         return self
 
     def lesson(self, text: str) -> Lesson:
         labels = filter(None, map(as_label, self.labels or [self.label or ""]))
-        return Lesson(text=text, argument=self.argument, labels=list(labels), id=self.id)
+        frames = self.model_dump(mode="json").get("frames")
+        return Lesson(text=text, argument=self.argument, labels=list(labels), frames=frames, id=self.id)
 
 
 class Proposal(Closed, coerce_numbers_to_str=True):

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from likewise.audit.shadows import Trial
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError, Refusal
-from likewise.core.messages import Argument
+from likewise.core.messages import NONE, Argument
 from likewise.data.example import text_hash
 from likewise.data.marks import Private
 from likewise.model.catalogue import Catalogue
@@ -44,7 +44,8 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teaching: bool
         given = await asyncio.to_thread(lambda: [trail.labels_given(one.ref.name) for one in served])
         return [
             one.ref.model_dump()
-            | {"labels": one.labels, "names": one.explanation.names, "frames": one.manifest.frames}
+            | {"labels": one.text_labels, "names": one.explanation.names, "frames": one.manifest.frames}
+            | {"commands": bool(one.config.commands)}
             | {"teachable": teaching and one.is_sparse and catalogue.is_stored(one.ref)}
             | {"shadow": (running := catalogue.shadow_of(one.ref.name)) and running.version}
             | {"new_labels": sorted(own.difference(one.labels))}
@@ -89,6 +90,9 @@ def _candidates(model: Model) -> list[Example]:
     sample = [
         Example.model_validate_json(line.rstrip(b",")) for line in lines[:: 1 + len(lines) // CANDIDATES]
     ]
+    if model.config.commands:  # a command is sent as a plain text
+        frames = (one for one in sample if one.label in model.text_labels and one.label != NONE)
+        sample = [one.model_copy(update={"argument": None}) for one in frames]
     return sorted(sample, key=lambda one: abs(len(one.text) - HANDY_LENGTH))
 
 

@@ -121,10 +121,10 @@ def searchable(result: Result, key: bytes | None) -> tuple[str, str, str]:
         with contextlib.suppress(ValueError, AttributeError, RecursionError):
             meta = list(_leaves(json.loads(text).get("meta"), ""))
     else:
-        text, meta, why = result.text, list(_leaves(result.meta, "")), result.explanation
+        text, meta = result.text, list(_leaves(result.meta, ""))
         values += [*(("label", label) for label in result.labels), ("abstained", result.abstained)]
         values += [("model", result.model.name), ("model", result.model.id)]
-        for cited in why.citations:
+        for cited in result.citations:
             values += [("landmark", name) for name in (cited.landmark, cited.id) if name is not None]
     values += [("meta", form) for path, value in meta or () for form in (value, f"{path}={value}")]
     tags = " ".join(_tag(*pair) for pair in dict.fromkeys(values))
@@ -132,7 +132,7 @@ def searchable(result: Result, key: bytes | None) -> tuple[str, str, str]:
 
 
 def quotes_in(decision: Decision) -> str:
-    return spaced(normalize("NFC", "\n".join(cited.text for cited in decision.explanation.citations)))
+    return spaced(normalize("NFC", "\n".join(cited.text for cited in decision.citations)))
 
 
 def spaced(text: str) -> str:

@@ -29,10 +29,11 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure a model's accuracy and its explanations on labelled examples."""
-    from likewise.cli.figures import show_evaluation
+    from likewise.cli.figures import show_commands, show_evaluation
     from likewise.core.progress import Progress
     from likewise.data.labelled import read_labelled
     from likewise.evaluation import evaluate
+    from likewise.evaluation.commands import Tally
     from likewise.evaluation.report import Report
     from likewise.model.folder import Model, find_model
     from likewise.model.labels import reading_for
@@ -42,12 +43,15 @@ def evaluate(
     loaded = Model(find_model(model))
     labelled = read_labelled(data, reading := reading_for(loaded.config, reading))
     labelled.warn(reading)
+    if loaded.config.commands:
+        if report:
+            raise LikewiseError("There is no report for a model of commands. Leave --report out.")
+        (tally := Tally()).add_model(loaded, labelled.examples, Progress())
+        figures = {"model": loaded.ref.model_dump()} | tally.figures()
+        return print(json.dumps(figures)) if as_json else show_commands(figures)
     page = Report(loaded, labelled.private)
     figures = evaluate.evaluate(loaded, labelled.examples, Progress(), page.add)
     if report:
         page.write(report, figures)
         log.info("Wrote %s", report)
-    if as_json:
-        print(json.dumps(figures))
-    else:
-        show_evaluation(figures)
+    return print(json.dumps(figures)) if as_json else show_evaluation(figures)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from likewise.core.messages import LONG, Citation, Decision, Explanation, Match, Span
+from likewise.core.messages import LONG, PREDICATE, Argument, Citation, Decision, Explanation, Match, Span
 from likewise.core.terminal import printable
 from likewise.explanation.passages import shortened
 from likewise.explanation.percents import apportion, votes
@@ -111,7 +111,9 @@ class Chart:
         facts = [] if in_title else [" + ".join(map(self._name, cited.labels)) or "no label"]
         facts += [f"from example {cited.id or cited.landmark}"] if len(cited.text) > LONG else []
         facts += (
-            [f'argument "{cited.text[slice(*cited.argument.span)]}"'] if cited.argument and cited.text else []
+            [f'{_kind(cited.argument)} "{cited.text[slice(*cited.argument.span)]}"']
+            if cited.argument and cited.text
+            else []
         )
         facts += [f"{max(cited.similarity, 0):.0%} alike"]
         facts += [f"usually {cited.usual_similarity:.0%}"] if cited.share is None else []
@@ -133,6 +135,10 @@ class Chart:
 
     def _name(self, label: str) -> str:
         return self._why.names.get(label, label)
+
+
+def _kind(argument: Argument) -> str:
+    return "predicate" if argument.frame == PREDICATE else "argument"
 
 
 def _shown(why: Explanation) -> list[Citation]:

@@ -7,6 +7,7 @@ from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from likewise.cli.commands import written
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Rejection, Result
 from likewise.core.payloads import to_payload
@@ -46,7 +47,7 @@ def write_explained(requests: RequestTable, model: "Model", out: Path | None, **
     from likewise.core.payloads import batched
 
     columns, prefix, rejected = requests.table.columns, "likewise_", 0
-    added = ("labels", *ADDED) if model.config.several_labels else ADDED
+    added = ("labels",) * model.config.several_labels + ("frames",) * bool(model.config.commands) + ADDED
     while any(prefix + name in columns for name in added):  # the table was explained before
         prefix = f"new_{prefix}"
 
@@ -82,6 +83,7 @@ def _cells(result: Result) -> dict[str, Any]:
     return {
         "label": result.label,
         "labels": "; ".join(result.labels),
+        "frames": written(result),
         "confidence": round(result.confidence, 4),
         "abstained": result.abstained,
         "explanation": result.explanation.text,

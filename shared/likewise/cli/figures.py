@@ -28,13 +28,7 @@ def show_evaluation(figures: dict[str, Any]) -> None:
         console.print(f"Accuracy {figures['accuracy']:.1%} on {figures['examples']:,} examples", style="bold")
     console.print(f"Macro F1 {figures['macro_f1']:.1%}")
     console.print(f"Expected calibration error {figures['calibration_error']:.3f}")
-    if figures["abstained"]:
-        rest = (
-            ""
-            if figures["answered_accuracy"] is None
-            else f"; accuracy on the rest {figures['answered_accuracy']:.1%}"
-        )
-        console.print(f"Abstains on {figures['abstained']:.1%}{rest}")
+    _show_abstentions(figures)
     table = _table("ranking", "agreement", "drop", "drop, first", "unexplained", "relevance", "distinct")
     for name, row in figures["rankings"].items():
         table.add_row(
@@ -50,6 +44,23 @@ def show_evaluation(figures: dict[str, Any]) -> None:
     if figures["unknown_labels"]:
         unknown = printable(", ".join(figures["unknown_labels"]))
         console.print(f"Labels that the model lacks, counted as mistakes: {unknown}", style="yellow")
+
+
+def show_commands(figures: dict[str, Any]) -> None:
+    table = _table(f"On {figures['examples']:,} commands", "F1")
+    table.add_row("Frames", f"{figures['frames_f1']:.1%}")
+    table.add_row("Frame, role and exact span", f"{figures['spans_f1']:.1%}")
+    table.add_row("Frame, role and head word", f"{figures['heads_f1']:.1%}")
+    console.print(table)
+    console.print(f"Wholly right on {figures['accuracy']:.1%}", style="bold")
+    _show_abstentions(figures)
+
+
+def _show_abstentions(figures: dict[str, Any]) -> None:
+    if figures["abstained"]:
+        answered = figures["answered_accuracy"]
+        rest = "" if answered is None else f"; accuracy on the rest {answered:.1%}"
+        console.print(f"Abstains on {figures['abstained']:.1%}{rest}")
 
 
 def show_study(figures: dict[str, Any]) -> None:

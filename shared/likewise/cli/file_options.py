@@ -47,6 +47,13 @@ OPTIONS = {
         ],
         "skip",
     ),
+    "task": (
+        Annotated[
+            Literal["labels", "commands"],
+            typer.Option(help="With `commands`, a text has frames and their arguments, and not a label."),
+        ],
+        "labels",
+    ),
 }
 FOR_TEXTS = ("text_column", "id_column", "header_row", "sheet", "records", "encoding", "incomplete")
 

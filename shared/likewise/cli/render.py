@@ -6,8 +6,9 @@ import textwrap
 from rich.console import Console
 from rich.text import Text
 
+from likewise.cli.commands import command_lines, written
 from likewise.cli.evidence import Chart
-from likewise.core.messages import Decision, Rejection, Result
+from likewise.core.messages import NONE, Decision, Rejection, Result
 from likewise.core.terminal import printable
 from likewise.explanation.percents import sureness, whole_percent
 
@@ -19,6 +20,7 @@ HINTS = {
     "alike": "how close an example is to the text; a~b are matching words",
     "usually": "how close that example is to an average text",
 }
+TRUNCATED = "The text was too long to be judged in full."
 
 console = Console(markup=False, emoji=False, highlight=False)
 hinted: set[str] = set()  # a term is explained only under the first result that uses it
@@ -45,14 +47,10 @@ def write(line: bytes) -> None:
 
 def _show_decision(decision: Decision) -> None:
     console.print(_heading(decision), soft_wrap=not console.is_terminal)
-    console.print(printable(decision.explanation.text), soft_wrap=not console.is_terminal)
-    if decision.truncated:
-        console.print("The text was too long to be judged in full.", style="yellow")
-    if (judged := decision.judged) and judged != [(0, len(decision.text))]:
-        count = sum(end - start for start, end in judged)
-        console.print(f"It rests on {count:,} of the text's {len(decision.text):,} characters.", style="dim")
-    if lines := list(Chart(decision, console).lines()):
-        console.print(Text("\n").join([Text(), *lines]), soft_wrap=True)
+    if decision.frames:
+        _show_command(decision)
+    else:
+        _show_reasons(decision)
     if terms := [term for term in _terms(decision) if term not in hinted]:
         hinted.update(terms)
         console.print()
@@ -62,11 +60,34 @@ def _show_decision(decision: Decision) -> None:
     console.print()
 
 
+def _show_command(decision: Decision) -> None:
+    if decision.truncated:
+        console.print(TRUNCATED, style="yellow")
+    for line in command_lines(decision, console):
+        console.print(line, soft_wrap=not console.is_terminal)
+
+
+def _show_reasons(decision: Decision) -> None:
+    console.print(printable(decision.explanation.text), soft_wrap=not console.is_terminal)
+    if decision.truncated:
+        console.print(TRUNCATED, style="yellow")
+    if (judged := decision.judged) and judged != [(0, len(decision.text))]:
+        count = sum(end - start for start, end in judged)
+        console.print(f"It rests on {count:,} of the text's {len(decision.text):,} characters.", style="dim")
+    if lines := list(Chart(decision, console).lines()):
+        console.print(Text("\n").join([Text(), *lines]), soft_wrap=True)
+
+
 def _heading(decision: Decision) -> Text:
     why, percent = decision.explanation, whole_percent(decision.confidence)
     name = why.names.get(decision.label, decision.label)
     if why.threshold is not None:
         return _several_heading(decision)
+    if decision.frames or (decision.label == NONE and why.evidence and why.evidence[0].argument):
+        style = f"bold reverse {'yellow' if decision.abstained else 'green'}"
+        return Text.assemble(
+            (printable(f" {written(decision) or 'no command'} "), style), "  not sure" * decision.abstained
+        )
     if decision.abstained:
         badge, colour, sure = f" {name}? ", "yellow", f"not sure, best guess {percent}%"
     else:

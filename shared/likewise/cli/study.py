@@ -48,6 +48,8 @@ def sample(
         if path.exists():
             raise LikewiseError(f"{path} exists, and may belong to a study under way. Choose another name.")
     loaded = Model(find_model(model))
+    if loaded.config.commands:
+        raise LikewiseError("A study rates one explanation of each text, so it is not for commands.")
     items = sample.sample(
         loaded, read_examples(data, reading_for(loaded.config, reading)), size, seed, Progress()
     )

@@ -77,10 +77,12 @@ def train(
     if out is None and folds is None:
         raise LikewiseError("Say where to write the model, with --out DIR.")
 
+    from likewise.cli.figures import show_commands
     from likewise.core.progress import Progress
     from likewise.core.settings import read_settings
     from likewise.core.terminal import printable
-    from likewise.evaluation.cross_validation import cross_validate
+    from likewise.evaluation.commands import Tally
+    from likewise.evaluation.cross_validation import cross_validate, fold_models
     from likewise.model.destination import check_destination
     from likewise.training.learn import learn
     from likewise.training.train import prepare, save
@@ -105,7 +107,12 @@ def train(
         fine_labels=fine or None,
     )
     exactly = " (all of a text's labels right)" * settings.several_labels
-    if folds:
+    if folds and settings.commands:
+        tally = Tally()
+        for test, _, model in fold_models(corpus, settings, folds, seed, progress):
+            tally.add_model(model, test.examples, Progress(shown=False))
+        show_commands(tally.figures())
+    elif folds:
         counts = cross_validate(corpus, settings, folds, seed, progress, threads)
         for number, (correct, total) in enumerate(counts, start=1):
             print(f"Fold {number}: {correct / total:.1%} of {total}")
@@ -115,9 +122,9 @@ def train(
     if out:
         learned = learn(corpus, settings, seed, progress, threads)
         save(learned, out, name, seed, len(corpus.labels))
-        accuracy_text = (
-            "too few examples to hold any out"
-            if learned.dev_accuracy is None
-            else (f"development accuracy {learned.dev_accuracy:.1%}{exactly}")
-        )
-        print(printable(f"Wrote {out}: {len(learned.landmarks.labels):,} landmarks, {accuracy_text}"))
+        facts = [f"{len(learned.landmarks.labels):,} landmarks"]
+        if learned.dev_accuracy is not None:
+            facts.append(f"development accuracy {learned.dev_accuracy:.1%}{exactly}")
+        elif not settings.commands:
+            facts.append("too few examples to hold any out")
+        print(printable(f"Wrote {out}: {', '.join(facts)}"))

@@ -11,9 +11,13 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictInt, field_v
 MAX_REQUEST_BYTES = 262_144  # JSON may take 12 bytes for a character
 MAX_MESSAGE_CHARACTERS = 20_000  # for a sparse model, which parses only a part of a long text
 MAX_CHARACTERS, MAX_TOKENS = 5_000, 1_000  # for a dense model, or one of semantic roles
+MAX_COMMAND_TOKENS = 60
 LONG = 280  # characters. A longer text is cited by its passages
 MAX_ID_CHARACTERS = 1_000
 MAX_DEPTH = 200  # pydantic's JSON reader goes no deeper
+
+# In a model of commands: the frame of a word that is asked which frame it evokes, and the answer "none".
+PREDICATE, NONE = "(predicate)", "(none)"
 
 Style: TypeAlias = Literal["basic", "multiplicative", "contrastive"]
 StageName: TypeAlias = Literal["parser", "kernel", "inference", "explainer"]
@@ -257,6 +261,44 @@ class Explanation(Message):
         return list({one.landmark: one for one in cited}.values())
 
 
+class Role(Message):
+    """An argument that was found for a frame.
+
+    Attributes:
+        role: Its role, such as "Goal". Among the model's labels that is "Bringing.Goal".
+        span: Its span in the text.
+        confidence: The probability of that role for this span.
+        abstained: Whether the model is not sure of it.
+        explanation: Why the span has that role, with evidence of its own.
+    """
+
+    role: str
+    span: Span
+    confidence: float
+    abstained: bool
+    explanation: Explanation
+
+
+class Frame(Message):
+    """A command that was found in a text.
+
+    Attributes:
+        frame: The name of the frame, such as "Bringing".
+        predicate: The span of the word that evokes it.
+        confidence: The probability of that frame for this word.
+        abstained: Whether the model is not sure of the frame. Each argument says so for itself.
+        explanation: Why the word evokes that frame, with evidence of its own.
+        arguments: Its arguments in the order of the text. They do not overlap.
+    """
+
+    frame: str
+    predicate: Span
+    confidence: float
+    abstained: bool
+    explanation: Explanation
+    arguments: list[Role]
+
+
 class Decision(Message):
     """A classified text, with its explanation.
 
@@ -281,6 +323,10 @@ class Decision(Message):
         scores: The probabilities of the five most probable labels, highest first. In a model of several
             labels, the scores of at least five, and of all that apply. Those need not sum to 1.
         explanation: The explanation, and the landmarks that it cites.
+        frames: In a model of commands, those in the text, in its order. `label`, `confidence`, `scores` and
+            the evidence are the first one's, and `support` is the least confidence about any word or phrase.
+        unsure: In a model of commands, the words and phrases that made it abstain. They include those that it
+            has left out of `frames` without being sure. A word's `frame` is "(predicate)".
         tree: The text's dependency tree, if the request asked for trees.
         source: The Kafka record that held the request, or null without Kafka.
         decided_at: When the decision was made, in UTC.
@@ -301,9 +347,28 @@ class Decision(Message):
     abstained: bool
     scores: dict[str, float]
     explanation: Explanation
+    frames: list[Frame] = []
+    unsure: list[Argument] = []
     tree: list[Node] | None = None
     source: Source | None
     decided_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def parts(self) -> list[tuple[Argument, Frame | Role]]:
+        """Each frame and then its arguments, with the phrase of the text that it was decided for."""
+        found = list[tuple[Argument, Frame | Role]]()
+        for one in self.frames:
+            found.append((Argument(frame=PREDICATE, predicate=one.predicate, span=one.predicate), one))
+            for role in one.arguments:
+                found.append((Argument(frame=one.frame, predicate=one.predicate, span=role.span), role))
+        return found
+
+    @property
+    def citations(self) -> list[Citation]:
+        """Those of its explanation, and of each frame's and argument's."""
+        return [
+            cited for one in (self, *(part for _, part in self.parts)) for cited in one.explanation.citations
+        ]
 
 
 class Rejection(Message):

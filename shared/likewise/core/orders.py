@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, JsonValue
 
 from likewise.core.messages import Argument, Message
 
@@ -16,6 +16,7 @@ class Lesson(Message):
     text: str
     argument: Argument | None = None
     labels: list[str]
+    frames: list[JsonValue] | None = None  # of a command, as in a file of examples
     id: str | None = None
 
 

@@ -59,7 +59,8 @@ class Columns:
             raise LikewiseError(
                 f"{row.place}: the text is a nested value. Name one field with --text-column."
             )
-        if isinstance(row.cells.get("argument"), Mapping | Argument):  # its offsets count every character
+        if row.parts is not None or isinstance(row.cells.get("argument"), Mapping | Argument):
+            # Its offsets count every character.
             return str(cells[0] or "")
         return tidy("\n".join(filter(None, (as_text(cell) for cell in cells if cell not in ([], {})))))
 

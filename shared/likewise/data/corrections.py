@@ -29,7 +29,8 @@ def correct(earlier: list[Example], later: list[Example], name: str) -> tuple[li
         if meant:
             old = meant[-1]
             changed += old.label != new.label
-            unmasked = new if new.key == old.key else replace(new, text=old.text, argument=old.argument)
+            as_it_is = new.key == old.key or new.parts is not None  # whose spans are those of its own text
+            unmasked = new if as_it_is else replace(new, text=old.text, argument=old.argument)
             new = replace(unmasked, id=new.id or old.id)
         added.append(new)
     if changed:

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from likewise.core.messages import Argument, Span
 from likewise.data.masking import mask_with
@@ -13,6 +13,13 @@ from likewise.data.table import tidy
 log = logging.getLogger(__name__)
 
 NAMED_FAULTS = 10
+
+
+class Part(NamedTuple):
+    """A command's predicate with its frame, or an argument with its frame and role as one label."""
+
+    argument: Argument
+    label: str
 
 
 @dataclass(frozen=True)
@@ -27,10 +34,14 @@ class Example:
     labels: tuple[str, ...] | None = None  # where several are kept. `label` is then `joined(labels)`
     cut: bool = False  # its text is only the beginning of its row's
     names: tuple[Span, ...] = ()  # of people, where they are to be masked
+    parts: tuple[Part, ...] | None = None  # of a command. `label` is then its first frame
 
     def masked(self) -> Self:
         text, argument = mask_with(self.text, self.argument, names=self.names)
-        return replace(self, text=text, argument=argument, names=())
+        parts = self.parts and tuple(
+            Part(mask_with(self.text, own, names=self.names)[1] or own, label) for own, label in self.parts
+        )
+        return replace(self, text=text, argument=argument, names=(), parts=parts)
 
     @property
     def every_label(self) -> tuple[str, ...]:
@@ -45,6 +56,11 @@ class Example:
 def joined(labels: Iterable[str]) -> str:
     """The name of a set of labels."""
     return " + ".join(sorted(labels)) or "(none)"
+
+
+def pair(frame: str, role: str) -> str:
+    """The label of a class that is a pair of frame and role."""
+    return f"{frame}.{role}"
 
 
 def text_key(text: str) -> str:

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.messages import Argument
 from likewise.data.columns import Columns, choose_columns, require_named
+from likewise.data.commands import for_commands, with_parts
 from likewise.data.corrections import correct
 from likewise.data.example import Example, joined, list_places, text_key, warn_of
 from likewise.data.formats.json_records import records_table
@@ -62,8 +63,10 @@ def read_labelled(data: Data, reading: Reading, labels: Collection[str] = ()) ->
     "Billing, Tax" is one label or two.
     """
     tables, marks = [], []
+    reading = for_commands(reading) if reading.task == "commands" else reading
     for whole in _tables(data, reading):
         table, hashed = take_hashes(whole)
+        table = with_parts(table, reading) if reading.task == "commands" else table
         tables.append((table, rows := list(table)))
         if table.name and not (rows or hashed):  # as a failed download leaves it
             log.warning("%s holds no row.", table.name)
@@ -175,7 +178,7 @@ def _examples(
             labels = labels if action == "each" else labels[:1] if action == "first" else []
         fine, id = as_label(row.text(columns.fine_label)), row.text(columns.id)
         for label in labels:
-            yield Example(text, label, row.place, argument_of(row), fine or None, id or None)
+            yield Example(text, label, row.place, argument_of(row), fine or None, id or None, parts=row.parts)
 
 
 def _with_all_labels(

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError, field_validator
 
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.section import Section
-from likewise.data.formats import open_table
+from likewise.data.formats import ending, huric, open_table
 from likewise.data.header import Layout
 from likewise.data.table import Table
 
@@ -25,6 +25,7 @@ class Reading(Section):
     encoding: str | None = None
     incomplete: Literal["skip", "stop"] | None = None
     several_labels: Literal["skip", "first", "each", "whole", "keep", "stop"] = "skip"
+    task: Literal["labels", "commands"] = "labels"
 
     @field_validator("text_column", mode="before")
     @classmethod
@@ -60,6 +61,8 @@ class Reading(Section):
         return [*self.text_column, *filter(None, others)]
 
     def open(self, path: Path) -> Table:
+        if self.task == "commands" and (path.is_dir() or (path.is_file() and ending(path) == ".hrc")):
+            return huric.read_commands(path)
         return open_table(
             path, Layout(self.named_columns, self.header_row, self.sheet, self.encoding, self.records)
         )

@@ -20,6 +20,7 @@ class Row(NamedTuple):
     place: str  # such as "tickets.csv, line 12"
     cells: Mapping[str, Any]  # as the file has them: text, numbers, dates, lists
     nested: Mapping[str, Any] = {}  # what is within those, by dotted names
+    parts: Any = None  # of a command, as an example has them
 
     def get(self, column: str) -> Any:
         return self.cells[column] if column in self.cells else self.nested.get(column)

@@ -59,11 +59,12 @@ class Comparison:
 def outcome(result: Result) -> str:
     if isinstance(result, Rejection):
         return f"rejected ({result.code})"
-    return joined(result.labels) + " (not sure)" * result.abstained
+    frames = (f"{one.frame}({', '.join(own.role for own in one.arguments)})" for one in result.frames)
+    return (" ".join(frames) or joined(result.labels)) + " (not sure)" * result.abstained
 
 
 def _cited(result: Result) -> list[str]:
     """A model that was trained before a text was marked may still quote it."""
     if isinstance(result, Rejection):
         return []
-    return [one.text for one in result.explanation.citations]
+    return [one.text for one in result.citations]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from likewise.core.messages import Citation, Decision
+from likewise.core.messages import Citation, Decision, Request
 from likewise.explanation.passages import ELLIPSIS
 from likewise.explanation.wording import LONGEST, WIDTHS, is_cited_by_passage, quote, quoted_passages
 
@@ -16,13 +16,18 @@ Json = dict[str, Any]  # a published message, with any fields of a later release
 
 
 def citations_in(decision: Json) -> list[Json]:
-    return [cited for name in LISTS for cited in decision["explanation"].get(name, ())]
+    return [cited for why in _explanations(decision) for name in LISTS for cited in why.get(name, ())]
+
+
+def _explanations(decision: Json) -> list[Json]:
+    parts = (part for frame in decision.get("frames", ()) for part in (frame, *frame["arguments"]))
+    return [one["explanation"] for one in (decision, *parts)]
 
 
 def withheld(decision: Decision) -> Decision:
     """With each landmark's number in place of its words."""
     fields = decision.model_dump()
-    references = {one.landmark: f"[landmark {one.landmark}]" for one in decision.explanation.citations}
+    references = {one.landmark: f"[landmark {one.landmark}]" for one in decision.citations}
     _reword(fields, decision, None, references)
     for cited in citations_in(fields):
         _set_text(cited, "")
@@ -34,7 +39,7 @@ def restore(fields: Json, texts: Mapping[int, str]) -> None:
     for cited in citations_in(fields):
         _set_text(cited, texts.get(cited["landmark"], ""))
     decision = Decision.model_validate(fields)
-    known = {str(one.landmark): one for one in decision.explanation.citations if one.text}
+    known = {str(one.landmark): one for one in decision.citations if one.text}
     for part in _sentences(fields):
         part["text"] = _with_quotations(part["text"], decision, known)
 
@@ -46,7 +51,7 @@ def blank(fields: Json, own: bool, landmarks: set[int]) -> None:
         fields, Decision.model_validate(fields), quoted if own else None, dict.fromkeys(landmarks, quoted)
     )
     if own:
-        fields.update(text=BLANK, argument=None, tree=None, judged=None)
+        fields.update(text=BLANK, argument=None, tree=None, judged=None, frames=[], unsure=[])
     for cited in citations_in(fields):
         if own:
             cited.update(matches=[], passage=None)
@@ -59,7 +64,7 @@ def blank(fields: Json, own: bool, landmarks: set[int]) -> None:
 
 
 def _sentences(fields: Json) -> list[Json]:
-    return [fields["explanation"], *fields["explanation"].get("reasons", ())]
+    return [*_explanations(fields), *fields["explanation"].get("reasons", ())]
 
 
 def _set_text(cited: Json, text: str) -> None:
@@ -70,10 +75,12 @@ def _set_text(cited: Json, text: str) -> None:
 
 def _reword(fields: Json, decision: Decision, own: str | None, theirs: Mapping[int, str]) -> None:
     """`own` replaces the quotations of the decision's text, and `theirs` those of some landmarks."""
-    phrase, context = quote(decision)
-    mine = {phrase, phrase + context, context.removeprefix(" in ") or phrase, f'"{BLANK}"'}
+    mine = {f'"{BLANK}"'}
+    for argument in (decision.argument, *(own for own, _ in decision.parts), *decision.unsure):
+        phrase, context = quote(Request(text=decision.text, argument=argument))
+        mine |= {phrase, phrase + context, context.removeprefix(" in ") or phrase}
     others: dict[str, str | None] = {}
-    for cited in (None, *decision.explanation.citations):
+    for cited in (None, *decision.citations):
         pairs = [quoted_passages(decision, cited, width) for width in WIDTHS]
         mine.update(passage for passage, _ in pairs)
         for form in ("".join(quote(cited)), *(passage for _, passage in pairs)) if cited else ():
@@ -101,7 +108,11 @@ def _with_quotations(sentence: str, decision: Decision, known: Mapping[str, Cita
     def with_forms(forms: Mapping[str, str]) -> str:
         return REFERENCE.sub(lambda found: forms.get(found[1], found[0]), sentence)
 
-    if decision.argument or not any(is_cited_by_passage(decision, cited) for cited in named.values()):
+    if (
+        decision.argument
+        or decision.frames
+        or not any(is_cited_by_passage(decision, cited) for cited in named.values())
+    ):
         return with_forms({number: "".join(quote(cited)) for number, cited in named.items()})
     for width in WIDTHS:
         text = with_forms({n: quoted_passages(decision, cited, width)[1] for n, cited in named.items()})

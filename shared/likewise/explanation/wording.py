@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol, TypeAlias
 
-from likewise.core.messages import LONG, Argument, Citation, Request, Span
+from likewise.core.messages import LONG, NONE, PREDICATE, Argument, Citation, Request, Span
 from likewise.explanation.passages import ELLIPSIS, shortened
 from likewise.explanation.percents import votes
 from likewise.language.cleaning.excerpt import has_words
@@ -52,6 +52,10 @@ class Wording:
 
     def abstention(self, request: Request, labels: Sequence[str], nearest: Sequence[Citation]) -> str:
         return self._join(request, labels, [("abstain", None), *_in_a_row("nearest", nearest)])
+
+    def no_command(self, request: Request) -> str:
+        text = self._templates["no_command"] + self._templates["end"]
+        return text.format_map(defaultdict(str, input=_in_quotes(request.text)))
 
     def each_label(
         self, request: Request, reasons: Mapping[str, Citation], evidence: Sequence[Citation]
@@ -180,7 +184,9 @@ class Wording:
         if label in self._names or of.argument is None:
             return self._names.get(label, label)
         frame, _, role = label.rpartition(".")
-        parts = (role, frame or of.argument.frame)
+        if role == NONE:
+            return self._templates["no_role" if frame else "no_frame"]
+        parts = (role,) if of.argument.frame == PREDICATE else (role, frame or of.argument.frame)
         return " of ".join(self._names.get(part, part.replace("_", " ").upper()) for part in parts)
 
 

@@ -1,5 +1,6 @@
 """The private format of the topics between stages: a MessagePack map with a version."""
 
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import msgpack
@@ -7,15 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from likewise.core.errors import LikewiseError, Refusal
-from likewise.core.messages import MAX_REQUEST_BYTES, ModelRef, Request, Source
+from likewise.core.messages import MAX_REQUEST_BYTES, Argument, ModelRef, Request, Source
 from likewise.kernels.values import KernelValues, Neighbours
 from likewise.language.cleaning.excerpt import Excerpt
 from likewise.language.parse import Parse, Word
 from likewise.network.sparse import Vote
 from likewise.stages.jobs import Classified, Compared, Parsed
 
-# Version 2 added a sparse model's arrays and excerpts. Others are written as 1, which every release reads.
-VERSION = 2
+# Version 2 added a sparse model's arrays and excerpts, and 3 a command's parts. A message is written in the
+# first version that holds it, so that as many releases as possible read it.
+VERSION = 3
 WHOLE_NUMBERS = {"vectors": "i1", "landmarks": "<i4", "pairs": "<i4"}  # all other arrays are "<f4"
 ENCODED = msgpack.packb("encoded")  # the first key, where there are a student's vectors. They are "<f2"
 
@@ -24,11 +26,12 @@ Job = TypeVar("Job", bound=Parsed)
 
 def pack(job: Parsed) -> bytes:
     arrays, encoded = _arrays(job), {name: _pair(array, "<f2") for name, array in job.encoded.items()}
-    excerpt = job.parse.excerpt
+    excerpt, parts = job.parse.excerpt, job.parts if isinstance(job, Compared) else ()
     packed: bytes = msgpack.packb(
         {
             **({"encoded": encoded} if encoded else {}),
-            "version": VERSION if "landmarks" in arrays or encoded or excerpt else 1,
+            "version": 3 if parts else 2 if "landmarks" in arrays or encoded or excerpt else 1,
+            **({"parts": list(map(_part, parts))} if parts else {}),
             **({"excerpt": excerpt} if excerpt else {}),
             "id": job.id,
             "payload": job.payload and job.payload[: MAX_REQUEST_BYTES + 1],  # all that a rejection needs
@@ -37,7 +40,7 @@ def pack(job: Parsed) -> bytes:
             "truncated": job.truncated,
             "model": job.model.model_dump(),
             "words": job.parse.words,
-            **{name: _pair(array, _dtype(name)) for name, array in arrays.items()},
+            **arrays,
         }
     )
     return packed
@@ -60,7 +63,7 @@ def unpack(value: bytes | None, kind: type[Job]) -> Job:
         if not (isinstance(message["id"], str) and isinstance(message["payload"], bytes)):
             raise TypeError
         excerpt = Excerpt._make(message["excerpt"]) if "excerpt" in message else None
-        return kind(
+        job = kind(
             id=message["id"],
             payload=message["payload"],
             source=message["source"] and Source(**message["source"]),
@@ -70,17 +73,26 @@ def unpack(value: bytes | None, kind: type[Job]) -> Job:
             parse=Parse(request.text, tuple(map(Word._make, message["words"])), request.argument, excerpt),
             **_fields(message, kind),
         )
+        if isinstance(job, Compared) and "parts" in message:
+            narrowed = ((job.narrowed(Argument(**one["argument"])), one) for one in message["parts"])
+            return replace(job, parts=tuple(replace(part, **_fields(one, kind)) for part, one in narrowed))
+        return job
     except (ValueError, LookupError, TypeError, msgpack.UnpackException):
         raise Refusal(
             "invalid_message", "This record on a private topic was not written by Likewise."
         ) from None
 
 
-def _arrays(job: Parsed) -> dict[str, NDArray[Any]]:
+def _part(part: Compared) -> dict[str, Any]:
+    assert part.request.argument
+    return {"argument": part.request.argument.model_dump(), **_arrays(part)}
+
+
+def _arrays(job: Parsed) -> dict[str, Any]:
     arrays = job.values._asdict() if isinstance(job, Compared) else {}
     if isinstance(job, Classified):
         arrays |= {"probabilities": job.probabilities, **(job.vote._asdict() if job.vote else {})}
-    return {_key(name): array for name, array in arrays.items()}
+    return {_key(name): _pair(array, _dtype(name)) for name, array in arrays.items()}
 
 
 def _fields(message: dict[str, Any], kind: type[Parsed]) -> dict[str, Any]:

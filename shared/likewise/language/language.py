@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from likewise.core.messages import MAX_TOKENS
 from likewise.core.settings import Settings
 from likewise.language.downloads import FLAT, parser_folder, parser_for
 from likewise.language.encoder import Encoder, load_encoder, load_int8_encoder, load_multilingual_encoder
@@ -56,7 +55,7 @@ class Language:
 
     def beginning(self, text: str) -> str:
         """As much of the text as the limits allow. A short one needs no parser."""
-        return text if len(text) <= MAX_TOKENS else self.parser.beginning(text, self.scope)
+        return text if len(text) <= self.scope.tokens else self.parser.beginning(text, self.scope)
 
     def encode(self, parses: Sequence[Parse], kinds: Collection[str]) -> list[Instance]:
         """Give each parse the kinds of vectors that a kernel asks for."""

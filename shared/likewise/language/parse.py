@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from likewise.core.messages import Argument, Node, Span
+from likewise.core.messages import PREDICATE, Argument, Node, Span
 from likewise.language.cleaning.excerpt import Excerpt, Squeezed
 
 ROOT = -1
@@ -49,5 +49,18 @@ class Parse:
         return [i for i, word in enumerate(self.words) if word.start < span[1] and span[0] < word.end]
 
     def focus(self) -> list[int]:
-        """The positions of the words to classify: the argument's, or all."""
-        return self.within(self.argument.span) if self.argument else list(range(len(self.words)))
+        """The positions of the words to classify: the argument's, a predicate's clause, or all."""
+        if not self.argument:
+            return list(range(len(self.words)))
+        own = self.within(self.argument.span)
+        return self._clause(own[0]) if self.argument.frame == PREDICATE else own
+
+    def _clause(self, predicate: int) -> list[int]:
+        """The word and what hangs from it on its right, up to a clause that is joined to it."""
+        last = predicate
+        for i, word in enumerate(self.words[predicate + 1 :], predicate + 1):
+            if word.head == predicate and word.relation in ("cc", "conj"):
+                break
+            if predicate <= word.head <= last:  # those in between hang from this one
+                last = i
+        return list(range(predicate, last + 1))

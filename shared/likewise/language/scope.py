@@ -46,6 +46,7 @@ class Scope(NamedTuple):
     parsed_tokens: int | None = None  # None: a text is parsed whole, and so must be short
     clean: bool = False
     template: frozenset[str] = frozenset()
+    tokens: int = MAX_TOKENS  # of a text that is parsed whole
 
     @property
     def characters(self) -> int:
@@ -61,10 +62,10 @@ class Scope(NamedTuple):
             raise Refusal("empty_text", "The text is empty.")
         if all(token.is_punct for token in found.tokens):
             raise Refusal("no_words", "The text holds only punctuation.")
-        if len(found.tokens) <= (self.parsed_tokens or MAX_TOKENS):
+        if len(found.tokens) <= (self.parsed_tokens or self.tokens):
             return found
         if not self.parsed_tokens:
-            cause = f"The text has {len(found.tokens):,} tokens; the limit is {MAX_TOKENS:,}."
+            cause = f"The text has {len(found.tokens):,} tokens; the limit is {self.tokens:,}."
             raise Refusal("too_many_tokens", cause)
         if not excerpt:
             found = _of_excerpt(Excerpt(whole := text.translate(CONTROLS), whole), split)
@@ -72,13 +73,13 @@ class Scope(NamedTuple):
 
     def beginning(self, text: str, split: Tokeniser) -> str:
         """As much of the text as the limits allow. Where tokens are limited, in whole ones."""
-        if self.parsed_tokens or len(text) <= MAX_TOKENS:
+        if self.parsed_tokens or len(text) <= self.tokens:
             return text[: self.characters]
         tokens = split(text[: MAX_CHARACTERS + 1])
-        if len(text) <= MAX_CHARACTERS and len(tokens) <= MAX_TOKENS:
+        if len(text) <= MAX_CHARACTERS and len(tokens) <= self.tokens:
             return text
         # Tokens can fall differently at the new end, so the result is checked again.
-        end = tokens[: MAX_TOKENS + 1][-1].start if len(tokens) > 1 else MAX_CHARACTERS
+        end = tokens[: self.tokens + 1][-1].start if len(tokens) > 1 else MAX_CHARACTERS
         return self.beginning(text[:end], split)
 
 

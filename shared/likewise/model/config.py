@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias
 from pydantic import Field, ValidationError, model_validator
 
 from likewise.core.errors import describe
-from likewise.core.messages import MAX_TOKENS
+from likewise.core.messages import MAX_COMMAND_TOKENS, MAX_TOKENS
 from likewise.core.section import Section, unsaid
 from likewise.kernels.config import KernelConfig, SimilarityConfig, VectorKernelConfig
 from likewise.language.scope import WHOLE, Scope
 from likewise.model.explanation_config import ExplanationConfig
-from likewise.network.config import NetworkConfig, NystromConfig, WordVectorConfig
+from likewise.network.config import CommandConfig, NetworkConfig, NystromConfig, WordVectorConfig
 
 
 class FineTuningConfig(Section):
@@ -67,6 +67,7 @@ class DenseConfig(_Common):
     int8: ClassVar = False
     student: ClassVar = None
     several_labels: ClassVar = False
+    commands: ClassVar = None
 
     def scope(self, roles: bool) -> Scope:
         return WHOLE
@@ -101,10 +102,13 @@ class SparseConfig(_Common):
     nystrom: NystromConfig = Field(default_factory=NystromConfig)
     messages: MessageConfig = unsaid(MessageConfig())
     several_labels: bool = unsaid(False)
+    commands: CommandConfig | None = unsaid(None)
     selection: ClassVar = "stratified"
     landmark_words: ClassVar = None
 
     def scope(self, roles: bool) -> Scope:
+        if self.commands:
+            return Scope(tokens=MAX_COMMAND_TOKENS)
         own = self.messages
         return WHOLE if roles else Scope(own.parsed_tokens, own.clean, frozenset(own.template))
 

@@ -45,7 +45,7 @@ class Landmark(BaseModel, frozen=True):
 
     Attributes:
         text: Its text, masked unless the model was trained without masking.
-        argument: Its labelled phrase, in a model of semantic roles.
+        argument: Its labelled phrase, in a model of semantic roles or of commands.
         label: Its label. In a model of several labels, all of them joined by " + ", or "(none)".
         fine_label: Its finer label, if the data had one.
         words: Its dependency parse.
@@ -113,6 +113,11 @@ class Model:
         positions = {label: i for i, label in enumerate(self.labels)}
         return np.array([positions[row.label] for row in rows])
 
+    @functools.cached_property
+    def text_labels(self) -> list[str]:
+        """Those that a decision may have: in a model of commands, not the roles."""
+        return list(itertools.compress(self.labels, self.allowed(None)))
+
     def carry(self, landmarks: Ints | slice, label: int) -> Bools:
         """Which of these landmarks have the label at this position."""
         own = self.landmark_classes[landmarks]
@@ -126,7 +131,7 @@ class Model:
 
     def reference(self, argument: Argument | None) -> Floats:
         """[landmarks]: the usual kernel values, their means over the training examples (of that frame)."""
-        row: Floats = self.references[self.frames.index(argument.frame) if argument else 0]
+        row: Floats = self.references[self.frames.index(argument.frame) if argument and self.frames else 0]
         return row
 
     @functools.cached_property

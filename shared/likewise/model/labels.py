@@ -7,17 +7,12 @@ import numpy as np
 
 from likewise.core.arrays import Bools
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import Argument
-from likewise.data.example import Example
+from likewise.core.messages import NONE, PREDICATE, Argument
+from likewise.data.example import Example, pair
 from likewise.model.config import Config
 
 if TYPE_CHECKING:  # every service imports this module, and none needs the readers of files
     from likewise.data.reading import Reading
-
-
-def pair(frame: str, role: str) -> str:
-    """The label of a class that is a pair of frame and role."""
-    return f"{frame}.{role}"
 
 
 def class_of(example: Example, config: Config) -> str:
@@ -37,7 +32,11 @@ def labels_of(example: Example, config: Config) -> tuple[str, ...]:
 
 
 def reading_for(config: Config, reading: "Reading") -> "Reading":
-    """A model of several labels takes all of a row's."""
+    """A model of several labels takes all of a row's, and one of commands its frames."""
+    if config.commands:
+        return reading.model_copy(update={"task": "commands"})
+    if reading.task == "commands":
+        raise LikewiseError("This model was not trained with --task commands.")
     return reading.model_copy(update={"several_labels": "keep"}) if config.several_labels else reading
 
 
@@ -53,6 +52,18 @@ def allowed(
     labels: list[str], frames: dict[str, list[str]] | None, config: Config, argument: Argument | None
 ) -> Bools:
     """Which labels an argument may get: any pair, or else the roles seen with its frame."""
+    if config.commands:
+        frame = argument.frame if argument and argument.frame != PREDICATE else ""
+        return np.array([label.rpartition(".")[0] == frame for label in labels])
     if config.roles == "pairs" or not (frames and argument and argument.frame in frames):
         return np.ones(len(labels), bool)
     return np.isin(labels, frames[argument.frame])
+
+
+def none_of(frame: str) -> str:
+    """In a model of commands, the label of a word that evokes no frame, or a phrase that has no role."""
+    return NONE if frame == PREDICATE else pair(frame, NONE)
+
+
+def is_none(label: str) -> bool:
+    return label.rpartition(".")[2] == NONE

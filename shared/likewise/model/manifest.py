@@ -11,9 +11,9 @@ from likewise.core.errors import LikewiseError, describe
 from likewise.core.section import unsaid
 from likewise.model.config import Config
 
-# Format 2 added the sparse network and other languages. An English dense model is written as 1, which every
-# release reads.
-FORMAT = 2
+# Format 2 added the sparse network and other languages, and 3 commands. A model is written in the first
+# format that holds it, so that as many releases as possible read it.
+FORMAT = 3
 FILE = "manifest.json"
 
 

@@ -24,9 +24,10 @@ def read_config(
     config: Path | str | Mapping[str, Any] | None = None,
     roles: bool = False,
     default: str = DEFAULT_PRESET,
+    commands: bool = False,
     **options: Any,
 ) -> Config:
-    """A preset, overlaid with `config` and then the `options` given. With `roles`, its role variant."""
+    """A preset, overlaid with `config` and then the `options` given. It may have a variant for the task."""
     overlay = dict(config or {}) if config is None or isinstance(config, Mapping) else read_toml(Path(config))
     overlay |= {name: value for name, value in {"preset": preset, **options}.items() if value is not None}
     if (clean := overlay.pop("clean", None)) is not None and isinstance(overlay.get("messages", {}), dict):
@@ -36,8 +37,8 @@ def read_config(
     ):
         overlay["explanation"] = {"wording": language} | overlay.get("explanation", {})
     name = overlay.setdefault("preset", _implied_preset(overlay) or default)
-    if roles and f"{name}-roles" in _presets():
-        overlay["preset"] = f"{name}-roles"
+    if (roles or commands) and (variant := f"{name}-{'roles' if roles else 'commands'}") in _presets():
+        overlay["preset"] = variant
     dense = "kernels" in _overlaid({"preset": name})
     if foreign := sorted(overlay.keys() & (SPARSE_KEYS if dense else DENSE_KEYS)):
         raise LikewiseError(

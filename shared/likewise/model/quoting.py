@@ -16,10 +16,10 @@ from likewise.model.labels import class_of
 
 
 def cut_to_fit(examples: Sequence[Example], language: Language) -> list[Example]:
-    """Each with as much of its text as the limits allow. Those that are cut are named in a warning."""
+    """Each with as much of its text as the limits allow. Those that are cut are named. No command is."""
     fitted, places = [], []
     for example in examples:
-        if (text := language.beginning(example.text)) != example.text:
+        if example.parts is None and (text := language.beginning(example.text)) != example.text:
             example = replace(example, text=text, cut=True)
             places.append(example.place)
         fitted.append(example)

@@ -57,6 +57,10 @@ _PLAIN = {
     "too_little": " since examples like {landmark} give it {figure} of the evidence, and it needs {against}",
     "no_share": " since even its nearest example, {landmark}, is not in the evidence",
     "no_label": "no label",
+    # For commands.
+    "no_command": "I find no command in {input}",
+    "no_frame": "no command",
+    "no_role": "no argument",
     "comma": ", ",
     "and": " and ",
 }

@@ -129,7 +129,7 @@ class Worker(Generic[In, Out, Loaded]):
         if routes := self._sender.routes:  # now, so that the teams can subscribe
             models = map(self._stage.catalogue.open, self._stage.ready_versions)
             await self._sender.create(
-                routes.fixed | routes.of_labels(x for one in models for x in one.labels)
+                routes.fixed | routes.of_labels(x for one in models for x in one.text_labels)
             )
         if spec.is_first and self._settings.start_from == "latest":
             await self._skip_unread_topics()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from likewise.core.arrays import Floats
 from likewise.core.messages import Decision, Span
+from likewise.explanation.commands import CommandExplainer
 from likewise.explanation.dense import DenseExplainer
 from likewise.explanation.explainer import Explainer
 from likewise.explanation.quotations import withheld
@@ -26,17 +27,30 @@ class ExplainerStage(ModelStage[Classified, Decision, Explainer]):
     def load(self, model: Model) -> Explainer:
         if model.config.several_labels:
             return SeveralExplainer(model)
+        if model.config.commands:
+            return CommandExplainer(model)
         return SparseExplainer(model) if model.is_sparse else DenseExplainer(model)
 
     def warm_up(self, model: Model, explainer: Explainer) -> None:
         explainer.warm_up()
 
     def process_with(self, model: Model, explainer: Explainer, jobs: Sequence[Classified]) -> list[Decision]:
+        if isinstance(explainer, CommandExplainer):
+            return [self._command(model, explainer, job) for job in jobs]
         rows = explainer.relevance(jobs)
         return [self._decision(model, explainer, *pair) for pair in zip(jobs, rows, strict=True)]
 
+    def _command(self, model: Model, explainer: CommandExplainer, job: Classified) -> Decision:
+        position, frames, support, unsure, doubts = explainer.command(job.parts)
+        lead = job.parts[position]
+        first = self._decision(model, explainer, lead, explainer.relevance([lead])[0])
+        why = first.explanation.model_copy(update={"text": doubts or first.explanation.text})
+        whole = {"frames": frames, "unsure": unsure, "support": support, "abstained": bool(doubts)}
+        return first.model_copy(update=whole | {"argument": None, "explanation": why})
+
     def _decision(self, model: Model, explainer: Explainer, job: Classified, relevance: Floats) -> Decision:
         best, applying = explainer.ranked(job)
+        best = [i for i in best if model.labels[i] in model.text_labels] if model.config.commands else best
         scores = {
             model.labels[i]: round(float(job.probabilities[i]), 6) for i in best[: max(SCORES, applying)]
         }

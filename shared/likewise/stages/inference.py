@@ -1,6 +1,7 @@
 """Stage 3: the network, from kernel values to probabilities."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
@@ -27,7 +28,13 @@ class InferenceStage(ModelStage[Compared, Classified, Classify]):
         return partial(_scored, model.network.scores(self.settings.cores))
 
     def process_with(self, model: Model, classify: Classify, jobs: Sequence[Compared]) -> list[Classified]:
-        return classify(jobs, np.stack([model.allowed(job.request.argument) for job in jobs]))
+        each = [part for job in jobs for part in job.parts or [job]]
+        found = iter(classify(each, np.stack([model.allowed(job.request.argument) for job in each])))
+        return [_whole(job, [next(found) for _ in job.parts]) if job.parts else next(found) for job in jobs]
+
+
+def _whole(command: Compared, parts: list[Classified]) -> Classified:
+    return replace(command.classified(parts[0].probabilities, parts[0].vote), parts=tuple(parts))
 
 
 def _scored(scores: Scores, jobs: Sequence[Compared], allowed: Bools) -> list[Classified]:

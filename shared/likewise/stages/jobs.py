@@ -1,11 +1,11 @@
 """A request on its way through the stages. Each stage adds what the later ones need."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
 from likewise.core.arrays import Arrays, Floats
 from likewise.core.errors import Refusal
-from likewise.core.messages import ModelRef, Rejection, Request, Source, StageName
+from likewise.core.messages import PREDICATE, Argument, ModelRef, Rejection, Request, Source, StageName
 from likewise.kernels.values import KernelValues, Neighbours
 from likewise.language.parse import Parse
 from likewise.network.sparse import Vote
@@ -34,6 +34,12 @@ class Parsed(Received):
     parse: Parse
     encoded: Arrays = field(default_factory=dict, kw_only=True)  # by a student, for the kernel
 
+    def narrowed(self, argument: Argument) -> Self:
+        """To one candidate of a command. Only a frame can be asked about."""
+        about = self.request.about if argument.frame == PREDICATE else None
+        request = self.request.model_copy(update={"argument": argument, "about": about})
+        return replace(self, request=request, parse=replace(self.parse, argument=argument))
+
     def compared(self, values: KernelValues | Neighbours, cut: bool) -> "Compared":
         """`cut` says that the encoder did not see all of the text."""
         own: dict[str, Any] = vars(self) | {"truncated": self.truncated or cut, "encoded": {}}
@@ -43,6 +49,8 @@ class Parsed(Received):
 @dataclass(frozen=True)
 class Compared(Parsed):
     values: KernelValues | Neighbours
+    # Of a command, the candidates that may be a frame or an argument. `values` are the first one's.
+    parts: tuple[Self, ...] = field(default=(), kw_only=True)
 
     @property
     def c(self) -> Floats:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from likewise.core.errors import Refusal
 from likewise.core.messages import ModelRef, Rejection, Request
 from likewise.core.settings import Settings
+from likewise.data.example import pair
 from likewise.language.instance import Instance
 from likewise.language.parser import Parser
 from likewise.language.scope import Scope
 from likewise.model.catalogue import Catalogue
 from likewise.model.config import SparseConfig
 from likewise.model.folder import Model
-from likewise.model.labels import pair
 from likewise.model.language import language_of
 from likewise.network.sparse import WORD_VECTORS, WordVectors
 from likewise.stages.intake import Intake
@@ -115,8 +115,8 @@ def _fitted(request: Request, model: Model) -> Request:
         raise Refusal("unknown_frame", _unknown(name, "frame", argument.frame, list(frames)))
     elif about and pair(argument.frame, about) in model.labels:
         return request.model_copy(update={"about": pair(argument.frame, about)})
-    if about and about not in model.labels:
-        raise Refusal("unknown_label", _unknown(name, "label", about, model.labels))
+    if about and about not in model.text_labels:
+        raise Refusal("unknown_label", _unknown(name, "label", about, model.text_labels))
     return request
 
 

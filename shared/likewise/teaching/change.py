@@ -7,6 +7,7 @@ import numpy as np
 from likewise.core.messages import Rejection
 from likewise.core.payloads import batched, to_payload
 from likewise.data.example import Example, joined
+from likewise.model.commands import parts_in
 from likewise.model.folder import Landmark
 from likewise.teaching.jury import Jury
 from likewise.teaching.revision import Revision
@@ -87,6 +88,9 @@ def rivals_of_taught(revision: Revision, after: Jury) -> dict[int, list[int]]:
         label = rows[i].record.label
         if isinstance(result, Rejection):  # it has words only once it is masked
             found[i] = list[int]()
+        elif (parts := lessons[i].parts) is not None:  # another command's parts are no duplicates to relabel
+            if set(parts_in(result)) != set(parts) or (parts and result.abstained):
+                found[i] = list[int]()
         elif result.abstained or joined(result.labels) != label:
             near = (one.landmark for one in result.explanation.evidence if one.similarity >= least)
             found[i] = [

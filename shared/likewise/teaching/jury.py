@@ -70,7 +70,8 @@ class Jury:
     def reached_by(self, changed: Ints) -> Ints:
         """The landmarks that may have one of the `changed` in their shortlists."""
         keys, rows = self.keys, np.arange(len(self.keys) if len(changed) else 0)
-        if self.model.frames or not 0 < len(changed) <= BLOCK:  # an argument's shortlist depends on its frame
+        # An argument's shortlist depends on its frame.
+        if self.model.frames or self.config.commands or not 0 < len(changed) <= BLOCK:
             return rows
         best, nearer = (keys @ keys[changed].T).max(axis=1) + ROUNDING, np.zeros(len(keys), int)
         stride = math.ceil(len(keys) / BLOCK)

@@ -35,7 +35,7 @@ def suspects(model: Model, among: Sequence[int] | None = None) -> list[Suspect]:
             voters = peers.landmarks.tolist()
             nearest = next((j for j in voters if records[j].label == voted), voters[0])
             found.append(Suspect(i, voted, nearest, round(_doubt(jury, i, scores), 4)))
-    if model.manifest.training.epochs > BY_HEART and len(records) <= MOST_FITTED and not model.frames:
+    if model.manifest.training.epochs > BY_HEART and len(records) <= MOST_FITTED and not records[0].argument:
         others = set(among).difference(one.landmark for one in found)
         found += (
             one

@@ -10,10 +10,12 @@ from likewise.core.messages import Argument
 from likewise.core.settings import read_settings
 from likewise.data.example import Example, text_key, warn_of
 from likewise.language.instance import Instance
+from likewise.model.commands import labelled_candidates, on_words
 from likewise.model.folder import Landmark, Model
-from likewise.model.labels import labels_of
+from likewise.model.labels import is_none, labels_of
 from likewise.model.language import language_of
-from likewise.model.quoting import as_landmark, as_stored, cut_to_fit
+from likewise.model.quoting import as_landmark, as_stored, cut_to_fit, with_names
+from likewise.stages.comparers import CommandComparer
 from likewise.teaching.jury import Juries, Jury, sparse_config
 
 CHUNK = 256  # texts whose encoder's vectors are held at once
@@ -86,6 +88,10 @@ class Revision:
 
     def teach(self, examples: Sequence[Example]) -> None:
         self._check(examples)
+        if self.config.commands:
+            for command in with_names(examples, self.config, self._language):
+                self._teach_command(command)
+            return
         known, lessons = set[Key](), dict[Key, tuple[Example, Example]]()
         overruled = []
         for lesson in cut_to_fit(examples, self._language):
@@ -104,6 +110,34 @@ class Revision:
         for start in range(0, len(pairs), CHUNK):
             self._add(pairs[start : start + CHUNK])
 
+    def _teach_command(self, lesson: Example) -> None:
+        """All its candidates become landmarks, in the place of those that its text had."""
+        stored, language, comparer = (
+            lesson.masked() if self.config.mask else lesson,
+            self._language,
+            self.before.comparer,
+        )
+        assert isinstance(comparer, CommandComparer)
+        (parse,) = language.parser.parse([(stored.text, None)], language.scope)
+        if isinstance(parse, Refusal):
+            raise LikewiseError(f"{lesson.place} cannot be taught. {parse} Correct or remove it.")
+        (sentence,), key, rows = comparer.encode([parse]), text_key(stored.text), []
+        earlier = [row for row in self.rows if text_key(row.record.text) == key]
+        origins = {(row.record.text, row.record.argument): row.origin for row in earlier}
+        id = stored.id or next((row.record.id for row in earlier), None)
+        for group in labelled_candidates(replace(stored, id=id), parse):
+            instances = comparer.vectors(sentence, [one.argument for one in group if one.argument])
+            for one, instance in zip(group, instances, strict=True):
+                record = as_landmark(one, instance.parse, self.config)
+                rows.append(Row(record, instance, origins.get((one.text, one.argument))))
+        rows.sort(key=lambda row: is_none(row.record.label))  # so that lists begin with what was taught
+        rows[0].lesson = replace(stored, parts=tuple(on_words(stored, parse)))
+        # Those that stay keep their places, so that teaching it again changes nothing.
+        staying: dict[int | None, Row] = {row.origin: row for row in rows if row.origin is not None}
+        self.withdraw(row for row in earlier if row.origin not in staying)
+        self.rows = [staying.get(row.origin, row) if row in earlier else row for row in self.rows]
+        self.rows += [row for row in rows if row.origin is None]
+
     def _add(self, pairs: Sequence[tuple[Example, Example]]) -> None:
         """Each is an example as it was given, and as it is stored."""
         language, parses = self._language, []
@@ -119,6 +153,13 @@ class Revision:
         name, frames = self.parent.ref.name, self.parent.frames
         known, spellings = set(self.parent.labels), {_bare(label): label for label in self.parent.labels}
         for example in examples:
+            if (example.parts is None) == bool(self.config.commands):
+                need = (
+                    "a model of commands, so it needs"
+                    if self.config.commands
+                    else "not a model of commands, so it takes no"
+                )
+                raise LikewiseError(f"{example.place}: {name!r} is {need} `frames`.")
             if bool(example.argument) != bool(frames):
                 need = "a role model, so it needs an" if frames else "not a role model, so it takes no"
                 raise LikewiseError(f"{example.place}: {name!r} is {need} argument.")
@@ -127,7 +168,10 @@ class Revision:
                     f"{example.place}: {name!r} has no frame {example.argument.frame!r}. "
                     "A new frame needs retraining."
                 )
-            for label in set(labels_of(example, self.config)) - known:
+            for label in {
+                *labels_of(example, self.config),
+                *(label for _, label in example.parts or ()),
+            } - known:
                 if (other := spellings.setdefault(_bare(label), label)) != label:
                     raise LikewiseError(
                         f"{example.place}: {label!r} would be a new label beside {other!r}. Spell them alike."

@@ -15,6 +15,7 @@ from likewise.kernels.sparse import as_texts, fit_basis
 from likewise.language.cleaning.message import excerpt_of
 from likewise.language.parse import Parse
 from likewise.model.folder import LANDMARKS, VECTORS, Landmark, Model, write_model
+from likewise.model.labels import allowed
 from likewise.model.manifest import Changes
 from likewise.network.interface import WEIGHTS
 from likewise.network.lexicon import LEXICON, Lexicon, count_features
@@ -29,10 +30,14 @@ def write_version(revision: Revision, folder: Path, in_place: bool = False) -> M
         return parent
     records, instances = [row.record for row in rows], [row.instance for row in rows]
     labels = sorted({label for one in records for label in one.every_label})
-    if len(labels) < 2:
+    if allowed(labels, None, parent.config, None).sum() < 2:
         raise LikewiseError("A model needs landmarks of at least two labels, and this would leave it fewer.")
     changes = parent.manifest.changes if in_place else _changes(revision)
-    update = {"labels": labels, "frames": _frames(parent, records), "changes": changes}
+    update = {
+        "labels": labels,
+        "frames": _frames(parent, records) if parent.frames else None,
+        "changes": changes,
+    }
     rewritten = {LANDMARKS, VECTORS, WEIGHTS}
     files = {name: parent.read(name) for name in parent.manifest.checksums if name not in rewritten}
     if LEXICON in files and revision.withdrawn:
@@ -54,7 +59,9 @@ def _changes(revision: Revision) -> Changes:
     relabelled = defaultdict[str, Counter[str]](Counter)
     for before, after in revision.relabelled.items():
         relabelled[old[before].label][rows[after].record.label] += 1
-    count = len(revision.added) + len(revision.relabelled) + len(revision.withdrawn)
+    changed = [rows[i].record for i in (*revision.added, *revision.relabelled.values())]
+    changed += [old[i] for i in revision.withdrawn]
+    count = len({one.text for one in changed} if revision.config.commands else changed)  # as examples count
     return Changes(
         parent=revision.parent.ref.id,
         added=Counter(rows[i].record.label for i in revision.added),

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.progress import Progress
 from likewise.model.config import Config, DenseConfig
+from likewise.training.commands.learn import learn_commands
 from likewise.training.corpus import Corpus
 from likewise.training.dense.learn import learn_dense
 from likewise.training.learned import Learned
@@ -22,6 +23,8 @@ def learn(corpus: Corpus, config: Config, seed: int, progress: Progress, threads
     try:
         if isinstance(config, DenseConfig):
             return learn_dense(corpus, config, seed, progress, threads)
+        if config.commands:
+            return learn_commands(corpus, config, seed, progress)
         return learn_sparse(corpus, config, seed, progress, threads)
     except Refusal as refusal:  # a kernel that overflows
         raise LikewiseError(str(refusal)) from None

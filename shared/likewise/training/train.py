@@ -21,7 +21,7 @@ from likewise.model.config import Config, DenseConfig, FineTuningConfig, SparseC
 from likewise.model.destination import check_destination
 from likewise.model.folder import ENCODER, PARSING_HEAD, TOKENIZER, write_model
 from likewise.model.labels import labels_of
-from likewise.model.manifest import FORMAT, EncoderIdentity, Manifest, TrainingRecord
+from likewise.model.manifest import EncoderIdentity, Manifest, TrainingRecord
 from likewise.model.presets import DENSE_PRESET, read_config
 from likewise.model.quoting import as_landmark, quotable_as_labelled
 from likewise.model.store import Store
@@ -82,7 +82,8 @@ def train(
         store: A model store. The texts that it has forgotten are left out. The model is not added to it.
         progress: Whether to show progress on standard error.
         **reading: The command line's options for files, such as `text_column`, `label_column`, `sheet`,
-            `encoding` and `several_labels`. With `several_labels="keep"`, the model gives several labels.
+            `encoding`, `several_labels` and `task`. With `several_labels="keep"`, the model gives several
+            labels, and with `task="commands"`, frames and their arguments.
 
     Returns:
         The model's folder.
@@ -130,13 +131,13 @@ def prepare(
     options["several_labels"] = reading.several_labels == "keep" or None
     options["language"] = language_code(options["language"]) if options.get("language") else None
     roles = examples[0].argument is not None
-    read = partial(read_config, preset, config, roles, **options)
+    read = partial(read_config, preset, config, roles, commands=reading.task == "commands", **options)
     if store:
         examples = unforgotten(examples, Store(store), (read(), language_for(read(), roles)))
         labelled = replace(labelled, examples=examples)
         if not examples:
             raise LikewiseError(f"{store} has forgotten every example.")
-    settings = _settings(examples, read)
+    settings = read() if reading.task == "commands" else _settings(examples, read)
     _check_combination(settings, examples[0])
     classes = {label for example in examples for label in labels_of(example, settings)}
     progress.say(f"{len(examples):,} examples with {len(classes):,} labels")
@@ -147,7 +148,7 @@ def prepare(
             log.warning("%s", finding.describe(SHOWN_DETAILS))
     Cache().forget(labelled.private.hashes)
     require_two(classes)
-    if isinstance(settings, SparseConfig):
+    if isinstance(settings, SparseConfig) and not settings.commands:
         settings = for_examples(settings, examples)
     if parser_for(settings.language) == FLAT:
         remedy = "" if settings.language == "multi" else " For real trees, install one of spaCy's for it."
@@ -160,10 +161,20 @@ def prepare(
 
 
 def _check_combination(config: Config, example: Example) -> None:
+    if bool(config.commands) != (example.parts is not None):
+        raise LikewiseError(
+            "--task commands and the preset `sparse-commands` go together, and with no other."
+        )
+    if config.commands and (config.student or config.fine_tuning or config.fine_labels or config.landmarks):
+        raise LikewiseError("A model of commands takes no tuned encoder, fine labels or limit on landmarks.")
     if config.several_labels and example.labels is None:
         raise LikewiseError("For a model of several labels, read the data with --several-labels keep.")
     if config.several_labels and (example.argument or config.fine_labels):
         raise LikewiseError("--several-labels keep is not for semantic roles or fine labels.")
+    if config.commands and parser_for(config.language) == FLAT:
+        raise LikewiseError(
+            f"Arguments are found in the parse, and there is no parser for {config.language!r}."
+        )
     tuned = config.student or config.fine_tuning
     if config.language != "en" and tuned and tuned.encoder == FineTuningConfig().encoder:
         raise LikewiseError(
@@ -201,7 +212,7 @@ def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int
     encoder = landmarks.language.encoder if landmarks.instances[0].vectors else None
     dense = isinstance(learned.config, DenseConfig)
     manifest = Manifest(
-        format=1 if dense and learned.config.language == "en" and not learned.config.mask_names else FORMAT,
+        format=_format(learned.config),
         network="dense" if dense else "sparse",
         name=name or out.resolve().name,
         labels=learned.labels,
@@ -225,3 +236,9 @@ def save(learned: Learned, out: Path, name: str | None, seed: int, examples: int
     pairs = zip(landmarks.examples, landmarks.instances, strict=True)
     records = [as_landmark(example, instance.parse, learned.config) for example, instance in pairs]
     write_model(out, manifest, networks, weights, records, landmarks.instances)
+
+
+def _format(config: Config) -> int:
+    if isinstance(config, DenseConfig) and config.language == "en" and not config.mask_names:
+        return 1
+    return 3 if config.commands else 2

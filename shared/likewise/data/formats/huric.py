@@ -2,33 +2,49 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import Argument, Span
+from likewise.core.messages import Span
 from likewise.data.table import Row, Table
 
 
 def read(path: Path) -> Table:
-    """A row for each argument in a file or a folder. The corpus's parse is not used."""
+    """A row for each argument in a file or a folder."""
+    rows = [
+        Row(place, {"text": cells["text"], "label": one["role"], "argument": _argument(frame, one["span"])})
+        for place, cells, *_ in read_commands(path)
+        for frame in cells["frames"]
+        for one in frame["arguments"]
+    ]
+    return Table(str(path), ["text", "label", "argument"], lambda: rows)
+
+
+def read_commands(path: Path) -> Table:
+    """A row for each sentence. The corpus's parse is not used."""
     files = sorted(path.rglob("[!.]*.hrc")) if path.is_dir() else [path]
     if not files:
         raise LikewiseError(f"{path} is a folder without .hrc files. Give the path of a file instead.")
     rows = [row for file in files for row in _commands(file)]
-    return Table(str(path), ["text", "label", "argument"], lambda: rows)
+    return Table(str(path), ["text", "frames"], lambda: rows)
+
+
+def _argument(frame: dict[str, Any], span: Span) -> dict[str, Any]:
+    return {"frame": frame["frame"], "predicate": frame["predicate"], "span": span}
 
 
 def _commands(path: Path) -> Iterator[Row]:
     try:
         for command in ElementTree.parse(path).iter("command"):
-            yield from _arguments(command, str(path))
+            yield Row(str(path), _cells(command))
     except (OSError, ElementTree.ParseError, ValueError) as error:
         raise LikewiseError(f"Cannot read {path}: {error}.") from None
     except KeyError as error:
         raise LikewiseError(f"Cannot read {path}: the attribute or token {error} is missing.") from None
 
 
-def _arguments(command: ElementTree.Element, place: str) -> Iterator[Row]:
+def _cells(command: ElementTree.Element) -> dict[str, Any]:
     text, spans = "", {}
     for token in command.iterfind("tokens/token"):
         text += " " if text else ""
@@ -41,13 +57,15 @@ def _arguments(command: ElementTree.Element, place: str) -> Iterator[Row]:
             raise ValueError(f"a {element.tag} has no token")
         return min(covered)[0], max(covered)[1]
 
-    for frame in command.iterfind("semantics/frames/frame"):
-        for element in frame.iterfind("frameElements/frameElement"):
-            argument = Argument(
-                frame=frame.attrib["name"],
-                predicate=span(frame, "lexicalUnit/token"),
-                span=span(element, "token"),
-            )
-            yield Row(
-                place, {"text": text, "label": element.attrib["type"], "argument": argument.model_dump()}
-            )
+    frames = [
+        {
+            "frame": frame.attrib["name"],
+            "predicate": span(frame, "lexicalUnit/token"),
+            "arguments": [
+                {"role": element.attrib["type"], "span": span(element, "token")}
+                for element in frame.iterfind("frameElements/frameElement")
+            ],
+        }
+        for frame in command.iterfind("semantics/frames/frame")
+    ]
+    return {"text": text, "frames": frames}

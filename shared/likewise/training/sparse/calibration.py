@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from likewise.core.arrays import Bools, Floats
 from likewise.explanation.abstention import clearness, threshold
+from likewise.kernels.sparse import SparseKernel
+from likewise.kernels.values import ACTIVE
+from likewise.language.instance import Instance
 from likewise.model.config import SparseConfig
-from likewise.training.sparse.vote import Calibration
+from likewise.network.sparse import inputs
+from likewise.training.sparse.vote import Calibration, Voting, label_shares
 
 POWERS, SLOPES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0), (0.5, 1.0, 1.5, 2.0, 3.0)
 BIASES = np.arange(-14, 2, 0.25).tolist()
@@ -88,3 +92,17 @@ def lowest_support(supports: list[float], config: SparseConfig) -> float:
     if supports:
         floor = min(floor, float(np.quantile(supports, min(3 * config.abstain, 1))))
     return max(threshold(supports, config.abstain), floor) if config.abstain else 0.0
+
+
+def votes_of(
+    instances: Sequence[Instance], allowed: Bools, kernel: SparseKernel, config: SparseConfig
+) -> Votes:
+    """The instances have the kernel's vectors."""
+    neighbours = kernel.neighbours(instances, list(allowed), [None] * len(instances))
+    given = {k: torch.from_numpy(a) for k, a in inputs(neighbours, kernel.arrays["classes"], allowed).items()}
+    several = config.several_labels
+    scores, alpha, coverage = Voting(config.nystrom, None if several else Calibration())(**given)
+    shares = label_shares(alpha, given["labels"]).double()
+    greatest = nn.functional.pad(shares, (0, ACTIVE)).topk(ACTIVE).values
+    chance = 1 / given["allowed"].sum(dim=1, keepdim=True)
+    return Votes(shares.argmax(dim=1), greatest, coverage.double(), chance.double(), scores)

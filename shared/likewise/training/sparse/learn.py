@@ -7,29 +7,26 @@ from functools import partial
 
 import numpy as np
 import safetensors.numpy
-import torch
-from torch import nn
 
 from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
 from likewise.core.progress import Progress
 from likewise.data.example import text_key
 from likewise.kernels.sparse import SparseKernel
-from likewise.kernels.values import ACTIVE
 from likewise.language.instance import Instance
 from likewise.model.config import SparseConfig
 from likewise.model.quoting import quotable_as_labelled
 from likewise.network.interface import NETWORK
 from likewise.network.lexicon import LEXICON, Lexicon, count_features, nearness
-from likewise.network.sparse import USUAL, WORD_VECTORS, inputs, with_words
+from likewise.network.sparse import USUAL, WORD_VECTORS, with_words
 from likewise.training.corpus import Corpus
 from likewise.training.gibberish import nonsense
 from likewise.training.learned import Learned
 from likewise.training.sampling import draw_landmarks, split_folds
-from likewise.training.sparse.calibration import Votes, fit_confidence
+from likewise.training.sparse.calibration import Votes, fit_confidence, votes_of
 from likewise.training.sparse.lexicon import SUBJECT, find_anchors, fit_lexicon
 from likewise.training.sparse.neighbourhoods import BATCH, Examples, fit_word_vectors, settled, steps_for
 from likewise.training.sparse.settings import are_long
-from likewise.training.sparse.vote import Calibration, Voting, label_shares
+from likewise.training.sparse.vote import Calibration, Voting
 from likewise.training.sparse.word_vectors import WordVectorNetwork
 
 HELD_OUT, LARGEST_FOLD = 500, 1_000  # examples
@@ -48,17 +45,7 @@ class Voters:
         return _project(instances, self.config, self.word_vectors, self.lexicon)
 
     def votes(self, instances: Sequence[Instance], allowed: Bools) -> Votes:
-        neighbours = self.kernel.neighbours(self.project(instances), list(allowed), [None] * len(instances))
-        given = {
-            k: torch.from_numpy(a)
-            for k, a in inputs(neighbours, self.kernel.arrays["classes"], allowed).items()
-        }
-        several = self.config.several_labels
-        scores, alpha, coverage = Voting(self.config.nystrom, None if several else Calibration())(**given)
-        shares = label_shares(alpha, given["labels"]).double()
-        greatest = nn.functional.pad(shares, (0, ACTIVE)).topk(ACTIVE).values
-        chance = 1 / given["allowed"].sum(dim=1, keepdim=True)
-        return Votes(shares.argmax(dim=1), greatest, coverage.double(), chance.double(), scores)
+        return votes_of(self.project(instances), allowed, self.kernel, self.config)
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def fit_word_vectors(
         torch.manual_seed(seed)
         shuffled = torch.from_numpy(train)[torch.randperm(len(train))]
         sample = [examples.instances[i] for i in shuffled[:SAMPLE].tolist()]
-        directions = _principal_directions(sample, config.dimensions)
+        directions = principal_directions(sample, config.dimensions)
         network = WordVectorNetwork(directions, torch.from_numpy(vocabulary).long(), config)
         _fit(network, examples, shuffled, config, on_step)
     if not all(weights.isfinite().all() for weights in network.parameters()):
@@ -146,7 +146,7 @@ def _features(network: WordVectorNetwork, examples: Examples, batch: Tensor, mas
     return nn.functional.normalize(moments * torch.where(rows == columns, 1, 2**0.5))
 
 
-def _principal_directions(instances: Sequence[Instance], count: int) -> Floats:
+def principal_directions(instances: Sequence[Instance], count: int) -> Floats:
     words = np.concatenate([one.vectors["contextual"][:50] for one in instances], dtype=np.float32)
     covariance = np.cov(words.T, ddof=int(len(words) > 1))
     directions: Floats = np.linalg.eigh(covariance)[1][:, -count:].T.astype(np.float32)

@@ -1,0 +1,37 @@
+// A command: its sentence with the spans marked, and each one's reason.
+
+import { h, lit } from "./dom.js";
+import { chart, colours, quoted } from "./evidence.js";
+import { percent, sureness } from "./percents.js";
+
+/** The sentence once for each frame, with each span's name under it. */
+function marked(text, frame) {
+  const spans = [{ ...frame, span: frame.predicate, role: frame.frame }, ...frame.arguments].toSorted((a, b) => a.span[0] - b.span[0]);
+  const ends = [0, ...spans.map(({ span }) => span[1])];
+  return h("p", { class: "text command" },
+    spans.map(({ span, role, abstained, predicate }, i) => [
+      lit(text, [], [ends[i], span[0]]),
+      h("span", { class: `part${abstained ? " unsure" : ""}` }, lit(text, [[span, predicate ? "predicate" : "argument"]], span), h("small", {}, h("bdi", {}, role), abstained && "?")),
+    ]),
+    lit(text, [], [ends.at(-1), Infinity]));
+}
+
+function reason(result, { explanation, confidence, abstained }, name, label, span) {
+  const own = { ...result, explanation, label, labels: [label] };
+  return h("div", { class: "reason" },
+    h("h2", {}, h("bdi", {}, name), " ", quoted(result.text, span), " ", h("small", {}, abstained ? "not sure" : sureness(confidence), `, ${percent(confidence)}`)),
+    h("p", { class: "why" }, explanation.text),
+    h("details", {}, h("summary", {}, "Evidence"), chart(own, colours(own).of)));
+}
+
+export const markedFrames = ({ text, frames }) => frames.map((frame) => marked(text, frame));
+
+export function frameReasons(result) {
+  return [
+    result.abstained && h("p", { class: "why" }, result.explanation.text),
+    result.frames.map((frame) => [
+      reason(result, frame, frame.frame, frame.frame, frame.predicate),
+      frame.arguments.map((one) => reason(result, one, one.role, `${frame.frame}.${one.role}`, one.span)),
+    ]),
+  ];
+}

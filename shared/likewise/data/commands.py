@@ -1,0 +1,111 @@
+"""Labelled commands: a text with `frames`, in the form that a decision has them."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, TypeAdapter, ValidationError
+
+from likewise.core.errors import LikewiseError, describe
+from likewise.core.messages import NONE, PREDICATE, Argument, Span
+from likewise.data.example import Part, pair
+from likewise.data.reading import Reading
+from likewise.data.table import Row, Table, as_label
+
+FIRST_FRAME = "first frame"  # a column that is added
+
+
+def _name(given: str) -> str:
+    if not (name := as_label(given)) or "." in name or name in (NONE, PREDICATE):
+        raise ValueError(f"{given!r} cannot be a name, which must not be empty or hold a full stop")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_name)]
+
+
+class LabelledArgument(BaseModel):
+    role: Name
+    span: Span | str  # or its words
+
+
+class LabelledFrame(BaseModel):
+    frame: Name
+    predicate: Span | str
+    arguments: list[LabelledArgument]
+
+
+_FRAMES = TypeAdapter(list[LabelledFrame])
+
+
+def for_commands(reading: Reading) -> Reading:
+    if reading.label_column or reading.several_labels != "skip" or len(reading.text_column) > 1:
+        raise LikewiseError("Commands have one text and their `frames`, so no option for labels applies.")
+    own = {"text_column": reading.text_column or ("text",), "label_column": FIRST_FRAME}
+    return reading.model_copy(update=own | {"several_labels": "whole"})
+
+
+def with_parts(table: Table, reading: Reading) -> Table:
+    """A row without `frames` has no label. An empty list says that the text holds no command."""
+
+    def rows() -> Iterator[Row]:
+        for row in table:
+            if (frames := row.cells.get("frames")) is not None:
+                parts = parts_of(str(row.get(reading.text_column[0]) or ""), frames, row.place)
+                row = row._replace(cells={**row.cells, FIRST_FRAME: first_frame(parts)}, parts=parts)
+            yield row
+
+    return replace(table, columns=[*table.columns, FIRST_FRAME], read=rows)
+
+
+def first_frame(parts: tuple[Part, ...]) -> str:
+    return parts[0].label if parts else NONE
+
+
+def parts_of(text: str, frames: Any, place: str) -> tuple[Part, ...]:
+    """Each frame, in the order of the text, and then its arguments."""
+    try:
+        given = _FRAMES.validate_json(frames) if isinstance(frames, str) else _FRAMES.validate_python(frames)
+        found = sorted((_parts(text, one) for one in given), key=lambda own: own[0].argument.span)
+    except ValidationError as error:
+        raise LikewiseError(f"{place}: the frames are not valid. {describe(error)}.") from None
+    except ValueError as error:
+        raise LikewiseError(f"{place}: {error}") from None
+    return tuple(itertools.chain.from_iterable(found))
+
+
+def _parts(text: str, frame: LabelledFrame) -> list[Part]:
+    predicate = _span(text, frame.predicate)
+    roles = sorted((_span(text, one.span), one.role) for one in frame.arguments)
+    spans = sorted([predicate, *(span for span, _ in roles)])
+    if any(later[0] < earlier[1] for earlier, later in itertools.pairwise(spans)):
+        raise ValueError(f"the predicate and the arguments of {frame.frame} must not overlap.")
+    return [
+        Part(Argument(frame=PREDICATE, predicate=predicate, span=predicate), frame.frame),
+        *(
+            Part(Argument(frame=frame.frame, predicate=predicate, span=span), pair(frame.frame, role))
+            for span, role in roles
+        ),
+    ]
+
+
+def _span(text: str, given: Span | str) -> Span:
+    if isinstance(given, str):
+        # Chinese has no spaces between its words.
+        edge = r"(?:(?<![^\W\u2e80-\u9fff])|(?![^\W\u2e80-\u9fff]))"
+        found = [one.span() for one in re.finditer(edge + re.escape(given.strip()) + edge, text)]
+        if len(found) != 1 or not given.strip():
+            raise ValueError(
+                f"{given!r} stands {len(found)} times in the text. Copy it exactly, or give [start, end]."
+            )
+        return found[0]
+    start, end = given
+    if not 0 <= start < end <= len(text):
+        raise ValueError(f"the span [{start}, {end}] needs 0 <= start < end <= {len(text)}.")
+    if any(re.fullmatch(r"[^\W\u2e80-\u9fff]{2}", text[at - 1 : at + 1]) for at in given if at):
+        raise ValueError(
+            f"the span [{start}, {end}] cuts a word. It counts characters from 0, without the end."
+        )
+    return given

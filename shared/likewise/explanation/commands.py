@@ -1,0 +1,85 @@
+"""From the votes on a command's candidates to its frames, each with arguments that do not overlap."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from likewise.core.messages import PREDICATE, Argument, Frame, Role
+from likewise.explanation.explainer import Scored
+from likewise.explanation.sparse import SparseExplainer
+from likewise.model.labels import is_none
+
+NAMED = 3  # doubts in a sentence
+
+
+class Verdict(NamedTuple):
+    position: int  # among the command's parts
+    job: Scored
+    argument: Argument
+    label: str
+    confidence: float
+
+
+class Command(NamedTuple):
+    lead: int  # the part that stands for the whole: the first frame, or the word that is least surely none
+    frames: list[Frame]
+    support: float
+    unsure: list[Argument]
+    doubts: str  # as sentences, if it abstains
+
+
+class CommandExplainer(SparseExplainer):
+    def command(self, parts: Sequence[Scored]) -> Command:
+        verdicts = list(map(self._verdict, range(len(parts)), parts))
+        words = [one for one in verdicts if one.argument.frame == PREDICATE]
+        if not (found := [one for one in words if not is_none(one.label)]):
+            lead = min(words, key=lambda one: one.confidence)
+            return Command(lead.position, [], 0, [], self._wording.no_command(lead.job.request))
+        phrases = [
+            [v for v in verdicts if (v.argument.frame, v.argument.predicate) == (w.label, w.argument.span)]
+            for w in found
+        ]
+        # Phrases that were nearly arguments count too, or a robot would go ahead without its goal.
+        by_doubt = [sorted(own, key=lambda one: one.confidence) for own in (words, *phrases)]
+        unsure = [one for own in by_doubt for one in apart(filter(self._is_unsure, own))]
+        return Command(
+            found[0].position,
+            list(map(self._frame, found, phrases)),
+            round(min(own[0].confidence for own in by_doubt if own), 6),
+            [one.argument for one in unsure],
+            " ".join(self._wording.abstention(one.job.request, [one.label], []) for one in unsure[:NAMED]),
+        )
+
+    def support(self, job: Scored) -> float:
+        """The confidence alone tells right from wrong better here, and it falls with the coverage too."""
+        return float(job.probabilities.max())
+
+    def _verdict(self, position: int, job: Scored) -> Verdict:
+        assert job.request.argument
+        label = self._model.labels[job.probabilities.argmax()]
+        return Verdict(position, job, job.request.argument, label, self.support(job))
+
+    def _is_unsure(self, one: Verdict) -> bool:
+        return one.confidence < self._model.manifest.threshold
+
+    def _frame(self, word: Verdict, phrases: Sequence[Verdict]) -> Frame:
+        taken = sorted((one for one in phrases if not is_none(one.label)), key=lambda one: -one.confidence)
+        roles = [
+            Role(role=one.label.rpartition(".")[2], span=one.argument.span, **self._reasoned(one))
+            for one in apart(taken)
+        ]
+        return Frame(frame=word.label, predicate=word.argument.span, arguments=roles, **self._reasoned(word))
+
+    def _reasoned(self, one: Verdict) -> dict[str, Any]:
+        abstained = self._is_unsure(one)
+        why = self.explain(one.job, self._signed_shares(one.job), one.label, [one.label], abstained)
+        return {"confidence": round(one.confidence, 6), "abstained": abstained, "explanation": why}
+
+
+def apart(phrases: Iterable[Verdict]) -> list[Verdict]:
+    """Of phrases that overlap, the first stays. In the order of the text."""
+    kept: list[Verdict] = []
+    for one in phrases:
+        start, end = one.argument.span
+        if all(end <= other.argument.span[0] or other.argument.span[1] <= start for other in kept):
+            kept.append(one)
+    return sorted(kept, key=lambda one: one.argument.span)
