@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 import likewise
-from tests.support import CHINESE, GERMAN, QUICK, commands, emails, orders, pairs_of, questions
+from tests.support import CHINESE, COMMANDS, GERMAN, QUICK, commands, emails, orders, pairs_of, questions
 
 os.environ["LIKEWISE_TRAINING_CACHE_MB"] = "0"  # the cache's own tests give it a folder
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # two test processes share the cores
@@ -94,3 +94,8 @@ def dense_role_model(models):
     return likewise.train(
         commands(), models / "dense-commands", preset="accurate", landmarks=60, progress=False
     )
+
+
+@pytest.fixture(scope="session")
+def command_model(models):
+    return likewise.train(COMMANDS, models / "robot", task="commands", progress=False)

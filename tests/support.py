@@ -13,6 +13,7 @@ from likewise.language.language import Language
 
 ROOT = Path(__file__).parent.parent
 ENGLISH = Language.default(Settings())
+COMMANDS = ROOT / "examples/commands.jsonl"
 LIKEWISE = [sys.executable, "-m", "likewise"]
 QUICK = {"gibberish": 0, "word_vectors": {"most_steps": 10}}  # a sparse model that need not be good
 
@@ -83,6 +84,21 @@ def commands():
             examples.append(argument(text, frame, verb, thing) | {"label": "Theme"})
             examples.append(argument(text, frame, verb, f"{preposition} {place}") | {"label": role})
     return examples
+
+
+def command(text, *frames):
+    """Each frame is its name, its predicate, and its arguments by role."""
+    return {
+        "text": text,
+        "frames": [
+            {
+                "frame": name,
+                "predicate": word,
+                "arguments": [{"role": r, "span": s} for r, s in roles.items()],
+            }
+            for name, word, roles in frames
+        ],
+    }
 
 
 def emails():

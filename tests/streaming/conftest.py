@@ -33,8 +33,9 @@ def stack(
     several_model,
     german_model,
     chinese_model,
+    command_model,
     store,
 ):
-    trained = role_model, student_model, mail_model, several_model, german_model, chinese_model
+    trained = role_model, student_model, mail_model, several_model, german_model, chinese_model, command_model
     with Stack(tmp_path_factory.mktemp("state"), STARTERS, *trained, store.folder) as running:
         yield running

@@ -1,0 +1,159 @@
+import itertools
+import json
+from collections import Counter
+
+import pytest
+
+import likewise
+from likewise import Decision
+from likewise.cli.commands import written
+from likewise.core.messages import MAX_COMMAND_TOKENS, PREDICATE, Argument
+from likewise.data.example import Part
+from likewise.evaluation.commands import Tally
+from likewise.explanation.quotations import blank, restore, withheld
+from likewise.kafka import wire
+from likewise.model.commands import parts_in
+from likewise.model.folder import Model
+from likewise.model.store import Store
+from likewise.stages.jobs import Classified, Compared, Received
+from likewise.stages.pipeline import Pipeline
+from tests.support import AWKWARD, COMMANDS, ENGLISH, command, files_with, run
+
+pytestmark = pytest.mark.xdist_group("stack")  # which serves this model too, so it is trained once
+MUG, TWO = "take the mug to the sink", "go to the garage and find my hammer"
+ODD = ["sing me a song", "put it", "to the sink take", "lamp off", "go bring turn find", "good evening"]
+
+
+@pytest.fixture(scope="module")
+def robot(command_model):
+    return likewise.load(command_model)
+
+
+def timeless(decision):
+    return decision.model_dump(exclude={"id", "decided_at"})
+
+
+def test_a_plain_sentence_gives_its_frames_and_arguments(robot):
+    mug, two = robot.explain([MUG, TWO])
+    assert (written(mug), mug.abstained) == ('Bringing(Theme "the mug", Goal "to the sink")', False)
+    assert written(two) == 'Motion(Goal "to the garage"); Locating(Sought "my hammer")'
+    assert (two.label, two.labels, two.argument) == ("Motion", ["Motion"], None)
+    assert (
+        mug.frames[0]
+        .arguments[1]
+        .explanation.text.startswith(
+            'I think "to the sink" is GOAL of BRINGING in "TAKE the mug to the sink" since it is similar to "'
+        )
+    )
+    assert set(mug.scores) <= set(robot.labels) and "Bringing.Goal" not in robot.labels
+
+
+def test_each_part_is_decided_by_its_own_evidence_and_none_overlap(robot):
+    for decision in robot.explain([MUG, TWO, *ODD]):
+        for (_, part), (_, label) in zip(decision.parts, parts_in(decision), strict=True):
+            shares = Counter()
+            for cited in part.explanation.evidence:
+                shares[cited.label] += cited.share
+                assert robot.landmarks[cited.landmark].argument == cited.argument
+            assert (shares.most_common(1)[0][0], shares.total()) == (label, pytest.approx(1, abs=1e-4))
+        for frame in decision.frames:
+            spans = sorted([frame.predicate, *(one.span for one in frame.arguments)])
+            assert all(a[1] <= b[0] for a, b in itertools.pairwise(spans))
+
+
+def test_it_abstains_and_says_where(robot):
+    *odd, none = robot.explain(ODD)
+    assert (none.abstained, none.frames, none.label) == (True, [], "(none)")
+    assert none.explanation.text == 'I find no command in "good evening".'
+    assert (unsure := [one for one in odd if one.frames and one.abstained])
+    for one in unsure:
+        assert one.explanation.text.startswith(
+            f'I am not sure about "{one.text[slice(*one.unsure[0].span)]}" in'
+        )
+    assert all(one.abstained for one in odd if any(part.abstained for _, part in one.parts))
+
+
+def test_a_result_does_not_depend_on_its_batch(robot):
+    assert [timeless(robot.explain(text)) for text in (MUG, TWO)] == list(
+        map(timeless, robot.explain([MUG, TWO]))
+    )
+
+
+def test_awkward_requests_are_answered_and_limits_named(robot):
+    assert not [
+        one
+        for one in robot.explain([payload for payload, _ in AWKWARD])
+        if getattr(one, "code", "") == "internal_error"
+    ]
+    assert robot.explain("go " * (MAX_COMMAND_TOKENS + 1)).code == "too_many_tokens"
+    assert robot.explain(" and ".join(["go home"] * 15)).code == "too_many_commands"
+    assert robot.explain(MUG, about="Bringing.Goal").code == "unknown_label"
+    assert robot.explain(MUG, about="Taking").explanation.text.startswith('I think "take" is not TAKING')
+
+
+def test_the_parts_cross_the_private_topics(command_model, robot):
+    parser, kernel, inference, explainer = Pipeline(Model(command_model)).stages
+    (job,) = kernel(parser([Received("1", TWO.encode(), None)]))
+    (job,) = inference([wire.unpack(wire.pack(job), Compared)])
+    (decision,) = explainer([wire.unpack(wire.pack(job), Classified)])
+    assert timeless(decision) == timeless(robot.explain(TWO))
+
+
+def test_quotations_are_withheld_and_blanked_in_every_part(robot):
+    for decision in robot.explain([TWO, *ODD]):
+        texts = {one.landmark: one.text for one in decision.citations}
+        bare = withheld(decision).model_dump(mode="json")
+        assert not [text for text in texts.values() if text.lower() in json.dumps(bare).lower()]
+        restore(bare, texts)
+        assert Decision.model_validate(bare) == decision
+        blank(bare, False, set(texts))
+        assert not [text for text in texts.values() if text.lower() in json.dumps(bare).lower()]
+        blank(bare, True, set())
+        assert decision.text not in json.dumps(bare).lower()
+
+
+def test_a_corrected_command_is_taught_and_forgotten(command_model, tmp_path):
+    text = "water the ferns for Zebedee"
+    lesson = command(text, ("Watering", "water", {"Plant": "the ferns", "Owner": "for Zebedee"}))
+    (store := Store(tmp_path / "store")).add(Model(command_model), "robot")
+    change = likewise.teach([lesson], "robot", store=store.folder)
+    decision = likewise.load(store.path(change.id)).explain(text)
+    assert (written(decision), decision.abstained) == (
+        'Watering(Plant "the ferns", Owner "for Zebedee")',
+        False,
+    )
+    assert not change.outvoted and "Watering" in change.new_labels
+    # A decision has the form of a lesson.
+    assert likewise.teach([decision.model_dump()], "robot", store=store.folder).relabelled == []
+    change = likewise.teach(
+        [command(text, ("Watering", "water", {"Plant": "the ferns for Zebedee"}))],
+        "robot",
+        store=store.folder,
+    )
+    assert (
+        written(likewise.load(store.path(change.id)).explain(text))
+        == 'Watering(Plant "the ferns for Zebedee")'
+    )
+    assert not run("forget", "--store", store.folder, "--text", text, "--yes").returncode
+    assert not files_with(["zebedee"], store.folder)
+
+
+def test_the_terminal_marks_the_spans_and_evaluate_counts_them(command_model):
+    shown = run("explain", "--model", command_model, MUG).stdout
+    assert (
+        "[take]Bringing [the mug]Theme [to the sink]Goal" in shown and "Evidence for Bringing.Goal" in shown
+    )
+    figures = json.loads(run("evaluate", COMMANDS, "--model", command_model, "--json").stdout)
+    assert figures["examples"] == 82 and figures["spans_f1"] > 0.9
+
+
+def test_a_span_with_the_right_head_counts_only_for_heads():
+    (parse,) = ENGLISH.parser.parse([("take the red mug from the shelf", None)])
+
+    def parts(*spans):
+        frame = Part(Argument(frame=PREDICATE, predicate=(0, 4), span=(0, 4)), "F")
+        return [frame, *(Part(Argument(frame="F", predicate=(0, 4), span=span), "F.R") for span in spans)]
+
+    (tally := Tally()).add(parts((5, 16), (17, 31)), parts((5, 31)), parse, False)
+    figures = tally.figures()
+    assert [figures[name] for name in ("frames_f1", "spans_f1", "heads_f1", "accuracy")] == [1, 0, 2 / 3, 0]
