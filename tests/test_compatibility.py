@@ -19,6 +19,7 @@ from likewise.core.schemas import documents
 from likewise.data.labelled import read_examples
 from likewise.kafka import wire
 from likewise.model.catalogue import Catalogue
+from likewise.model.commands import parts_in
 from likewise.model.forgotten import entry
 from likewise.model.store import Store
 from likewise.stages.explainer import ExplainerStage
@@ -34,6 +35,7 @@ FORMAT_4 = ROOT / "tests/fixtures/format-4"  # of the audit trail, with the firs
 FORMAT_5 = ROOT / "tests/fixtures/format-5"  # of the audit trail only
 STUDENT = ROOT / "tests/fixtures/format-2-student"  # of a tiny encoder that was not pretrained
 SEVERAL = ROOT / "tests/fixtures/format-2-several"  # with a lexicon
+COMMANDS = ROOT / "tests/fixtures/format-3-commands"
 
 
 def decision_in(folder):
@@ -52,7 +54,11 @@ def within(old, new):
 
 @pytest.mark.parametrize(
     ("folder", "kind"),
-    [*((FORMAT_1, kind) for kind in (Request, Decision, Rejection, Feedback)), (FORMAT_2, Decision)],
+    [
+        *((FORMAT_1, kind) for kind in (Request, Decision, Rejection, Feedback)),
+        (FORMAT_2, Decision),
+        (COMMANDS, Decision),
+    ],
 )
 def test_public_messages_are_read_whole_and_fit_the_schemas(folder, kind):
     name = f"{kind.__name__.lower()}.json"
@@ -85,6 +91,15 @@ def test_private_messages_are_answered_from_the_store(folder, kind):
         jobs = stage(Catalogue([], [Store(folder / "store")]))(jobs)
     assert_same_decision(jobs[0], decision_in(folder))
     assert (jobs[0].source, jobs[0].meta) == (DECISION.source, DECISION.meta)
+
+
+@pytest.mark.parametrize("kind", [Parsed, Compared, Classified])
+def test_a_commands_messages_are_answered_from_the_store(kind):
+    jobs = [wire.unpack((COMMANDS / f"{kind.__name__.lower()}.msgpack").read_bytes(), kind)]
+    for stage in (KernelStage, InferenceStage, ExplainerStage)[[Parsed, Compared, Classified].index(kind) :]:
+        jobs = stage(Catalogue([], [Store(COMMANDS / "store")]))(jobs)
+    assert parts_in(jobs[0]) == parts_in(stored := decision_in(COMMANDS))
+    assert (jobs[0].model, len(stored.parts)) == (stored.model, 3)
 
 
 @pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5], ids=list("12345"))

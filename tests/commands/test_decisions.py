@@ -1,6 +1,7 @@
 import itertools
 import json
 from collections import Counter
+from datetime import UTC, datetime
 
 import pytest
 
@@ -8,6 +9,8 @@ import likewise
 from likewise import Decision
 from likewise.cli.commands import written
 from likewise.core.messages import MAX_COMMAND_TOKENS, PREDICATE, Argument
+from likewise.core.orders import Order
+from likewise.core.settings import Settings
 from likewise.data.example import Part
 from likewise.evaluation.commands import Tally
 from likewise.explanation.quotations import blank, restore, withheld
@@ -17,6 +20,8 @@ from likewise.model.folder import Model
 from likewise.model.store import Store
 from likewise.stages.jobs import Classified, Compared, Received
 from likewise.stages.pipeline import Pipeline
+from likewise_gateway.routes.changes import Labelled
+from likewise_teacher.teacher import Teacher
 from tests.support import AWKWARD, COMMANDS, ENGLISH, command, files_with, run
 
 pytestmark = pytest.mark.xdist_group("stack")  # which serves this model too, so it is trained once
@@ -65,7 +70,8 @@ def test_it_abstains_and_says_where(robot):
     *odd, none = robot.explain(ODD)
     assert (none.abstained, none.frames, none.label) == (True, [], "(none)")
     assert none.explanation.text == 'I find no command in "good evening".'
-    assert (unsure := [one for one in odd if one.frames and one.abstained])
+    unsure = [one for one in odd if one.frames and one.abstained]
+    assert unsure
     for one in unsure:
         assert one.explanation.text.startswith(
             f'I am not sure about "{one.text[slice(*one.unsure[0].span)]}" in'
@@ -157,3 +163,19 @@ def test_a_span_with_the_right_head_counts_only_for_heads():
     (tally := Tally()).add(parts((5, 16), (17, 31)), parts((5, 31)), parse, False)
     figures = tally.figures()
     assert [figures[name] for name in ("frames_f1", "spans_f1", "heads_f1", "accuracy")] == [1, 0, 2 / 3, 0]
+
+
+def test_the_teacher_takes_frames_and_refuses_a_bare_label(command_model, tmp_path):
+    (store := Store(tmp_path / "store")).add(Model(command_model), "robot")
+    teacher, text = Teacher(store, Settings()), "dust the piano"
+
+    def teach(id, **fields):
+        lesson = Labelled(**fields).lesson(text)
+        return teacher.carry_out(Order(id=id, time=datetime.now(UTC), model="robot", teach=[lesson]))
+
+    assert "needs `frames`" in teach("1", text=text, label="Cleaning").refusal
+    assert "do not fit" in teach("2", **command(text, ("Cleaning", "sweep", {}))).refusal
+    receipt = teach("3", **command(text, ("Cleaning", "dust", {"Surface": "the piano"})))
+    assert (
+        written(likewise.load(store.path(receipt.version)).explain(text)) == 'Cleaning(Surface "the piano")'
+    )

@@ -80,7 +80,9 @@ def _records(value: Any, name: str, wanted: str | None) -> list[Any]:
         return value if isinstance(value, list) else [value]
     has_text = any(names.names_text(key) and isinstance(part, str) for key, part in value.items())
     is_one = has_text or (_has_replies(value) and any(isinstance(part, str) for part in value.values()))
-    if is_one and not (wanted or any(_is_list_of(dict, part) for part in value.values())):
+    lists = [part for part in value.values() if _is_list_of(dict, part)]
+    is_command = any("predicate" in part[0] for part in lists)  # whose frames are no records
+    if is_one and not wanted and (is_command or not lists):
         return [value]
     sets = dict(_sets(value, "", wanted))
     merits = {key: _merit(key, own) for key, own in sets.items()}
