@@ -85,16 +85,17 @@ def test_a_result_does_not_depend_on_its_batch(robot):
     )
 
 
-def test_awkward_requests_are_answered_and_limits_named(robot):
+def test_awkward_requests_are_answered_and_limits_named(robot, monkeypatch):
     assert not [
         one
         for one in robot.explain([payload for payload, _ in AWKWARD])
         if getattr(one, "code", "") == "internal_error"
     ]
     assert robot.explain("go " * (MAX_COMMAND_TOKENS + 1)).code == "too_many_tokens"
-    assert robot.explain(" and ".join(["go home"] * 15)).code == "too_many_commands"
     assert robot.explain(MUG, about="Bringing.Goal").code == "unknown_label"
     assert robot.explain(MUG, about="Taking").explanation.text.startswith('I think "take" is not TAKING')
+    monkeypatch.setattr("likewise.stages.comparers.MOST_COMMANDS", 1)
+    assert robot.explain(TWO).code == "too_many_commands"
 
 
 def test_the_parts_cross_the_private_topics(command_model, robot):
@@ -179,3 +180,49 @@ def test_the_teacher_takes_frames_and_refuses_a_bare_label(command_model, tmp_pa
     assert (
         written(likewise.load(store.path(receipt.version)).explain(text)) == 'Cleaning(Surface "the piano")'
     )
+
+
+def test_an_argument_stays_within_its_clause(robot):
+    alone = ["go to the kitchen", "turn on the light", "turn off the fan", "go to the bedroom"]
+    decisions = robot.explain([f"{a} and {b}" for a, b in itertools.permutations(alone, 2)])
+    pairs = [one for one in decisions if len(one.frames) == 2]
+    assert len(pairs) >= 6
+    for decision in pairs:
+        joint = decision.text.index(" and ")
+        assert all(
+            (own.span[0] < joint) == (own.predicate[0] < joint) == (own.span[1] <= joint)
+            for own, _ in decision.parts
+        )
+
+
+def test_a_frame_is_withdrawn_with_its_roles_and_none_is_not(command_model):
+    lost = likewise.withdraw(command_model, labels="Taking", dry_run=True).lost_labels
+    assert lost == ["Taking", "Taking.(none)", "Taking.Source", "Taking.Theme"]
+    with pytest.raises(likewise.LikewiseError, match="landmarks of none"):
+        likewise.withdraw(command_model, labels="(none)", dry_run=True)
+
+
+def test_what_cannot_be_learned_is_named(command_model, caplog):
+    def teach(*lesson):
+        return likewise.teach([command(*lesson)], command_model, dry_run=True)
+
+    assert not teach(MUG, ("Bringing", "take", {"Theme": "mug", "Goal": "the sink"})).outvoted
+    assert "learned whole" not in caplog.text
+    assert teach(MUG, ("Bringing", "take", {"Theme": "mug to the"})).outvoted
+    assert "learned whole" in caplog.text
+    with pytest.raises(likewise.LikewiseError, match="something that is masked"):
+        teach("dial 555 123 4567 now", ("Calling", "dial", {"Area": "555", "Number": "123 4567"}))
+
+
+def test_one_frame_is_enough_but_not_predicates_alone(tmp_path):
+    options = {
+        "task": "commands",
+        "progress": False,
+        "config": {"commands": {"fewest_steps": 1, "epochs": 1}},
+    }
+    model = likewise.train(
+        [command("go home", ("Motion", "go", {"Goal": "home"}))], tmp_path / "a", **options
+    )
+    assert likewise.load(model).labels == ["(none)", "Motion"]
+    with pytest.raises(likewise.LikewiseError, match="a word that is none"):
+        likewise.train([command("stop", ("Stopping", "stop", {}))], tmp_path / "b", **options)

@@ -63,3 +63,15 @@ def test_huric_is_read_as_commands_and_as_arguments(data_dir):
     found = {(one.text, own, label) for one in commands for own, label in one.parts if "." in label}
     assert (len(commands), len(arguments)) == (656, 1_330)
     assert found == {(one.text, one.argument, f"{one.argument.frame}.{one.label}") for one in arguments}
+
+
+def test_commands_are_not_read_as_labels():
+    with pytest.raises(LikewiseError, match="--task commands"):
+        read_examples([command(TEXT, ("Taking", "take", {}))])
+
+
+def test_a_spreadsheet_may_hold_the_frames_as_json(tmp_path):
+    frames = json.dumps(command("", ("F", "가져와", {"R": "컵"}))["frames"]).replace('"', '""')
+    (file := tmp_path / "a.csv").write_text(f'Text,Frames\n컵을 가져와,"{frames}"\nhello,\n', "utf-8")
+    (example,) = read_examples(file, COMMANDS)
+    assert spelled(example) == [("F", "가져와"), ("F.R", "컵")]

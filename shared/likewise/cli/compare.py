@@ -62,6 +62,7 @@ def _print_json(change: "Change") -> None:
 
 
 def _show(change: "Change") -> None:
+    from likewise.cli.commands import written
     from likewise.core.messages import Rejection
 
     print(printable(f"{change.place}: {change.move}"))
@@ -69,7 +70,7 @@ def _show(change: "Change") -> None:
         why = (
             result.message
             if isinstance(result, Rejection)
-            else f"{result.confidence:.0%}. {result.explanation.text}"
+            else written(result) or f"{result.confidence:.0%}. {result.explanation.text}"
         )
         print(printable(f"  {name}: {why}"))
     print("" if change.quotable else "  This text, or an example cited for it, may not be quoted.\n")

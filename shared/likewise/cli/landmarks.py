@@ -40,9 +40,7 @@ def landmarks(
         if as_json:
             print(json.dumps({"landmark": number, **landmark_json(one)}))
         else:
-            print(
-                printable(
-                    f"{number:>5}  {one.label:<{width}}  {one.text}{f'  (id {one.id})' if one.id else ''}"
-                )
-            )
+            phrase = f'"{one.text[slice(*one.argument.span)]}" in ' if one.argument else ""
+            source = f"  (id {one.id})" if one.id else ""
+            print(printable(f"{number:>5}  {one.label:<{width}}  {phrase}{one.text}{source}"))
     Progress().say(f"{len(found):,} of {len(loaded.landmarks):,} landmarks")

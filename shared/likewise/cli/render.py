@@ -85,9 +85,8 @@ def _heading(decision: Decision) -> Text:
         return _several_heading(decision)
     if decision.frames or (decision.label == NONE and why.evidence and why.evidence[0].argument):
         style = f"bold reverse {'yellow' if decision.abstained else 'green'}"
-        return Text.assemble(
-            (printable(f" {written(decision) or 'no command'} "), style), "  not sure" * decision.abstained
-        )
+        badge = printable(f" {written(decision) or 'no command'} ")
+        return Text.assemble((badge, style), "  not sure" * bool(decision.unsure))
     if decision.abstained:
         badge, colour, sure = f" {name}? ", "yellow", f"not sure, best guess {percent}%"
     else:

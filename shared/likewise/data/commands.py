@@ -1,6 +1,7 @@
 """Labelled commands: a text with `frames`, in the form that a decision has them."""
 
 import itertools
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,11 +11,15 @@ from pydantic import AfterValidator, BaseModel, TypeAdapter, ValidationError
 
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.messages import NONE, PREDICATE, Argument, Span
-from likewise.data.example import Part, pair
+from likewise.data import names
+from likewise.data.example import Part, overlap, pair
 from likewise.data.reading import Reading
 from likewise.data.table import Row, Table, as_label
 
-FIRST_FRAME = "first frame"  # a column that is added
+log = logging.getLogger(__name__)
+
+FIRST_FRAME = "frames[0]"  # a column that is added
+LETTER = r"[^\W\u2e80-\ud7af]"  # not of Chinese, Japanese or Korean, whose words a span may divide
 
 
 def _name(given: str) -> str:
@@ -49,15 +54,28 @@ def for_commands(reading: Reading) -> Reading:
 
 def with_parts(table: Table, reading: Reading) -> Table:
     """A row without `frames` has no label. An empty list says that the text holds no command."""
+    if not (column := _called(table, "frames")) and table.columns:
+        log.warning("%s has no `frames`, so only its marks of privacy are read.", table.name or "The data")
+    text_column = _called(table, reading.text_column[0]) or reading.text_column[0]
 
     def rows() -> Iterator[Row]:
         for row in table:
-            if (frames := row.cells.get("frames")) is not None:
-                parts = parts_of(str(row.get(reading.text_column[0]) or ""), frames, row.place)
+            if row.text(column) and row.text(text_column):
+                parts = parts_of(str(row.get(text_column)), row.get(column or ""), row.place)
                 row = row._replace(cells={**row.cells, FIRST_FRAME: first_frame(parts)}, parts=parts)
             yield row
 
     return replace(table, columns=[*table.columns, FIRST_FRAME], read=rows)
+
+
+def refuse_as_labels(table: Table, reading: Reading) -> Table:
+    if "frames.predicate" in table.nested and not (reading.label_column or "label" in table.columns):
+        raise LikewiseError(f"{table.name or 'The data'} holds commands with frames. Add --task commands.")
+    return table
+
+
+def _called(table: Table, name: str) -> str | None:
+    return next((column for column in table.columns if names.plain(column) == names.plain(name)), None)
 
 
 def first_frame(parts: tuple[Part, ...]) -> str:
@@ -73,15 +91,14 @@ def parts_of(text: str, frames: Any, place: str) -> tuple[Part, ...]:
         raise LikewiseError(f"{place}: the frames are not valid. {describe(error)}.") from None
     except ValueError as error:
         raise LikewiseError(f"{place}: {error}") from None
-    return tuple(itertools.chain.from_iterable(found))
+    if overlap(parts := tuple(itertools.chain.from_iterable(found))):
+        raise LikewiseError(f"{place}: a frame's spans must not overlap.")
+    return parts
 
 
 def _parts(text: str, frame: LabelledFrame) -> list[Part]:
     predicate = _span(text, frame.predicate)
     roles = sorted((_span(text, one.span), one.role) for one in frame.arguments)
-    spans = sorted([predicate, *(span for span, _ in roles)])
-    if any(later[0] < earlier[1] for earlier, later in itertools.pairwise(spans)):
-        raise ValueError(f"the predicate and the arguments of {frame.frame} must not overlap.")
     return [
         Part(Argument(frame=PREDICATE, predicate=predicate, span=predicate), frame.frame),
         *(
@@ -93,8 +110,7 @@ def _parts(text: str, frame: LabelledFrame) -> list[Part]:
 
 def _span(text: str, given: Span | str) -> Span:
     if isinstance(given, str):
-        # Chinese has no spaces between its words.
-        edge = r"(?:(?<![^\W\u2e80-\u9fff])|(?![^\W\u2e80-\u9fff]))"
+        edge = f"(?:(?<!{LETTER})|(?!{LETTER}))"
         found = [one.span() for one in re.finditer(edge + re.escape(given.strip()) + edge, text)]
         if len(found) != 1 or not given.strip():
             raise ValueError(
@@ -104,7 +120,7 @@ def _span(text: str, given: Span | str) -> Span:
     start, end = given
     if not 0 <= start < end <= len(text):
         raise ValueError(f"the span [{start}, {end}] needs 0 <= start < end <= {len(text)}.")
-    if any(re.fullmatch(r"[^\W\u2e80-\u9fff]{2}", text[at - 1 : at + 1]) for at in given if at):
+    if any(re.fullmatch(2 * LETTER, text[at - 1 : at + 1]) for at in given if at):
         raise ValueError(
             f"the span [{start}, {end}] cuts a word. It counts characters from 0, without the end."
         )

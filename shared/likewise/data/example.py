@@ -1,12 +1,13 @@
 """A labelled example."""
 
 import hashlib
+import itertools
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from likewise.core.messages import Argument, Span
+from likewise.core.messages import NONE, Argument, Span
 from likewise.data.masking import mask_with
 from likewise.data.table import tidy
 
@@ -55,7 +56,13 @@ class Example:
 
 def joined(labels: Iterable[str]) -> str:
     """The name of a set of labels."""
-    return " + ".join(sorted(labels)) or "(none)"
+    return " + ".join(sorted(labels)) or NONE
+
+
+def overlap(parts: Iterable[Part]) -> bool:
+    """Whether two spans of one frame share a character."""
+    spans = sorted(((own.predicate, label.partition(".")[0]), own.span) for own, label in set(parts))
+    return any(p == q and later[0] < earlier[1] for (p, earlier), (q, later) in itertools.pairwise(spans))
 
 
 def pair(frame: str, role: str) -> str:

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.messages import Argument
 from likewise.data.columns import Columns, choose_columns, require_named
-from likewise.data.commands import for_commands, with_parts
+from likewise.data.commands import for_commands, refuse_as_labels, with_parts
 from likewise.data.corrections import correct
 from likewise.data.example import Example, joined, list_places, text_key, warn_of
 from likewise.data.formats.json_records import records_table
@@ -66,7 +66,7 @@ def read_labelled(data: Data, reading: Reading, labels: Collection[str] = ()) ->
     reading = for_commands(reading) if reading.task == "commands" else reading
     for whole in _tables(data, reading):
         table, hashed = take_hashes(whole)
-        table = with_parts(table, reading) if reading.task == "commands" else table
+        table = (with_parts if reading.task == "commands" else refuse_as_labels)(table, reading)
         tables.append((table, rows := list(table)))
         if table.name and not (rows or hashed):  # as a failed download leaves it
             log.warning("%s holds no row.", table.name)

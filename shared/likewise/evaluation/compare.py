@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import tee
 from typing import NamedTuple
 
-from likewise.core.messages import Rejection, Result
+from likewise.core.messages import Argument, Rejection, Result
 from likewise.core.payloads import batched
 from likewise.data.example import joined
 from likewise.data.marks import Private
@@ -48,7 +48,7 @@ class Comparison:
         ):
             self.total, row = self.total + 1, next(rows, None)
             self.rejected_by_both += isinstance(before, Rejection) and isinstance(after, Rejection)
-            if outcome(before) != outcome(after):
+            if (outcome(before), _spans(before)) != (outcome(after), _spans(after)):
                 texts = [table.columns.text_of(row)] if table and row else []
                 quotable = not any(text in private for text in (*texts, *_cited(before), *_cited(after)))
                 change = Change(row.place if row else f"line {self.total}", before, after, quotable)
@@ -61,6 +61,10 @@ def outcome(result: Result) -> str:
         return f"rejected ({result.code})"
     frames = (f"{one.frame}({', '.join(own.role for own in one.arguments)})" for one in result.frames)
     return (" ".join(frames) or joined(result.labels)) + " (not sure)" * result.abstained
+
+
+def _spans(result: Result) -> list[Argument]:
+    return [] if isinstance(result, Rejection) else [own for own, _ in result.parts]
 
 
 def _cited(result: Result) -> list[str]:

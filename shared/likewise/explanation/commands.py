@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from likewise.core.messages import PREDICATE, Argument, Frame, Role
 from likewise.explanation.explainer import Scored
 from likewise.explanation.sparse import SparseExplainer
+from likewise.language.candidates import clause_of
 from likewise.model.labels import is_none
 
 NAMED = 3  # doubts in a sentence
@@ -34,10 +35,7 @@ class CommandExplainer(SparseExplainer):
         if not (found := [one for one in words if not is_none(one.label)]):
             lead = min(words, key=lambda one: one.confidence)
             return Command(lead.position, [], 0, [], self._wording.no_command(lead.job.request))
-        phrases = [
-            [v for v in verdicts if (v.argument.frame, v.argument.predicate) == (w.label, w.argument.span)]
-            for w in found
-        ]
+        phrases = [_phrases_of(word, found, verdicts) for word in found]
         # Phrases that were nearly arguments count too, or a robot would go ahead without its goal.
         by_doubt = [sorted(own, key=lambda one: one.confidence) for own in (words, *phrases)]
         unsure = [one for own in by_doubt for one in apart(filter(self._is_unsure, own))]
@@ -73,6 +71,14 @@ class CommandExplainer(SparseExplainer):
         abstained = self._is_unsure(one)
         why = self.explain(one.job, self._signed_shares(one.job), one.label, [one.label], abstained)
         return {"confidence": round(one.confidence, 6), "abstained": abstained, "explanation": why}
+
+
+def _phrases_of(word: Verdict, found: Sequence[Verdict], verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """Those of its frame that lie within its clause."""
+    predicate = word.argument.span
+    start, end = clause_of(word.job.parse, predicate, (one.argument.span for one in found))
+    own = (one for one in verdicts if (one.argument.frame, one.argument.predicate) == (word.label, predicate))
+    return [one for one in own if start <= one.argument.span[0] and one.argument.span[1] <= end]
 
 
 def apart(phrases: Iterable[Verdict]) -> list[Verdict]:

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import PREDICATE, Argument, Decision, Frame, Span
-from likewise.data.example import Example, Part, pair
+from likewise.data.example import Example, Part, overlap, pair
 from likewise.language import candidates
 from likewise.language.parse import Parse
 from likewise.model.labels import none_of
+
+UNREACHABLE = "Commands that cannot be learned whole: a span is no phrase, or a word has two frames"
 
 
 def on_words(command: Example, parse: Parse) -> list[Part]:
@@ -21,10 +23,22 @@ def on_words(command: Example, parse: Parse) -> list[Part]:
     parts = []
     for given, label in command.parts or ():
         head, own = parse.words[candidates.roots(parse, words(given.predicate))[0]], words(given.span)
-        predicate, span = (head.start, head.end), (parse.words[own[0]].start, parse.words[own[-1]].end)
+        predicate, span = (head.start, head.end), candidates.span_of(parse, own[0], own[-1])
         span = predicate if given.frame == PREDICATE else span
         parts.append(Part(Argument(frame=given.frame, predicate=predicate, span=span), label))
+    if overlap(parts):
+        raise LikewiseError(
+            f"{command.place}: two spans share a word, or something that is masked. Join or move them."
+        )
     return parts
+
+
+def unreachable(command: Example, parse: Parse) -> bool:
+    """Whether it has a part that the model can never give."""
+    parts = [own for own, _ in on_words(command, parse)]
+    phrases = (own for own in parts if own.frame != PREDICATE)
+    lacking = any(own not in candidates.arguments(parse, own.frame, own.predicate) for own in phrases)
+    return lacking or len(set(parts)) < len(parts)
 
 
 def labelled_candidates(command: Example, parse: Parse) -> list[list[Example]]:

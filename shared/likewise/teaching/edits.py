@@ -9,7 +9,7 @@ from likewise.data.example import text_key, warn_of
 from likewise.data.labelled import Data, read_labelled
 from likewise.data.reading import Reading
 from likewise.model.folder import Model
-from likewise.model.labels import reading_for
+from likewise.model.labels import is_none, reading_for
 from likewise.model.quoting import public_id
 from likewise.model.store import Store
 from likewise.model.stored_forms import unforgotten
@@ -64,10 +64,15 @@ def withdrawing(ids: Sequence[str], texts: Sequence[str], labels: Sequence[str])
             unwanted |= _required(own, "text", text)
         for label in labels:
             _required({label}.intersection(model.labels), "label", label)
+        gone = set(labels)
+        if model.config.commands:
+            if any(map(is_none, labels)):
+                raise LikewiseError("Without the landmarks of none, every word or phrase would be taken.")
+            gone |= {label for label in model.labels if label.partition(".")[0] in labels}  # a frame's roles
         revision.withdraw(
             named := [row for key, row in zip(keys, revision.rows, strict=True) if key in unwanted]
         )
-        revision.withdraw(row for row in revision.rows if set(labels).intersection(row.record.every_label))
+        revision.withdraw(row for row in revision.rows if gone.intersection(row.record.every_label))
         _warn_of_quotations(named, revision.rows)
 
     return edit

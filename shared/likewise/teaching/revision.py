@@ -1,7 +1,7 @@
 """A sparse model's landmarks, while they are being changed."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -10,7 +10,8 @@ from likewise.core.messages import Argument
 from likewise.core.settings import read_settings
 from likewise.data.example import Example, text_key, warn_of
 from likewise.language.instance import Instance
-from likewise.model.commands import labelled_candidates, on_words
+from likewise.language.parse import Parse
+from likewise.model.commands import UNREACHABLE, labelled_candidates, on_words, unreachable
 from likewise.model.folder import Landmark, Model
 from likewise.model.labels import is_none, labels_of
 from likewise.model.language import language_of
@@ -112,40 +113,45 @@ class Revision:
 
     def _teach_command(self, lesson: Example) -> None:
         """All its candidates become landmarks, in the place of those that its text had."""
-        stored, language, comparer = (
-            lesson.masked() if self.config.mask else lesson,
-            self._language,
-            self.before.comparer,
-        )
-        assert isinstance(comparer, CommandComparer)
-        (parse,) = language.parser.parse([(stored.text, None)], language.scope)
-        if isinstance(parse, Refusal):
-            raise LikewiseError(f"{lesson.place} cannot be taught. {parse} Correct or remove it.")
-        (sentence,), key, rows = comparer.encode([parse]), text_key(stored.text), []
-        earlier = [row for row in self.rows if text_key(row.record.text) == key]
-        origins = {(row.record.text, row.record.argument): row.origin for row in earlier}
-        id = stored.id or next((row.record.id for row in earlier), None)
-        for group in labelled_candidates(replace(stored, id=id), parse):
-            instances = comparer.vectors(sentence, [one.argument for one in group if one.argument])
-            for one, instance in zip(group, instances, strict=True):
-                record = as_landmark(one, instance.parse, self.config)
-                rows.append(Row(record, instance, origins.get((one.text, one.argument))))
-        rows.sort(key=lambda row: is_none(row.record.label))  # so that lists begin with what was taught
-        rows[0].lesson = replace(stored, parts=tuple(on_words(stored, parse)))
+        stored = lesson.masked() if self.config.mask else lesson
+        as_given, parse = self._parse([lesson, stored])
+        warn_of([lesson.place] * unreachable(stored, parse), UNREACHABLE)
+        key = text_key(stored.text)
+        earlier = {row for row in self.rows if text_key(row.record.text) == key}
+        id = stored.id or min((row.record.id for row in earlier if row.record.id), default=None)
+        rows = sorted(self._candidates(replace(stored, id=id), parse), key=lambda r: is_none(r.record.label))
+        rows[0].lesson = replace(lesson, parts=tuple(on_words(lesson, as_given)))
         # Those that stay keep their places, so that teaching it again changes nothing.
-        staying: dict[int | None, Row] = {row.origin: row for row in rows if row.origin is not None}
-        self.withdraw(row for row in earlier if row.origin not in staying)
-        self.rows = [staying.get(row.origin, row) if row in earlier else row for row in self.rows]
-        self.rows += [row for row in rows if row.origin is None]
+        new = {(row.record.text, row.record.argument): row for row in rows}
+        for old in list(earlier):
+            if row := new.pop((old.record.text, old.record.argument), None):
+                old.record, old.lesson = row.record, row.lesson
+                earlier.remove(old)
+        self.withdraw(earlier)
+        self.rows += new.values()
+
+    def _candidates(self, command: Example, parse: Parse) -> Iterator[Row]:
+        assert isinstance(self.before.comparer, CommandComparer)
+        (sentence,) = self.before.comparer.encode([parse])
+        for group in labelled_candidates(command, parse):
+            instances = self.before.comparer.vectors(
+                sentence, [one.argument for one in group if one.argument]
+            )
+            for one, instance in zip(group, instances, strict=True):
+                yield Row(as_landmark(one, instance.parse, self.config), instance)
+
+    def _parse(self, examples: Sequence[Example]) -> list[Parse]:
+        language, parses = self._language, []
+        read = language.parser.parse([(one.text, one.argument) for one in examples], language.scope)
+        for example, parse in zip(examples, read, strict=True):
+            if isinstance(parse, Refusal):
+                raise LikewiseError(f"{example.place} cannot be taught. {parse} Correct or remove it.")
+            parses.append(parse)
+        return parses
 
     def _add(self, pairs: Sequence[tuple[Example, Example]]) -> None:
         """Each is an example as it was given, and as it is stored."""
-        language, parses = self._language, []
-        read = language.parser.parse([(one.text, one.argument) for _, one in pairs], language.scope)
-        for (lesson, _), parse in zip(pairs, read, strict=True):
-            if isinstance(parse, Refusal):
-                raise LikewiseError(f"{lesson.place} cannot be taught. {parse} Correct or remove it.")
-            parses.append(parse)
+        parses = self._parse([stored for _, stored in pairs])
         for (lesson, _), instance in zip(pairs, self.before.comparer.encode(parses), strict=True):
             self.rows.append(Row(as_landmark(lesson, instance.parse, self.config), instance, None, lesson))
 

@@ -19,7 +19,8 @@ def require_two(labels: Collection[str]) -> None:
 
 def learn(corpus: Corpus, config: Config, seed: int, progress: Progress, threads: int = 1) -> Learned:
     """`threads` are for the kernel and a fine-tuned encoder. torch has a setting of its own."""
-    require_two(set(corpus.labels))
+    if not config.commands:
+        require_two(set(corpus.labels))
     try:
         if isinstance(config, DenseConfig):
             return learn_dense(corpus, config, seed, progress, threads)

@@ -147,7 +147,8 @@ def prepare(
         if finding.code != "too_long":  # parsing names them, by this model's own limits
             log.warning("%s", finding.describe(SHOWN_DETAILS))
     Cache().forget(labelled.private.hashes)
-    require_two(classes)
+    if not settings.commands:
+        require_two(classes)
     if isinstance(settings, SparseConfig) and not settings.commands:
         settings = for_examples(settings, examples)
     if parser_for(settings.language) == FLAT:

@@ -10,12 +10,13 @@ import torch
 
 from likewise.core.arrays import Arrays, Bools, Floats, Ints
 from likewise.core.errors import LikewiseError
+from likewise.core.messages import NONE
 from likewise.core.progress import Progress
-from likewise.data.example import Example, text_key
+from likewise.data.example import Example, text_key, warn_of
 from likewise.explanation.abstention import threshold
 from likewise.kernels.sparse import SparseKernel
 from likewise.language.instance import Instance
-from likewise.model.commands import labelled_candidates
+from likewise.model.commands import UNREACHABLE, labelled_candidates, unreachable
 from likewise.model.config import SparseConfig
 from likewise.model.labels import is_none
 from likewise.network.commands import as_instances, inputs
@@ -67,6 +68,11 @@ def learn_commands(corpus: Corpus, config: SparseConfig, seed: int, progress: Pr
     directions = principal_directions(corpus.instances[:SAMPLE], own.dimensions)
     if not (quotable := _quotable(corpus)):
         raise LikewiseError("No command may be quoted, but a model needs examples to quote, its landmarks.")
+    seen = {example.label for one in asked if one.command in quotable for example in one.examples}
+    if NONE not in seen or all(map(is_none, seen)):
+        raise LikewiseError("The examples that may be quoted need a predicate, and a word that is none.")
+    pairs = zip(corpus.examples, corpus.instances, strict=True)
+    warn_of([example.place for example, one in pairs if unreachable(example, one.parse)], UNREACHABLE)
     folds = split_folds(corpus.texts, FOLDS, rng)[: -(-HELD_OUT * FOLDS // len(corpus.labels))]
     held = [set(fold) for fold in folds if fold and quotable - set(fold)]
 
