@@ -40,9 +40,9 @@ class CommandConfig(Section):
     dimensions: int = Field(24, ge=2, le=256)  # of a word's vector
     topic_dimensions: int = Field(48, ge=2, le=256)
     width: int = Field(128, ge=1)
-    layers: int = Field(3, ge=1, le=12)
+    layers: int = Field(2, ge=1, le=12)
     dropout: float = Field(0.15, ge=0, lt=1)
-    learning_rate: float = Field(3e-3, gt=0, le=1)
+    learning_rate: float = Field(1.5e-3, gt=0, le=1)
     epochs: int = Field(30, ge=1)
     fewest_steps: int = Field(120, ge=1)
     rivals: int = Field(4, ge=1)  # of each sentence and frame, the candidates that are kept as being none
