@@ -3,7 +3,8 @@ import json
 import pytest
 
 from likewise import LikewiseError
-from likewise.data.labelled import read_examples
+from likewise.data.checks import check
+from likewise.data.labelled import read_examples, read_labelled
 from likewise.data.reading import Reading
 from tests.support import command
 
@@ -75,3 +76,12 @@ def test_a_spreadsheet_may_hold_the_frames_as_json(tmp_path):
     (file := tmp_path / "a.csv").write_text(f'Text,Frames\n컵을 가져와,"{frames}"\nhello,\n', "utf-8")
     (example,) = read_examples(file, COMMANDS)
     assert spelled(example) == [("F", "가져와"), ("F.R", "컵")]
+
+
+def test_a_role_that_is_spelled_in_two_ways_is_reported():
+    given = [
+        command(f"take the {thing}", ("Taking", "take", {role: thing}))
+        for thing, role in (("cup", "Theme"), ("mug", "THEME"))
+    ]
+    findings = {one.code: one.details for one in check(read_labelled(given, COMMANDS), COMMANDS)}
+    assert findings["similar_labels"] == ["Taking.Theme (1) / Taking.THEME (1)"]

@@ -144,6 +144,8 @@ def _labels(examples: Sequence[Example]) -> Iterator[Finding]:
         "Each is learned as a label of its own. If they are several, write them as a list, such as [a, b].",
         [f"{label} ({count})" for label, count in counts.items() if re.search(r"\w[#;|]\w", label)],
     )
+    # Of commands, also the later frames and the roles.
+    counts |= Counter(label for example in examples for _, label in example.parts or ())
     alike = _groups(
         counts, lambda label: re.sub(r"[\s_]|(?<!^)-|\.0?$", "", normalize("NFKC", label).casefold())
     )

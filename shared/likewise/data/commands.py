@@ -54,7 +54,9 @@ def for_commands(reading: Reading) -> Reading:
 
 def with_parts(table: Table, reading: Reading) -> Table:
     """A row without `frames` has no label. An empty list says that the text holds no command."""
-    if not (column := _called(table, "frames")) and table.columns:
+    if not table.columns:
+        return table
+    if not (column := _called(table, "frames")):
         log.warning("%s has no `frames`, so only its marks of privacy are read.", table.name or "The data")
     text_column = _called(table, reading.text_column[0]) or reading.text_column[0]
 
