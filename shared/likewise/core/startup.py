@@ -31,4 +31,10 @@ def _import_without(wanted: str, hidden: str, instead: object = None) -> None:
 def collect_garbage_rarely() -> None:
     """Imports and trees make many small objects and few cycles. Only for Likewise's own processes."""
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)  # or the interpreter would walk the whole heap on its way out
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    """It walks the whole heap. But triton, which torch may bring, would print pages about leaks."""
+    if "triton" not in sys.modules:
+        gc.freeze()
