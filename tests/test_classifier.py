@@ -136,7 +136,7 @@ def test_a_damaged_model_is_refused_with_the_cause(tmp_path, folder, name, harm)
         likewise.load(file.parent)
 
 
-@pytest.mark.parametrize(("change", "cause"), [({"format": 3}, "Upgrade"), ({"labels": ["a"]}, "changed")])
+@pytest.mark.parametrize(("change", "cause"), [({"format": 99}, "Upgrade"), ({"labels": ["a"]}, "changed")])
 def test_a_newer_or_edited_manifest_is_refused(paper_model, tmp_path, change, cause):
     file = shutil.copytree(paper_model, tmp_path / "model") / "manifest.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | change))

@@ -45,7 +45,12 @@ def test_ctrl_c_while_helpers_start_is_quiet(tmp_path):
     (lines := tmp_path / "lines.txt").write_text("Why?\n" * 200 * BATCH)
     command, env = [*LIKEWISE, "explain", "--input", lines], os.environ | {"LIKEWISE_THREADS": "2"}
     with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=PIPE, env=env, process_group=0
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=PIPE,
+        env=env,
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     ) as process:
         while not any(sum(one.cpu_times()[:2]) > 0.2 for one in psutil.Process(process.pid).children()):
             time.sleep(0.02)

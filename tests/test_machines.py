@@ -74,7 +74,7 @@ import numpy as np
 from likewise.kernels.delta import dot_products
 a, out = np.ones((1, 3), np.float32), np.empty((1, 1), np.float32)
 dot_products(a, a, out)
-print(out.item(), dot_products.stats.cache_path)
+print(out.item(), dot_products.__wrapped__.stats.cache_path)
 """
     set_up = 'mount --bind -o ro "$PWD" "$PWD" && mount --bind -o ro "$HOME" "$HOME"'
     assert isolated(python(code), tmp_path, set_up) == "3.0 None\n"

@@ -151,9 +151,8 @@ def test_a_preset_is_a_configuration_file(file):
     """Laid over another preset, each value that it states wins, and the other's remain."""
     stated = tomllib.loads(file.read_text(encoding="utf-8"))
     other = "accurate" if file.stem.startswith("paper") else "paper"
-    other = {"sparse": "sparse-roles", "sparse-roles": "sparse", "sparse-fast": "sparse"}.get(
-        file.stem, other
-    )
+    if file.stem.startswith("sparse"):
+        other = "sparse-roles" if file.stem == "sparse" else "sparse"
     overlaid, alone, below = (
         config.model_dump()
         for config in (read_config(other, file), read_config(file.stem), read_config(other))

@@ -19,6 +19,7 @@ def work():
 
 work()
 random.seed(0)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it as ignored
 for _ in range(100):
     try:
         threading.Timer(random.uniform(0.01, 0.03), os.kill, (os.getpid(), signal.SIGINT)).start()
