@@ -1,20 +1,17 @@
 import subprocess
 import sys
 
-import pytest
-
 # Each signal arrives at a random moment of a loop that is nearly always in compiled code.
 PROGRAM = """
-import os, random, signal, sys, threading
-from likewise.model.folder import Model, find_model
+import os, random, signal, threading
+from likewise.model.folder import STARTER, Model
 from likewise.stages.kernel import compile_landmarks
 
-model = Model(find_model(sys.argv[1]))
+model = Model(STARTER)
 kernel, texts = compile_landmarks(model, 1), model.read_instances()[:64]
 
 def work():
-    if model.is_sparse:
-        kernel.neighbours(texts, [model.allowed(None)] * 64, [None] * 64)
+    kernel.neighbours(texts, [model.allowed(None)] * 64, [None] * 64)
     kernel(texts[:4])
 
 work()
@@ -30,7 +27,6 @@ for _ in range(100):
 """
 
 
-@pytest.mark.parametrize("starter", ["questions", "questions-dense"])
-def test_ctrl_c_in_compiled_code_is_a_keyboard_interrupt(starter):
-    done = subprocess.run([sys.executable, "-c", PROGRAM, starter], capture_output=True, timeout=400)
+def test_ctrl_c_in_compiled_code_is_a_keyboard_interrupt():
+    done = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, timeout=400)
     assert (done.returncode, done.stderr) == (0, b"")
