@@ -108,7 +108,7 @@ class Model:
         """[landmarks]: the position of each one's label. With several, bool [landmarks, labels]."""
         if self.config.several_labels:
             return labels.carried([landmark.every_label for landmark in self.landmarks], self.labels)
-        # Inference needs nothing else of the landmarks, and their parses take five times as long to read.
+        # Inference needs nothing else of the landmarks, and their parses are slow to read.
         rows = vars(self).get("landmarks") or TypeAdapter(list[_Labelled]).validate_json(self.read(LANDMARKS))
         positions = {label: i for i, label in enumerate(self.labels)}
         return np.array([positions[row.label] for row in rows])
