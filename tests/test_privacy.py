@@ -9,11 +9,12 @@ import pytest
 
 import likewise
 from likewise import LikewiseError
-from likewise.core.messages import Argument
+from likewise.core.messages import MAX_COMMAND_TOKENS, Argument
 from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
 from likewise.data.marks import Mark
 from likewise.data.masking import mask, mask_with
+from likewise.data.reading import Reading
 from likewise.language.downloads import encoder_files, parser_folder
 from likewise.language.language import Language
 from likewise.language.parser import Parser
@@ -192,3 +193,13 @@ def test_a_lower_limit_shrinks_the_cache_and_keeps_the_newest(cache, monkeypatch
     Cache().put([Entry(keys[-1], value)])
     assert cache.stat().st_size <= 1e6
     assert Cache().get([keys[0], *keys[-50:]]) == [None, *[value] * 50]
+
+
+def test_the_cache_lets_no_text_past_another_models_limit(cache):
+    def kept(preset, row, **reading):
+        examples = read_examples([row], Reading(**reading))
+        return corpus.Corpus.analyse(examples, read_config(preset), Progress(shown=False)).texts
+
+    text = "go" + " far" * MAX_COMMAND_TOKENS
+    assert kept("paper", {"text": text, "label": "Motion"}) == [text]
+    assert kept("sparse-commands", {"text": text, "frames": []}, task="commands") == []

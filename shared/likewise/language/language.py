@@ -49,9 +49,8 @@ class Language:
     @property
     def reading(self) -> str:
         """All that a parse depends on beside its text, unless there is a `head`."""
-        return repr(
-            (self.parser_name, self.scope.parsed_tokens, self.scope.clean, sorted(self.scope.template))
-        )
+        scope = self.scope._asdict() | {"template": sorted(self.scope.template)}  # a set's order varies
+        return repr((self.parser_name, scope))
 
     def beginning(self, text: str) -> str:
         """As much of the text as the limits allow. A short one needs no parser."""
