@@ -7,16 +7,17 @@ from typing import Any, Literal, TypeAlias
 
 from starlette.responses import StreamingResponse
 
-from likewise.core.messages import Feedback, source_id
+from likewise.core.messages import Decision, Feedback, source_id
 from likewise.data.example import text_hash
 from likewise.data.marks import HASH_COLUMN, Mark
 from likewise.data.writing import csv_lines
+from likewise.explanation.frames import on_one_line
 
 Format: TypeAlias = Literal["jsonl", "csv"]
 
 RESULT_COLUMNS = (
     *("time", "id", "source", "key", "model", "model_id", "text", "label", "confidence", "abstained"),
-    *("explanation", "corrected_label", "rejection", "meta", "private", "labels"),
+    *("explanation", "corrected_label", "rejection", "meta", "private", "labels", "frames"),
 )
 
 
@@ -66,6 +67,7 @@ def _flat(result: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **result,
         "labels": "; ".join(result.get("labels", [result.get("label", "")])),
+        "frames": on_one_line(Decision.model_validate(result)) if result.get("frames") else None,
         "source": source_id(source["topic"], source["partition"], source["offset"]),
         "model": model.get("name"),
         "model_id": model.get("id"),

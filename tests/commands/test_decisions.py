@@ -7,15 +7,14 @@ import pytest
 
 import likewise
 from likewise import Decision
-from likewise.cli.commands import written
 from likewise.core.messages import MAX_COMMAND_TOKENS, PREDICATE, Argument
 from likewise.core.orders import Order
 from likewise.core.settings import Settings
-from likewise.data.example import Part
+from likewise.data.example import Part, parts_in
 from likewise.evaluation.commands import Tally
+from likewise.explanation.frames import on_one_line
 from likewise.explanation.quotations import blank, restore, withheld
 from likewise.kafka import wire
-from likewise.model.commands import parts_in
 from likewise.model.folder import Model
 from likewise.model.store import Store
 from likewise.stages.jobs import Classified, Compared, Received
@@ -40,8 +39,8 @@ def timeless(decision):
 
 def test_a_plain_sentence_gives_its_frames_and_arguments(robot):
     mug, two = robot.explain([MUG, TWO])
-    assert (written(mug), mug.abstained) == ('Bringing(Theme "the mug", Goal "to the sink")', False)
-    assert written(two) == 'Motion(Goal "to the garage"); Locating(Sought "my hammer")'
+    assert (on_one_line(mug), mug.abstained) == ('Bringing(Theme "the mug", Goal "to the sink")', False)
+    assert on_one_line(two) == 'Motion(Goal "to the garage"); Locating(Sought "my hammer")'
     assert (two.label, two.labels, two.argument) == ("Motion", ["Motion"], None)
     assert (
         mug.frames[0]
@@ -125,7 +124,7 @@ def test_a_corrected_command_is_taught_and_forgotten(command_model, tmp_path):
     (store := Store(tmp_path / "store")).add(Model(command_model), "robot")
     change = likewise.teach([lesson], "robot", store=store.folder)
     decision = likewise.load(store.path(change.id)).explain(text)
-    assert (written(decision), decision.abstained) == (
+    assert (on_one_line(decision), decision.abstained) == (
         'Watering(Plant "the ferns", Owner "for Zebedee")',
         False,
     )
@@ -138,7 +137,7 @@ def test_a_corrected_command_is_taught_and_forgotten(command_model, tmp_path):
         store=store.folder,
     )
     assert (
-        written(likewise.load(store.path(change.id)).explain(text))
+        on_one_line(likewise.load(store.path(change.id)).explain(text))
         == 'Watering(Plant "the ferns for Zebedee")'
     )
     assert not run("forget", "--store", store.folder, "--text", text, "--yes").returncode
@@ -152,6 +151,12 @@ def test_the_terminal_marks_the_spans_and_evaluate_counts_them(command_model):
     )
     figures = json.loads(run("evaluate", COMMANDS, "--model", command_model, "--json").stdout)
     assert figures["examples"] == 82 and figures["spans_f1"] > 0.9
+
+
+def test_cross_validation_scores_every_command_once(tmp_path):
+    (config := tmp_path / "quick.toml").write_text("[commands]\nfewest_steps = 1\nepochs = 1\n")
+    done = run("train", COMMANDS, "--task", "commands", "--folds", 2, "--config", config)
+    assert "On 82 commands" in done.stdout and "Frame, role and head word" in done.stdout, done.stderr
 
 
 def test_a_span_with_the_right_head_counts_only_for_heads():
@@ -178,7 +183,8 @@ def test_the_teacher_takes_frames_and_refuses_a_bare_label(command_model, tmp_pa
     assert "do not fit" in teach("2", **command(text, ("Cleaning", "sweep", {}))).refusal
     receipt = teach("3", **command(text, ("Cleaning", "dust", {"Surface": "the piano"})))
     assert (
-        written(likewise.load(store.path(receipt.version)).explain(text)) == 'Cleaning(Surface "the piano")'
+        on_one_line(likewise.load(store.path(receipt.version)).explain(text))
+        == 'Cleaning(Surface "the piano")'
     )
 
 

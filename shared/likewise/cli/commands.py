@@ -1,4 +1,4 @@
-"""A command's frames, for a terminal or a table."""
+"""A command's frames, for a terminal."""
 
 from collections.abc import Iterator
 
@@ -8,17 +8,8 @@ from rich.text import Text
 from likewise.cli.evidence import Chart
 from likewise.core.messages import Decision, Frame, Span
 from likewise.core.terminal import printable
-from likewise.data.example import pair
+from likewise.data.example import parts_in
 from likewise.explanation.percents import sureness, whole_percent
-
-
-def written(decision: Decision) -> str:
-    """As in Bringing(Theme "the mug", Goal "to the sink")."""
-
-    def arguments(frame: Frame) -> str:
-        return ", ".join(f'{one.role} "{decision.text[slice(*one.span)]}"' for one in frame.arguments)
-
-    return "; ".join(f"{one.frame}({arguments(one)})" for one in decision.frames)
 
 
 def command_lines(decision: Decision, console: Console) -> Iterator[Text]:
@@ -26,7 +17,7 @@ def command_lines(decision: Decision, console: Console) -> Iterator[Text]:
     yield from (_marked(decision.text, frame) for frame in decision.frames)
     if decision.abstained:
         yield Text(printable(decision.explanation.text), "yellow")
-    for argument, part in decision.parts:
+    for (argument, part), (_, label) in zip(decision.parts, parts_in(decision), strict=True):
         why, name = part.explanation, part.frame if isinstance(part, Frame) else part.role
         sure = "not sure" if part.abstained else sureness(part.confidence)
         yield Text()
@@ -35,7 +26,6 @@ def command_lines(decision: Decision, console: Console) -> Iterator[Text]:
             f"  {sure}, {whole_percent(part.confidence)}%",
         )
         yield Text(printable(why.text))
-        label = name if isinstance(part, Frame) else pair(argument.frame, name)
         yield from Chart(decision.model_copy(update={"explanation": why, "labels": [label]}), console).lines()
 
 

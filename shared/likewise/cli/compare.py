@@ -62,15 +62,15 @@ def _print_json(change: "Change") -> None:
 
 
 def _show(change: "Change") -> None:
-    from likewise.cli.commands import written
     from likewise.core.messages import Rejection
+    from likewise.explanation.frames import on_one_line
 
     print(printable(f"{change.place}: {change.move}"))
     for name, result in (("old", change.before), ("new", change.after)) if change.quotable else ():
         why = (
             result.message
             if isinstance(result, Rejection)
-            else written(result) or f"{result.confidence:.0%}. {result.explanation.text}"
+            else on_one_line(result) or f"{result.confidence:.0%}. {result.explanation.text}"
         )
         print(printable(f"  {name}: {why}"))
     print("" if change.quotable else "  This text, or an example cited for it, may not be quoted.\n")

@@ -7,7 +7,6 @@ from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from likewise.cli.commands import written
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Rejection, Result
 from likewise.core.payloads import to_payload
@@ -17,6 +16,7 @@ from likewise.data.formats import ending
 from likewise.data.reading import Reading
 from likewise.data.requests import RequestTable, is_table
 from likewise.data.writing import check_table_name, csv_lines, write_table
+from likewise.explanation.frames import on_one_line
 
 if TYPE_CHECKING:
     from likewise.model.folder import Model
@@ -83,7 +83,7 @@ def _cells(result: Result) -> dict[str, Any]:
     return {
         "label": result.label,
         "labels": "; ".join(result.labels),
-        "frames": written(result),
+        "frames": on_one_line(result),
         "confidence": round(result.confidence, 4),
         "abstained": result.abstained,
         "explanation": result.explanation.text,

@@ -6,10 +6,11 @@ import textwrap
 from rich.console import Console
 from rich.text import Text
 
-from likewise.cli.commands import command_lines, written
+from likewise.cli.commands import command_lines
 from likewise.cli.evidence import Chart
 from likewise.core.messages import NONE, Decision, Rejection, Result
 from likewise.core.terminal import printable
+from likewise.explanation.frames import on_one_line
 from likewise.explanation.percents import sureness, whole_percent
 
 HINTS = {
@@ -85,7 +86,7 @@ def _heading(decision: Decision) -> Text:
         return _several_heading(decision)
     if decision.frames or (decision.label == NONE and why.evidence and why.evidence[0].argument):
         style = f"bold reverse {'yellow' if decision.abstained else 'green'}"
-        badge = printable(f" {written(decision) or 'no command'} ")
+        badge = printable(f" {on_one_line(decision) or 'no command'} ")
         return Text.assemble((badge, style), "  not sure" * bool(decision.unsure))
     if decision.abstained:
         badge, colour, sure = f" {name}? ", "yellow", f"not sure, best guess {percent}%"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from likewise.core.messages import NONE, Argument, Span
+from likewise.core.messages import NONE, Argument, Decision, Frame, Span
 from likewise.data.masking import mask_with
 from likewise.data.table import tidy
 
@@ -68,6 +68,19 @@ def overlap(parts: Iterable[Part]) -> bool:
 def pair(frame: str, role: str) -> str:
     """The label of a class that is a pair of frame and role."""
     return f"{frame}.{role}"
+
+
+def unpair(label: str) -> tuple[str, str]:
+    """The frame and the role. A label that is no pair comes second, after an empty frame."""
+    frame, _, role = label.rpartition(".")
+    return frame, role
+
+
+def parts_in(decision: Decision) -> list[Part]:
+    return [
+        Part(own, part.frame if isinstance(part, Frame) else pair(own.frame, part.role))
+        for own, part in decision.parts
+    ]
 
 
 def text_key(text: str) -> str:

@@ -7,10 +7,10 @@ from typing import Any
 from likewise.core.messages import PREDICATE, Decision
 from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
-from likewise.data.example import Example, Part, warn_of
+from likewise.data.example import Example, Part, parts_in, warn_of
 from likewise.language.candidates import head_of
 from likewise.language.parse import Parse
-from likewise.model.commands import on_words, parts_in
+from likewise.model.commands import on_words
 from likewise.model.folder import Model
 from likewise.stages.jobs import Classified
 from likewise.stages.pipeline import Pipeline

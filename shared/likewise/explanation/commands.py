@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from likewise.core.messages import PREDICATE, Argument, Frame, Role
+from likewise.data.example import unpair
 from likewise.explanation.explainer import Scored
 from likewise.explanation.sparse import SparseExplainer
 from likewise.language.candidates import clause_of
@@ -62,7 +63,7 @@ class CommandExplainer(SparseExplainer):
     def _frame(self, word: Verdict, phrases: Sequence[Verdict]) -> Frame:
         taken = sorted((one for one in phrases if not is_none(one.label)), key=lambda one: -one.confidence)
         roles = [
-            Role(role=one.label.rpartition(".")[2], span=one.argument.span, **self._reasoned(one))
+            Role(role=unpair(one.label)[1], span=one.argument.span, **self._reasoned(one))
             for one in apart(taken)
         ]
         return Frame(frame=word.label, predicate=word.argument.span, arguments=roles, **self._reasoned(word))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol, TypeAlias
 
 from likewise.core.messages import LONG, NONE, PREDICATE, Argument, Citation, Request, Span
+from likewise.data.example import unpair
 from likewise.explanation.passages import ELLIPSIS, shortened
 from likewise.explanation.percents import votes
 from likewise.language.cleaning.excerpt import has_words
@@ -183,7 +184,7 @@ class Wording:
     def _name(self, label: str, of: Quotable) -> str:
         if label in self._names or of.argument is None:
             return self._names.get(label, label)
-        frame, _, role = label.rpartition(".")
+        frame, role = unpair(label)
         if role == NONE:
             return self._templates["no_role" if frame else "no_frame"]
         parts = (role,) if of.argument.frame == PREDICATE else (role, frame or of.argument.frame)

@@ -1,10 +1,10 @@
-"""A command's parts: as they were labelled, as they were decided, and as landmarks."""
+"""A command's parts: as they were labelled, and as landmarks."""
 
 from dataclasses import replace
 
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import PREDICATE, Argument, Decision, Frame, Span
-from likewise.data.example import Example, Part, overlap, pair
+from likewise.core.messages import PREDICATE, Argument, Span
+from likewise.data.example import Example, Part, overlap
 from likewise.language import candidates
 from likewise.language.parse import Parse
 from likewise.model.labels import none_of
@@ -36,9 +36,10 @@ def on_words(command: Example, parse: Parse) -> list[Part]:
 def unreachable(command: Example, parse: Parse) -> bool:
     """Whether it has a part that the model can never give."""
     parts = [own for own, _ in on_words(command, parse)]
-    phrases = (own for own in parts if own.frame != PREDICATE)
-    lacking = any(own not in candidates.arguments(parse, own.frame, own.predicate) for own in phrases)
-    return lacking or len(set(parts)) < len(parts)
+    phrases = {own for own in parts if own.frame != PREDICATE}
+    frames = {(own.frame, own.predicate) for own in phrases}
+    lacking = phrases.difference(*(candidates.arguments(parse, *frame) for frame in frames))
+    return bool(lacking) or len(set(parts)) < len(parts)
 
 
 def labelled_candidates(command: Example, parse: Parse) -> list[list[Example]]:
@@ -54,11 +55,4 @@ def labelled_candidates(command: Example, parse: Parse) -> list[list[Example]]:
         [replace(bare, argument=one, label=labels.get(one) or none_of(one.frame)) for one in group]
         for group in groups
         if group
-    ]
-
-
-def parts_in(decision: Decision) -> list[Part]:
-    return [
-        Part(own, part.frame if isinstance(part, Frame) else pair(own.frame, part.role))
-        for own, part in decision.parts
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from likewise.core.arrays import Bools
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import NONE, PREDICATE, Argument
-from likewise.data.example import Example, pair
+from likewise.data.example import Example, pair, unpair
 from likewise.model.config import Config
 
 if TYPE_CHECKING:  # every service imports this module, and none needs the readers of files
@@ -54,7 +54,7 @@ def allowed(
     """Which labels an argument may get: any pair, or else the roles seen with its frame."""
     if config.commands:
         frame = argument.frame if argument and argument.frame != PREDICATE else ""
-        return np.array([label.rpartition(".")[0] == frame for label in labels])
+        return np.array([unpair(label)[0] == frame for label in labels])
     if config.roles == "pairs" or not (frames and argument and argument.frame in frames):
         return np.ones(len(labels), bool)
     return np.isin(labels, frames[argument.frame])
@@ -66,4 +66,4 @@ def none_of(frame: str) -> str:
 
 
 def is_none(label: str) -> bool:
-    return label.rpartition(".")[2] == NONE
+    return unpair(label)[1] == NONE

@@ -6,8 +6,7 @@ import numpy as np
 
 from likewise.core.messages import Rejection
 from likewise.core.payloads import batched, to_payload
-from likewise.data.example import Example, joined
-from likewise.model.commands import parts_in
+from likewise.data.example import Example, joined, parts_in
 from likewise.model.folder import Landmark
 from likewise.teaching.jury import Jury
 from likewise.teaching.revision import Revision
