@@ -16,10 +16,10 @@ from likewise.audit.trail import Trail
 from likewise.core.messages import Feedback
 from likewise.core.orders import Order, Receipt
 from likewise.core.schemas import documents
+from likewise.data.example import parts_in
 from likewise.data.labelled import read_examples
 from likewise.kafka import wire
 from likewise.model.catalogue import Catalogue
-from likewise.model.commands import parts_in
 from likewise.model.forgotten import entry
 from likewise.model.store import Store
 from likewise.stages.explainer import ExplainerStage
