@@ -19,14 +19,14 @@ from threadpoolctl import threadpool_limits
 from likewise.core.messages import NONE, PREDICATE, Argument
 from likewise.core.payloads import to_payload
 from likewise.core.progress import Progress
-from likewise.data.example import Part, pair
+from likewise.data.example import Part, pair, parts_in
 from likewise.data.reading import Reading
 from likewise.evaluation.commands import Tally
 from likewise.evaluation.cross_validation import fold_models
 from likewise.language import candidates
 from likewise.language.instance import Instance
 from likewise.language.parse import Parse
-from likewise.model.commands import on_words, parts_in
+from likewise.model.commands import on_words
 from likewise.stages.pipeline import Pipeline
 from likewise.training.corpus import Corpus
 from likewise.training.train import prepare
