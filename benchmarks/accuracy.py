@@ -26,10 +26,10 @@ from likewise.data.example import Example
 from likewise.data.labelled import read_examples
 from likewise.evaluation.cross_validation import cross_validate
 from likewise.evaluation.evaluate import evaluate
-from likewise.language.function_words import is_function_word
 from likewise.model.folder import Model
 from likewise.model.language import language_of
 from likewise.model.presets import read_config
+from likewise.sparse.function_words import is_function_word
 from likewise.training.corpus import Corpus
 from likewise.training.learn import learn
 from likewise.training.train import save

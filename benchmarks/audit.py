@@ -19,7 +19,7 @@ from likewise.audit.search import Filter
 from likewise.audit.trail import Arrival, Trail
 from likewise.core.messages import Decision, Feedback, Source
 from likewise.data.labelled import read_examples
-from likewise.model.forgotten import Forgotten, Ledger, entry
+from likewise.privacy.ledger import Forgotten, Ledger, entry
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 

@@ -16,6 +16,8 @@ from benchmarks.common import data, header, row
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
+from likewise.commands import candidates
+from likewise.commands.parts import on_words
 from likewise.core.messages import NONE, PREDICATE, Argument
 from likewise.core.payloads import to_payload
 from likewise.core.progress import Progress
@@ -23,11 +25,9 @@ from likewise.data.example import Part, pair, parts_in
 from likewise.data.reading import Reading
 from likewise.evaluation.commands import Tally
 from likewise.evaluation.cross_validation import fold_models
-from likewise.language import candidates
-from likewise.language.instance import Instance
-from likewise.language.parse import Parse
-from likewise.model.commands import on_words
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.pipeline import Pipeline
+from likewise.text.instance import Instance
+from likewise.text.parse import Parse
 from likewise.training.corpus import Corpus
 from likewise.training.train import prepare
 

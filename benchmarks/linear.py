@@ -11,8 +11,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
-from likewise.language.encoder import load_encoder
-from likewise.language.parse import Parse, Word
+from likewise.text.encoder import load_encoder
+from likewise.text.parse import Parse, Word
 
 
 def tf_idf() -> Pipeline:

@@ -11,10 +11,10 @@ from typing import Any
 
 from benchmarks.common import data, header, row
 
-from likewise.language.downloads import FLAT, PARSER, parser_for
-from likewise.language.masking import Found, Masker
-from likewise.language.masking.found import replaced
-from likewise.language.masking.recogniser import load_recogniser
+from likewise.text.downloads import FLAT, PARSER, parser_for
+from likewise.text.masking import Found, Masker
+from likewise.text.masking.found import replaced
+from likewise.text.masking.recogniser import load_recogniser
 
 DEVELOPMENT = 750  # the rules were written with only these first records in view
 GROUPS = {

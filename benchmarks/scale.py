@@ -15,7 +15,7 @@ from common import cost, data, header, row
 from likewise import load
 from likewise.data.labelled import read_examples
 from likewise.data.writing import write_table
-from likewise.language.downloads import encoder_files, parser_folder
+from likewise.text.downloads import encoder_files, parser_folder
 
 GREETINGS = ("", "Hi. ", "Hello, ", "Good morning. ")
 CLOSINGS = ("", " Thanks.", " Please help.")

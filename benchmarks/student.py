@@ -14,10 +14,10 @@ from likewise.core.progress import Progress
 from likewise.core.settings import read_settings
 from likewise.data.labelled import read_examples
 from likewise.evaluation.evaluate import evaluate
-from likewise.language.language import Language
-from likewise.language.parse import ROOT, Parse
 from likewise.model.folder import Model
 from likewise.model.language import language_of
+from likewise.text.language import Language
+from likewise.text.parse import ROOT, Parse
 
 SOURCES = ("trec/train_5500.label", "trec/TREC_10.label"), ("banking77/train.csv", "banking77/test.csv")
 

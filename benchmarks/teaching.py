@@ -15,8 +15,8 @@ from benchmarks.common import data, header, row
 
 import likewise
 from likewise.data.labelled import read_examples
-from likewise.data.origins import Origin
 from likewise.model.folder import Model
+from likewise.privacy.origins import Origin
 from likewise.teaching.mislabels import suspects
 
 Pairs = Sequence[tuple[str, str]]

@@ -26,9 +26,9 @@ from likewise.core.settings import Settings
 from likewise.data.example import Example
 from likewise.data.labelled import read_examples
 from likewise.data.reading import Reading
-from likewise.language.cleaning.excerpt import plain
-from likewise.language.language import Language
 from likewise.model.presets import read_config
+from likewise.text.cleaning.excerpt import plain
+from likewise.text.language import Language
 
 
 class Task(NamedTuple):

@@ -11,9 +11,9 @@ import safetensors.numpy
 from tokenizers import Tokenizer
 
 from likewise.data.labelled import read_examples
-from likewise.language.downloads import encoder_files
-from likewise.language.encoder import WINDOW
-from likewise.language.int8 import measure_steps
+from likewise.text.downloads import encoder_files
+from likewise.text.encoder import WINDOW
+from likewise.text.int8 import measure_steps
 
 HERE = Path(__file__).parent
 FIRST_WORD = 1_000  # the ids before it are markers, or unused

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from likewise.core.settings import Settings
-from likewise.language.language import Language
+from likewise.text.language import Language
 
 ROOT = Path(__file__).parent.parent
 ENGLISH = Language.default(Settings())

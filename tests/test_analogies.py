@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import likewise
-from likewise.explanation.analogies import Analogies, explanatory_model
-from likewise.explanation.matches import Matcher
-from likewise.kernels.landmarks import LandmarkKernel
+from likewise.dense.analogies import Analogies, explanatory_model
+from likewise.dense.kernel import LandmarkKernel
+from likewise.dense.matcher import Matcher
 from likewise.model.folder import DENSE_STARTER, Model
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.pipeline import Pipeline
 from tests.support import ENGLISH, argument, commands, questions
 
 TEXTS = [text for text, _ in questions(40)] + ["How far is it from Denver to Aspen?", "Name a river."]

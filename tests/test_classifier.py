@@ -11,8 +11,8 @@ import pytest
 import likewise
 from likewise import Decision, LikewiseError
 from likewise.core.messages import MAX_REQUEST_BYTES
-from likewise.language.language import Language
 from likewise.model.folder import DENSE_STARTER, STARTER
+from likewise.text.language import Language
 from tests.support import AWKWARD, argument, assert_same_decision, questions
 
 

@@ -20,17 +20,17 @@ from likewise.core.schemas import documents
 from likewise.core.settings import Settings
 from likewise.data.example import parts_in
 from likewise.data.labelled import read_examples
-from likewise.data.marks import Mark, Private
-from likewise.kafka import wire
-from likewise.kafka.marks import MarkReader
 from likewise.model.catalogue import Catalogue
-from likewise.model.forgotten import entry
 from likewise.model.quotes import quotes_of
 from likewise.model.store import Store
-from likewise.stages.explainer import ExplainerStage
-from likewise.stages.inference import InferenceStage
-from likewise.stages.jobs import Classified, Compared, Parsed
-from likewise.stages.kernel import KernelStage
+from likewise.pipeline.explainer import ExplainerStage
+from likewise.pipeline.inference import InferenceStage
+from likewise.pipeline.jobs import Classified, Compared, Parsed
+from likewise.pipeline.kernel import KernelStage
+from likewise.privacy.ledger import entry
+from likewise.privacy.marks import Mark, Private
+from likewise.streaming.kafka import wire
+from likewise.streaming.kafka.marks import MarkReader
 from tests.privacy.conftest import ROWS
 from tests.support import ROOT, assert_same_decision, missing
 

@@ -13,7 +13,7 @@ from likewise.core.files import atomic_file, atomic_folder
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
-from likewise.stages.inference import InferenceStage
+from likewise.pipeline.inference import InferenceStage
 
 
 @pytest.mark.parametrize("atomic", [atomic_file, atomic_folder])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import likewise
 from likewise.core.messages import Argument, Citation, Request
-from likewise.explanation.analogies import activation, active_and_consistent
+from likewise.dense.analogies import activation, active_and_consistent
 from likewise.explanation.rendering import render
 from likewise.explanation.wording import Wording
 from likewise.model.templates import WORDINGS

@@ -8,10 +8,10 @@ import pytest
 
 from likewise.core.downloads import derived
 from likewise.core.settings import Settings
-from likewise.language.downloads import encoder_files
-from likewise.language.encoder import int8_checksums, load_int8_encoder
-from likewise.language.language import Language
 from likewise.model.folder import STARTER, Model
+from likewise.text.downloads import encoder_files
+from likewise.text.encoder import int8_checksums, load_int8_encoder
+from likewise.text.language import Language
 from tests.support import ENGLISH
 
 TEXTS = [

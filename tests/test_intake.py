@@ -10,10 +10,10 @@ from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import MAX_CHARACTERS, Rejection, Source
 from likewise.core.payloads import is_request
 from likewise.core.settings import Settings
-from likewise.language.encoder import Encoder
-from likewise.language.pieces import MOST_PIECES
-from likewise.stages.intake import Intake
-from likewise.stages.jobs import Received
+from likewise.pipeline.intake import Intake
+from likewise.pipeline.jobs import Received
+from likewise.text.encoder import Encoder
+from likewise.text.pieces import MOST_PIECES
 from tests.support import ENGLISH, NOT_OBJECTS, questions
 
 INTAKE = Intake(input_topic="theirs", text_fields=("subject", "mail.body"), id_field="number")

@@ -6,27 +6,27 @@ import shutil
 import numpy as np
 import pytest
 import spacy
+from likewise.network import NETWORKS
 
 import likewise
 from likewise import LikewiseError
 from likewise.core.progress import Progress
 from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
-from likewise.language.downloads import PARSER, encoder_files, parser_folder
-from likewise.language.encoder import Encoder, load_encoder
-from likewise.language.language import Language
 from likewise.model.catalogue import Catalogue
+from likewise.model.files import Network
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.language import language_of
 from likewise.model.manifest import Manifest
 from likewise.model.presets import read_config
-from likewise.network import NETWORKS
-from likewise.network.interface import Network
-from likewise.stages.explainer import ExplainerStage
-from likewise.stages.inference import InferenceStage
-from likewise.stages.jobs import Received
-from likewise.stages.kernel import KernelStage
-from likewise.stages.parser import ParserStage
+from likewise.pipeline.explainer import ExplainerStage
+from likewise.pipeline.inference import InferenceStage
+from likewise.pipeline.jobs import Received
+from likewise.pipeline.kernel import KernelStage
+from likewise.pipeline.parser import ParserStage
+from likewise.text.downloads import PARSER, encoder_files, parser_folder
+from likewise.text.encoder import Encoder, load_encoder
+from likewise.text.language import Language
 from likewise.training.corpus import Corpus
 from likewise.training.learn import learn
 from likewise.training.train import save

@@ -16,7 +16,7 @@ from aiokafka.record.memory_records import _MemoryRecordsPy
 from faust.transport import consumer
 from faust.transport.drivers import aiokafka as driver
 
-from likewise.kafka import patches
+from likewise.streaming.kafka import patches
 
 # Each with the library's own code that must still use it: an override that nothing calls fails in silence.
 USERS = [

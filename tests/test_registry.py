@@ -12,16 +12,16 @@ from likewise import LikewiseError
 from likewise.core.errors import Refusal
 from likewise.core.messages import Source
 from likewise.core.settings import Settings
-from likewise.kafka.registry import Registry
-from likewise.stages.intake import Intake
-from likewise.stages.jobs import Received
-from likewise.stages.stage import Outage
+from likewise.pipeline.intake import Intake
+from likewise.pipeline.jobs import Received
+from likewise.pipeline.stage import Outage
+from likewise.streaming.kafka.registry import Registry
 from tests.registry import FRAME, NOT_FOUND, STRING, small_registry
 
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("likewise.kafka.registry.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("likewise.streaming.kafka.registry.PAUSE_SECONDS", 0)
     with small_registry() as own:
         yield own
 

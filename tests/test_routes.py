@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from likewise import LikewiseError
 from likewise.core.settings import Settings
-from likewise.kafka.topics import routes_of
+from likewise.streaming.kafka.topics import routes_of
 
 
 def routes(setting):

@@ -12,13 +12,13 @@ from likewise.audit.trail import Arrival, Trail
 from likewise.cli.shadow import _described
 from likewise.core.messages import Decision, Source
 from likewise.core.settings import Settings
-from likewise.kafka import wire
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
-from likewise.service import metrics
-from likewise.stages.intake import Intake
-from likewise.stages.jobs import Received
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.intake import Intake
+from likewise.pipeline.jobs import Received
+from likewise.pipeline.pipeline import Pipeline
+from likewise.streaming.kafka import wire
+from likewise.streaming.service import metrics
 from likewise_gateway.follower import Shadowed, _read
 from likewise_shadow.judge import Judge
 

@@ -12,10 +12,10 @@ from likewise.core.messages import ModelRef
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import DENSE_STARTER, NETWORK, STARTER, Model
 from likewise.model.store import Store
-from likewise.stages.inference import InferenceStage
-from likewise.stages.jobs import Received
-from likewise.stages.kernel import KernelStage
-from likewise.stages.parser import ParserStage
+from likewise.pipeline.inference import InferenceStage
+from likewise.pipeline.jobs import Received
+from likewise.pipeline.kernel import KernelStage
+from likewise.pipeline.parser import ParserStage
 from tests.support import run
 
 
@@ -57,7 +57,7 @@ def test_no_name_or_id_reaches_outside_the_store(store):
 
 
 def test_a_damaged_version_or_index_stops_no_other_request(store, paper_model, monkeypatch):
-    monkeypatch.setattr("likewise.stages.stage.WAIT_SECONDS", 0)
+    monkeypatch.setattr("likewise.pipeline.stage.WAIT_SECONDS", 0)
     monkeypatch.setattr("likewise.model.catalogue.INDEX_SECONDS", 0)
     parser, kernel, inference = (
         s(Catalogue([], [store])) for s in (ParserStage, KernelStage, InferenceStage)
@@ -86,7 +86,7 @@ def test_a_file_that_is_still_being_copied_is_waited_for(store, paper_model, mon
 
 
 def test_a_repair_after_the_wait_ends_the_rejections_at_once(store, paper_model, monkeypatch):
-    monkeypatch.setattr("likewise.stages.stage.WAIT_SECONDS", 0)
+    monkeypatch.setattr("likewise.pipeline.stage.WAIT_SECONDS", 0)
     inference = InferenceStage(Catalogue([], [store]))
     store.add(late := Model(paper_model), "late")
     jobs = KernelStage(Catalogue([], [store]))(ParserStage(Catalogue([], [store]))([request("late")]))

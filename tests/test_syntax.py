@@ -1,9 +1,9 @@
 import pytest
 
 from likewise.core.messages import Argument
-from likewise.language.downloads import parser_folder
-from likewise.language.parse import ROOT, Parse, Word
-from likewise.language.parser import Parser
+from likewise.text.downloads import parser_folder
+from likewise.text.parse import ROOT, Parse, Word
+from likewise.text.parser import Parser
 from tests.kernels.forms import build_tree
 from tests.support import ENGLISH
 
@@ -59,7 +59,7 @@ def test_an_arguments_tree_holds_its_words_even_where_they_are_no_subtree():
 
 
 def test_the_parser_forgets_old_words_and_parses_the_same(monkeypatch):
-    monkeypatch.setattr("likewise.language.parser.NEW_STRINGS", 50)
+    monkeypatch.setattr("likewise.text.parser.NEW_STRINGS", 50)
     parser, question = Parser(parser_folder()), [("Where did the geese go?", None)]
     before = parser.parse(question)
     parser.parse([(" ".join(f"zq{number}" for number in range(100)), None)])

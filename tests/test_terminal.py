@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 import likewise
-from likewise.cli import render
+from likewise.cli.terminal import render
 from likewise.core.messages import Decision
 from likewise.explanation.percents import apportion
 from likewise.model.folder import DENSE_STARTER

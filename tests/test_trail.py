@@ -12,7 +12,7 @@ from likewise.audit.overview import Period
 from likewise.audit.search import Filter, searchable
 from likewise.audit.trail import Arrival, Trail
 from likewise.core.messages import Feedback, Source
-from likewise.data.marks import Mark
+from likewise.privacy.marks import Mark
 from tests.support import ROOT
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"

@@ -142,7 +142,7 @@ def test_the_papers_presets_keep_its_settings():
 
 def test_fast_runs_the_encoder_only_on_lemmas_and_keeps_the_frame(tmp_path, monkeypatch):
     assert read_config("fast", roles=True).needs_arguments
-    monkeypatch.delattr("likewise.language.encoder.pieces_of")
+    monkeypatch.delattr("likewise.text.encoder.pieces_of")
     model = likewise.train(questions(300), tmp_path / "fast", preset="fast", progress=False)
     assert likewise.load(model).explain("Who painted the ceiling?").label == "HUM"
 

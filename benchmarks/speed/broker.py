@@ -19,9 +19,9 @@ from likewise.core.settings import Settings
 from likewise.core.startup import collect_garbage_rarely
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
-from likewise.stages.jobs import Received
-from likewise.stages.kernel import KernelStage, compile_landmarks
-from likewise.stages.parser import ParserStage
+from likewise.pipeline.jobs import Received
+from likewise.pipeline.kernel import KernelStage, compile_landmarks
+from likewise.pipeline.parser import ParserStage
 from likewise_kernel.repeats_cache import RememberingKernelStage
 
 PRESETS = ("sparse-fast", "sparse", "fast", "accurate")

@@ -19,12 +19,12 @@ from benchmarks.speed.questions import TEST, TRAINING, Models, forget_words, one
 from likewise.core.settings import Settings
 from likewise.data.example import Example
 from likewise.data.labelled import read_examples
+from likewise.dense.kernel import LandmarkKernel, mean_vector, vectored_tree
 from likewise.kernels import delta, nodes
 from likewise.kernels.forest import Forest, compile_forest
-from likewise.kernels.landmarks import LandmarkKernel, mean_vector, vectored_tree
-from likewise.language.instance import Instance
-from likewise.language.language import Language
 from likewise.model.presets import read_config
+from likewise.text.instance import Instance
+from likewise.text.language import Language
 from likewise.training.corpus import Corpus
 
 RUNS = 5

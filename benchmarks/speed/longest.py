@@ -10,7 +10,7 @@ from benchmarks.speed.questions import TEST, Models, one_thread, texts
 
 from likewise.core.messages import MAX_CHARACTERS
 from likewise.model.folder import STARTER, Model
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.pipeline import Pipeline
 
 RUNS = 3
 

@@ -13,11 +13,11 @@ from benchmarks.speed import peers
 from benchmarks.speed.questions import TEST, TRAINING, Models, forget_words, one_thread, questions, texts
 
 from likewise.core.payloads import BATCH
-from likewise.kernels.landmarks import vectors_needed
-from likewise.language.encoder import load_encoder
+from likewise.dense.kernel import vectors_needed
 from likewise.model.folder import Model
-from likewise.stages.jobs import Received
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.jobs import Received
+from likewise.pipeline.pipeline import Pipeline
+from likewise.text.encoder import load_encoder
 
 PRESETS = ("sparse-fast", "sparse", "fast", "paper", "accurate")
 ROUNDS = 3

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from likewise.core.onnx_runtime import open_session
 from likewise.data.example import Example
-from likewise.language.int8 import measure_steps, quantise
+from likewise.text.int8 import measure_steps, quantise
 from likewise.training.export import export
 from likewise.training.student import OPSET
 

@@ -1,8 +1,8 @@
 from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
-from likewise.service.process import serve
-from likewise.stages.explainer import ExplainerStage, WithholdingExplainerStage
-from likewise.stages.table import EXPLAINER
+from likewise.pipeline.explainer import ExplainerStage, WithholdingExplainerStage
+from likewise.pipeline.table import EXPLAINER
+from likewise.streaming.service.process import serve
 
 
 def stage(catalogue: Catalogue, settings: Settings) -> ExplainerStage:

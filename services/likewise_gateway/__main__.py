@@ -1,7 +1,7 @@
 import sys
 from functools import partial
 
-from likewise.service.process import run_service
+from likewise.streaming.service.process import run_service
 from likewise_gateway.server import serve
 
 if __name__ == "__main__":

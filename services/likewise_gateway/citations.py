@@ -11,10 +11,10 @@ from likewise.audit.trail import Arrival
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import FORGOTTEN, Decision, ModelRef
 from likewise.core.orders import Receipt
-from likewise.explanation.quotations import restore
 from likewise.model.catalogue import Catalogue, Successor
 from likewise.model.folder import Model
 from likewise.model.quotes import Quotes, quotes_of
+from likewise.privacy.concealing import restore
 
 log = logging.getLogger("likewise.gateway")
 

@@ -10,12 +10,12 @@ from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Argument, Feedback, Source
 from likewise.core.orders import Receipt
-from likewise.data.marks import Mark, Private
-from likewise.data.origins import text_hash
 from likewise.model.lessons import lessons_of
 from likewise.model.manifest import Manifest
 from likewise.model.quotes import quotes_of
 from likewise.model.store import Store
+from likewise.privacy.marks import Mark, Private
+from likewise.privacy.origins import text_hash
 from likewise_gateway.history import note_changes
 
 

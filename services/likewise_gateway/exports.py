@@ -7,12 +7,12 @@ from typing import Any, Literal, TypeAlias
 
 from starlette.responses import StreamingResponse
 
+from likewise.commands.display import on_one_line
 from likewise.core.messages import Decision, Feedback, source_id
-from likewise.data.marks import DERIVED, HASH_COLUMN, Mark
-from likewise.data.origins import text_hash
 from likewise.data.writing import csv_lines
-from likewise.explanation.frames import on_one_line
 from likewise.model.labels import without_frame
+from likewise.privacy.marks import DERIVED, HASH_COLUMN, Mark
+from likewise.privacy.origins import text_hash
 
 Format: TypeAlias = Literal["jsonl", "csv"]
 

@@ -17,7 +17,7 @@ from likewise.audit.trail import Arrival, Position, Trail
 from likewise.core.messages import ROUTE_REFUSED, Decision, Feedback, Rejection, source_id
 from likewise.core.orders import Receipt
 from likewise.model.catalogue import Catalogue
-from likewise.service import metrics
+from likewise.streaming.service import metrics
 from likewise_gateway.citations import with_texts
 
 log = logging.getLogger("likewise.gateway")

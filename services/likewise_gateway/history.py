@@ -7,10 +7,10 @@ from likewise.core.errors import LikewiseError
 from likewise.core.messages import PRIVATE
 from likewise.core.orders import Item, Receipt
 from likewise.model.folder import Model
-from likewise.model.hidden import Hidden
 from likewise.model.lessons import Difference, hashes_in, lessons_of
 from likewise.model.quotes import Quotes, quotes_of
 from likewise.model.store import Store, Versions
+from likewise.privacy.hidden import Hidden
 
 BY_COMMAND = "the command line"
 

@@ -18,13 +18,13 @@ from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Rejection, source_id
 from likewise.core.orders import Receipt
 from likewise.core.settings import Settings
-from likewise.kafka.connection import Unreachable, check_access, connection, denial, wait_for_kafka
-from likewise.kafka.headers import REQUEST
-from likewise.kafka.patches import stop_reading
-from likewise.kafka.producer import new_producer
-from likewise.kafka.topics import Topics, create_topics
 from likewise.model.catalogue import Catalogue
-from likewise.service import metrics
+from likewise.streaming.kafka.connection import Unreachable, check_access, connection, denial, wait_for_kafka
+from likewise.streaming.kafka.headers import REQUEST
+from likewise.streaming.kafka.patches import stop_reading
+from likewise.streaming.kafka.producer import new_producer
+from likewise.streaming.kafka.topics import Topics, create_topics
+from likewise.streaming.service import metrics
 from likewise_gateway.follower import Follower, Kinds, Shadowed
 
 log = logging.getLogger("likewise.gateway")

@@ -10,12 +10,12 @@ from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import ModelRef
 from likewise.core.settings import Settings
-from likewise.data.marks import DERIVED, Mark, PlacedMark
-from likewise.kafka.connection import denial
-from likewise.kafka.marks import LOOK_SECONDS, VALUE, MarkReader, key_of
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.model.quotes import Quotes, quotes_of
+from likewise.privacy.marks import DERIVED, Mark, PlacedMark
+from likewise.streaming.kafka.connection import denial
+from likewise.streaming.kafka.marks import LOOK_SECONDS, VALUE, MarkReader, key_of
 from likewise_gateway.link import Link
 
 log = logging.getLogger("likewise.gateway")

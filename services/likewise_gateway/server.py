@@ -12,9 +12,9 @@ from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
-from likewise.model.forgotten import Forgotten
 from likewise.model.store import Store, taught_store
-from likewise.service.health import reporting_health
+from likewise.privacy.ledger import Forgotten
+from likewise.streaming.service.health import reporting_health
 from likewise_gateway.connections import Impatient
 from likewise_gateway.guard import Guard, is_loopback
 from likewise_gateway.history import note_changes

@@ -5,15 +5,15 @@ from typing import Any
 
 from likewise.audit.trail import Trail
 from likewise.core.messages import Argument, Feedback, ModelRef
-from likewise.data.marks import HASH_COLUMN, WITHDRAWN_COLUMN, Private
-from likewise.data.origins import Origin, every_hash
-from likewise.data.phrases import Phrase, Words
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
-from likewise.model.hidden import Hidden
 from likewise.model.labels import without_frame
 from likewise.model.lessons import Withdrawal, lessons_of
 from likewise.model.quotes import quotes_of
+from likewise.privacy.hidden import Hidden
+from likewise.privacy.marks import HASH_COLUMN, WITHDRAWN_COLUMN, Private
+from likewise.privacy.origins import Origin, every_hash
+from likewise.privacy.phrases import Phrase, Words
 from likewise_gateway.corrections import in_force, waiting
 
 

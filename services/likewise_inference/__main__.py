@@ -1,6 +1,6 @@
-from likewise.service.process import serve
-from likewise.stages.inference import InferenceStage
-from likewise.stages.table import INFERENCE
+from likewise.pipeline.inference import InferenceStage
+from likewise.pipeline.table import INFERENCE
+from likewise.streaming.service.process import serve
 
 if __name__ == "__main__":
     serve(INFERENCE, InferenceStage)

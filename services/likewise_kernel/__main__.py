@@ -1,9 +1,9 @@
 from likewise.core.settings import Settings
 from likewise.core.startup import spare_numba_scipy
 from likewise.model.catalogue import Catalogue
-from likewise.service.process import serve
-from likewise.stages.kernel import KernelStage
-from likewise.stages.table import KERNEL
+from likewise.pipeline.kernel import KernelStage
+from likewise.pipeline.table import KERNEL
+from likewise.streaming.service.process import serve
 from likewise_kernel.landmark_cache import LandmarkCache
 from likewise_kernel.repeats_cache import RememberingKernelStage
 

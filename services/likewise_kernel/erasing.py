@@ -3,7 +3,7 @@
 import redis
 
 from likewise.core.files import sha256
-from likewise.model.forgotten import Forgotten
+from likewise.privacy.ledger import Forgotten
 
 CACHES = "likewise:landmarks:*", "likewise:repeats:*"
 DONE = "likewise:erased:"

@@ -16,9 +16,9 @@ from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
-from likewise.service import metrics
-from likewise.stages.comparers import Kernel
-from likewise.stages.kernel import compile_landmarks, from_compiled
+from likewise.pipeline.comparers import Kernel
+from likewise.pipeline.kernel import compile_landmarks, from_compiled
+from likewise.streaming.service import metrics
 from likewise_kernel.erasing import erase
 from likewise_kernel.redis_link import SEAL_BYTES, connect, failed, seal, unsealed
 

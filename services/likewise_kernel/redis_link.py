@@ -13,7 +13,7 @@ from redis.retry import Retry
 from likewise.core import tls
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
-from likewise.service import metrics
+from likewise.streaming.service import metrics
 
 log = logging.getLogger("likewise.kernel")
 

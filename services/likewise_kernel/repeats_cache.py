@@ -12,13 +12,13 @@ import redis
 import safetensors.numpy
 
 from likewise.core.settings import Settings
-from likewise.kernels.values import KernelValues, Neighbours
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
-from likewise.service import metrics
-from likewise.stages.comparers import Comparer
-from likewise.stages.jobs import Compared, Parsed
-from likewise.stages.kernel import KernelSource, KernelStage
+from likewise.pipeline.comparers import Comparer
+from likewise.pipeline.jobs import Compared, Parsed
+from likewise.pipeline.kernel import KernelSource, KernelStage
+from likewise.sparse.payloads import KernelValues, Neighbours
+from likewise.streaming.service import metrics
 from likewise_kernel.redis_link import connect, failed, sealed, unsealed
 
 PREFIX = "likewise:repeats:"

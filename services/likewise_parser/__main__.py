@@ -2,17 +2,17 @@ from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
 from likewise.core.startup import spare_spacy
 from likewise.model.catalogue import Catalogue
-from likewise.service.process import serve
-from likewise.stages.intake import Intake, Schemas
-from likewise.stages.parser import ParserStage
-from likewise.stages.table import PARSER
+from likewise.pipeline.intake import Intake, Schemas
+from likewise.pipeline.parser import ParserStage
+from likewise.pipeline.table import PARSER
+from likewise.streaming.service.process import serve
 
 
 def schemas(settings: Settings) -> Schemas | None:
     if not settings.schema_registry_url:
         return None
     try:
-        from likewise.kafka.registry import Registry
+        from likewise.streaming.kafka.registry import Registry
     except ImportError:
         raise LikewiseError(
             "LIKEWISE_SCHEMA_REGISTRY_URL needs an extra. In Likewise's checkout: pip install '.[registry]'"

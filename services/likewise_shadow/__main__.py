@@ -1,6 +1,6 @@
 import os
 
-from likewise.service.process import run_service
+from likewise.streaming.service.process import run_service
 from likewise_shadow.server import serve
 
 if __name__ == "__main__":

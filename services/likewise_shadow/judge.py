@@ -16,23 +16,23 @@ from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import Decision, ModelRef, Result
 from likewise.core.settings import Settings
 from likewise.core.startup import spare_numba_scipy, spare_spacy
-from likewise.data.marks import Private
-from likewise.explanation.quotations import concealed, withheld
-from likewise.kafka import wire
-from likewise.kafka.headers import REQUEST, headers_of
 from likewise.model.catalogue import read_explanation
 from likewise.model.folder import Model
-from likewise.model.hidden import Hidden
 from likewise.model.quotes import quotes_of
 from likewise.model.store import Shadow, Store
-from likewise.service import metrics
-from likewise.service.forgotten import refused
-from likewise.service.records import MAX_RECORD_BYTES
-from likewise.stages.intake import Intake
-from likewise.stages.jobs import Form, Parsed, Received
+from likewise.pipeline.intake import Intake
+from likewise.pipeline.jobs import Form, Parsed, Received
+from likewise.privacy.concealing import concealed, withheld
+from likewise.privacy.hidden import Hidden
+from likewise.privacy.marks import Private
+from likewise.streaming.kafka import wire
+from likewise.streaming.kafka.headers import REQUEST, headers_of
+from likewise.streaming.service import metrics
+from likewise.streaming.service.forgotten import refused
+from likewise.streaming.service.records import MAX_RECORD_BYTES
 
 if TYPE_CHECKING:
-    from likewise.stages.pipeline import Pipeline
+    from likewise.pipeline.pipeline import Pipeline
 
 log = logging.getLogger("likewise.shadow")
 
@@ -111,7 +111,7 @@ class Judge:
         if ref not in self._pipelines:
             spare_numba_scipy()  # all this only now, since the service is mostly idle
             spare_spacy()
-            from likewise.stages.pipeline import Pipeline
+            from likewise.pipeline.pipeline import Pipeline
 
             model = Model(store.path(ref.id), read_explanation(self._settings.explanation_config), ref.name)
             self._pipelines[ref] = Pipeline(model, self._intake)

@@ -8,12 +8,12 @@ from aiokafka.errors import CommitFailedError, IllegalStateError, MessageSizeToo
 
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
-from likewise.kafka.connection import connection, wait_for_kafka
-from likewise.kafka.marks import MarkReader
-from likewise.kafka.producer import new_producer
-from likewise.kafka.topics import Topics, create_topics, group_of
-from likewise.service import metrics
-from likewise.service.health import reporting_health
+from likewise.streaming.kafka.connection import connection, wait_for_kafka
+from likewise.streaming.kafka.marks import MarkReader
+from likewise.streaming.kafka.producer import new_producer
+from likewise.streaming.kafka.topics import Topics, create_topics, group_of
+from likewise.streaming.service import metrics
+from likewise.streaming.service.health import reporting_health
 from likewise_shadow.judge import Judge
 
 log = logging.getLogger("likewise.shadow")

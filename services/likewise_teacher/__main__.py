@@ -1,5 +1,5 @@
 from likewise.core.startup import spare_numba_scipy, spare_spacy
-from likewise.service.process import run_service
+from likewise.streaming.service.process import run_service
 from likewise_teacher.server import serve
 
 if __name__ == "__main__":

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from likewise.core.errors import LikewiseError
 from likewise.core.orders import STALE, Lesson, Order
-from likewise.data.commands import first_frame, parts_of
 from likewise.data.example import Example, joined
-from likewise.data.origins import text_hash
+from likewise.data.frames import first_frame, parts_of
 from likewise.model.config import Config
 from likewise.model.folder import Model
 from likewise.model.labels import without_frame
 from likewise.model.store import Store
+from likewise.privacy.origins import text_hash
 from likewise.teaching.edits import Edit, withdrawing
 from likewise.teaching.revision import Revision
 

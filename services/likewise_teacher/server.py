@@ -17,13 +17,13 @@ from likewise.core.errors import LikewiseError
 from likewise.core.messages import Feedback, Source
 from likewise.core.orders import ITEMS, Order, Receipt
 from likewise.core.settings import Settings
-from likewise.data.marks import Mark, Private
-from likewise.kafka.connection import connection, wait_for_kafka
-from likewise.kafka.reader import Reader
-from likewise.kafka.topics import Topics, create_topics
 from likewise.model.store import Store, taught_store
-from likewise.service import metrics
-from likewise.service.health import reporting_health
+from likewise.privacy.marks import Mark, Private
+from likewise.streaming.kafka.connection import connection, wait_for_kafka
+from likewise.streaming.kafka.reader import Reader
+from likewise.streaming.kafka.topics import Topics, create_topics
+from likewise.streaming.service import metrics
+from likewise.streaming.service.health import reporting_health
 from likewise_teacher.teacher import Teacher
 
 log = logging.getLogger("likewise.teacher")

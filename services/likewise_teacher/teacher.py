@@ -9,12 +9,12 @@ from typing import Any
 from likewise.core.errors import LikewiseError
 from likewise.core.orders import Order, Receipt
 from likewise.core.settings import Settings
-from likewise.data.marks import Private
-from likewise.erasure.erase import erase
 from likewise.model.folder import Model
 from likewise.model.store import Store
-from likewise.teaching.forgetting import replace_versions
-from likewise.teaching.jury import Juries
+from likewise.privacy.forgetting.erase import erase
+from likewise.privacy.forgetting.versions import replace_versions
+from likewise.privacy.marks import Private
+from likewise.teaching.leave_one_out import Juries
 from likewise.teaching.revise import Target, revise
 from likewise_teacher.lessons import edit_for
 from likewise_teacher.receipts import described

@@ -11,10 +11,10 @@ from likewise.core.arrays import Floats
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Rejection, Result, Style
 from likewise.core.payloads import RequestLike, as_many, batched, is_single, to_payload
-from likewise.kernels.values import Neighbours
 from likewise.model.folder import Landmark, Model, find_model
-from likewise.stages.jobs import Classified
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.jobs import Classified
+from likewise.pipeline.pipeline import Pipeline
+from likewise.sparse.payloads import Neighbours
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from likewise.data.table import as_label, as_text
 from likewise.model.destination import check_destination
 from likewise.model.folder import Model
 from likewise.model.manifest import Manifest
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.pipeline import Pipeline
 from likewise.training.train import train
 
 try:

@@ -7,19 +7,19 @@ import pytest
 
 import likewise
 from likewise import Decision
+from likewise.commands.display import on_one_line
 from likewise.core.messages import FORGOTTEN, MAX_COMMAND_TOKENS, PREDICATE, Argument
 from likewise.core.orders import Order
 from likewise.core.settings import Settings
 from likewise.data.example import Part, parts_in
 from likewise.evaluation.commands import Tally
-from likewise.explanation.frames import on_one_line
-from likewise.explanation.quotations import conceal, restore, withheld
-from likewise.kafka import wire
 from likewise.model.folder import Model
 from likewise.model.quotes import quotes_of
 from likewise.model.store import Store
-from likewise.stages.jobs import Classified, Compared, Received
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.jobs import Classified, Compared, Received
+from likewise.pipeline.pipeline import Pipeline
+from likewise.privacy.concealing import conceal, restore, withheld
+from likewise.streaming.kafka import wire
 from likewise_gateway.routes.changes import Labelled
 from likewise_teacher.teacher import Teacher
 from tests.support import AWKWARD, COMMANDS, ENGLISH, command, files_with, run
@@ -94,7 +94,7 @@ def test_awkward_requests_are_answered_and_limits_named(robot, monkeypatch):
     assert robot.explain("go " * (MAX_COMMAND_TOKENS + 1)).code == "too_many_tokens"
     assert robot.explain(MUG, about="Bringing.Goal").code == "unknown_label"
     assert robot.explain(MUG, about="Taking").explanation.text.startswith('I think "take" is not TAKING')
-    monkeypatch.setattr("likewise.stages.comparers.MOST_COMMANDS", 1)
+    monkeypatch.setattr("likewise.pipeline.comparers.MOST_COMMANDS", 1)
     assert robot.explain(TWO).code == "too_many_commands"
 
 

@@ -8,8 +8,8 @@ import pytest
 from likewise import LikewiseError
 from likewise.data.checks import check
 from likewise.data.labelled import read_examples, read_labelled
-from likewise.data.marks import Mark
 from likewise.data.reading import Reading
+from likewise.privacy.marks import Mark
 from tests.support import argument, questions
 
 ROWS = questions(60)

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from likewise.language.parse import ROOT
-from likewise.language.tree import NO_HEAD, Lexeme, Node, Tree
+from likewise.text.parse import ROOT
+from likewise.text.tree import NO_HEAD, Lexeme, Node, Tree
 
 
 def build_tree(parse, form):

@@ -5,7 +5,7 @@ import sys
 PROGRAM = """
 import os, random, signal, threading
 from likewise.model.folder import STARTER, Model
-from likewise.stages.kernel import compile_landmarks
+from likewise.pipeline.kernel import compile_landmarks
 
 model = Model(STARTER)
 kernel, texts = compile_landmarks(model, 1), model.read_instances()[:64]

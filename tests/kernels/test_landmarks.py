@@ -5,8 +5,8 @@ import pytest
 
 from likewise.core.arrays import unit
 from likewise.core.messages import Argument
+from likewise.dense.kernel import LandmarkKernel
 from likewise.kernels.config import TreeKernelConfig, VectorKernelConfig
-from likewise.kernels.landmarks import LandmarkKernel
 from likewise.kernels.nodes import FORMS
 from likewise.kernels.trees import CompiledTrees
 from tests.kernels import literal

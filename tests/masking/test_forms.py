@@ -2,7 +2,7 @@
 
 import pytest
 
-from likewise.language.masking import mask, without_secrets
+from likewise.text.masking import mask, without_secrets
 
 NUMBERS_AND_CONTACTS = [
     ("Mail jo.o'neil+x@mail.example.co.uk.", "Mail [email]."),

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from likewise import LikewiseError
-from likewise.language.downloads import FLAT, PARSER, parser_for
-from likewise.language.masking import Found, Masker
-from likewise.language.masking.found import replaced
+from likewise.text.downloads import FLAT, PARSER, parser_for
+from likewise.text.masking import Found, Masker
+from likewise.text.masking.found import replaced
 
 FILES = sorted(Path(__file__).with_name("cases").glob("*.jsonl"))
 CASES = [json.loads(line) for file in FILES for line in file.read_text(encoding="utf-8").splitlines()]

@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from likewise.core.onnx_runtime import open_session
-from likewise.network.config import NetworkConfig
-from likewise.network.lrp import epsilon_lrp
-from likewise.network.nystrom import nystrom_matrix
-from likewise.network.relative_lrp import RelativeLRP
-from likewise.training.dense.kda import KDA, Split, fit
+from likewise.dense.lrp import epsilon_lrp
+from likewise.dense.nystrom import nystrom_matrix
+from likewise.dense.relative_lrp import RelativeLRP
+from likewise.dense.training.kda import KDA, Split, fit
+from likewise.model.network_config import NetworkConfig
 
 LANDMARKS, CLASSES = 12, 3
 RNG = np.random.default_rng(0)

@@ -10,13 +10,13 @@ from likewise.audit.trail import Arrival
 from likewise.core.messages import Feedback, Source
 from likewise.core.payloads import to_payload
 from likewise.core.settings import read_settings
-from likewise.erasure.erase import erase
-from likewise.erasure.report import preview
-from likewise.erasure.subject import Subject
-from likewise.erasure.survey import survey
 from likewise.model.catalogue import Catalogue
-from likewise.stages.explainer import ExplainerStage
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.explainer import ExplainerStage
+from likewise.pipeline.pipeline import Pipeline
+from likewise.privacy.forgetting.erase import erase
+from likewise.privacy.forgetting.report import preview
+from likewise.privacy.forgetting.subject import Subject
+from likewise.privacy.forgetting.survey import survey
 from likewise_gateway.citations import with_texts
 from likewise_gateway.routes.changes import Proposal, as_order
 from likewise_teacher.teacher import Teacher

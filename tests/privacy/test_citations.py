@@ -10,10 +10,10 @@ import likewise
 from likewise import Decision
 from likewise.audit.trail import Arrival
 from likewise.core.messages import FORGOTTEN, MAX_CITED, PRIVATE
-from likewise.explanation.quotations import conceal, concealed, withheld
 from likewise.explanation.rendering import render
 from likewise.model.catalogue import Catalogue
 from likewise.model.quotes import quotes_of
+from likewise.privacy.concealing import conceal, concealed, withheld
 from likewise_gateway.citations import with_texts
 from tests.privacy.conftest import RELEASED, ROWS
 from tests.privacy.desk import change, decide, texts_in

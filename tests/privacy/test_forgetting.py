@@ -14,14 +14,14 @@ from likewise.audit.trail import Trail
 from likewise.core.files import draft_folder
 from likewise.core.messages import FORGOTTEN, Source
 from likewise.core.settings import read_settings
-from likewise.data.phrases import Phrase, Words
-from likewise.erasure.subject import Subject
-from likewise.erasure.survey import survey
-from likewise.kafka.headers import source_header
 from likewise.model.catalogue import Catalogue
-from likewise.service.records import answer, read_jobs
-from likewise.stages.intake import Intake
-from likewise.stages.parser import ParserStage
+from likewise.pipeline.intake import Intake
+from likewise.pipeline.parser import ParserStage
+from likewise.privacy.forgetting.subject import Subject
+from likewise.privacy.forgetting.survey import survey
+from likewise.privacy.phrases import Phrase, Words
+from likewise.streaming.kafka.headers import source_header
+from likewise.streaming.service.records import answer, read_jobs
 from likewise_gateway.corrections import waiting
 from likewise_teacher.teacher import Teacher
 from tests.privacy.conftest import ROWS

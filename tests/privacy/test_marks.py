@@ -6,8 +6,8 @@ import likewise
 from likewise.audit.overview import Period
 from likewise.audit.search import Filter
 from likewise.core.messages import PRIVATE
-from likewise.data.marks import Mark, Private
 from likewise.model.catalogue import Catalogue
+from likewise.privacy.marks import Mark, Private
 from likewise_gateway.marks import ExampleFinder
 from tests.privacy.desk import change, correct, decide, give, send
 from tests.privacy.mails import MAILS

@@ -12,13 +12,13 @@ from likewise import LikewiseError
 from likewise.core.messages import MAX_COMMAND_TOKENS
 from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
-from likewise.data.marks import Mark
 from likewise.data.reading import Reading
-from likewise.language.language import Language
-from likewise.language.parser import Parser
 from likewise.model.folder import STARTER, Model
 from likewise.model.presets import read_config
 from likewise.model.redaction import for_training
+from likewise.privacy.marks import Mark
+from likewise.text.language import Language
+from likewise.text.parser import Parser
 from likewise.training import corpus
 from likewise.training.cache import FILE, Cache, Entry, key_of
 from tests.support import ENGLISH, argument, questions, run

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from likewise.service.checkpoint import Checkpoint
-from likewise.service.partition_offsets import Commit, PartitionOffsets
+from likewise.streaming.service.checkpoint import Checkpoint
+from likewise.streaming.service.partition_offsets import Commit, PartitionOffsets
 
 END, P = 40, ("t", 0)
 

@@ -8,15 +8,22 @@ from aiokafka.errors import KafkaConnectionError, TopicAuthorizationFailedError
 
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.settings import Settings
-from likewise.kafka.headers import FIRST_SOURCE, REFERENCE, REQUEST, ROUTED, resent_from, source_header
-from likewise.kafka.originals import Originals, source_of
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import STARTER, Model
-from likewise.service.records import answer, read_jobs
-from likewise.service.references import References
-from likewise.stages.intake import Intake
-from likewise.stages.parser import ParserStage
-from likewise.stages.stage import Outage
+from likewise.pipeline.intake import Intake
+from likewise.pipeline.parser import ParserStage
+from likewise.pipeline.stage import Outage
+from likewise.streaming.kafka.headers import (
+    FIRST_SOURCE,
+    REFERENCE,
+    REQUEST,
+    ROUTED,
+    resent_from,
+    source_header,
+)
+from likewise.streaming.kafka.originals import Originals, source_of
+from likewise.streaming.service.records import answer, read_jobs
+from likewise.streaming.service.references import References
 
 SETTINGS = Settings(input_topic="theirs", text_fields="subject", id_field="number")
 TICKET = b'{"number": 7, "subject": "Where is Oslo?", "iban": "SECRET"}'

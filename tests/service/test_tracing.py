@@ -7,7 +7,7 @@ import grpc
 import pytest
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
 
-from likewise.service.worker import _tracing
+from likewise.streaming.service.worker import _tracing
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +33,8 @@ def test_every_exporter_of_a_list_is_used_and_grpc_is_spoken(variable, monkeypat
     monkeypatch.setenv("OTEL_TRACES_EXPORTER", "console, OTLP,zipkin")
     monkeypatch.setenv(variable, "grpc")
     monkeypatch.setattr(
-        "likewise.service.tracing.ConsoleSpanExporter.export", lambda _, s: received.append(s[0].name)
+        "likewise.streaming.service.tracing.ConsoleSpanExporter.export",
+        lambda _, s: received.append(s[0].name),
     )
     server.start()
     tracing = _tracing("parser")

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from likewise.service.inbox import Inbox
-from likewise.service.partition_offsets import Commit
+from likewise.streaming.service.inbox import Inbox
+from likewise.streaming.service.partition_offsets import Commit
 
 
 def test_partitions_take_turns_and_a_long_record_goes_alone():
@@ -45,7 +45,7 @@ def test_only_a_commit_for_an_earlier_topic_of_this_cluster_is_void():
 )
 def test_only_a_signal_gives_status_0(body, status):
     program = (
-        "import asyncio, signal\nfrom likewise.service.process import run_service\n"
+        "import asyncio, signal\nfrom likewise.streaming.service.process import run_service\n"
         f"async def main(_): {body}\nrun_service('test', main)"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == status
@@ -56,7 +56,7 @@ def test_a_warm_stage_has_no_compiled_code_left_to_load():
 from likewise.kernels import delta
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import DENSE_STARTER, Model
-from likewise.stages.explainer import ExplainerStage
+from likewise.pipeline.explainer import ExplainerStage
 
 stage = ExplainerStage(Catalogue([Model(DENSE_STARTER)]))
 assert not delta.cells.__wrapped__.signatures

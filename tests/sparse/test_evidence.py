@@ -9,7 +9,7 @@ import safetensors.numpy
 import likewise
 from likewise.explanation.percents import votes
 from likewise.model.folder import NETWORK, STARTER, WEIGHTS, Model, write_model
-from likewise.network.sparse import WORD_VECTORS
+from likewise.sparse.network import WORD_VECTORS
 from tests.support import argument
 
 TEXTS = [

@@ -5,10 +5,10 @@ import pytest
 
 from likewise.core.arrays import unit
 from likewise.core.errors import Refusal
-from likewise.kernels import shortlist
 from likewise.kernels.config import SimilarityConfig, TreeKernelConfig
-from likewise.kernels.sparse import SparseKernel, as_texts
-from likewise.language.instance import Instance
+from likewise.sparse.kernel import SparseKernel, as_texts
+from likewise.sparse.search import shortlist
+from likewise.text.instance import Instance
 from tests.kernels import literal
 from tests.kernels.forms import build_tree
 from tests.support import ENGLISH, questions

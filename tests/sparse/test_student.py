@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 import likewise
 from likewise import LikewiseError
 from likewise.core.settings import Settings
-from likewise.kafka import wire
-from likewise.language.parse import ROOT
-from likewise.language.student import as_tree
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.model.language import language_of
 from likewise.model.presets import read_config
-from likewise.stages.jobs import Parsed, Received
-from likewise.stages.kernel import KernelStage
-from likewise.stages.parser import ParserStage
+from likewise.pipeline.jobs import Parsed, Received
+from likewise.pipeline.kernel import KernelStage
+from likewise.pipeline.parser import ParserStage
+from likewise.streaming.kafka import wire
+from likewise.text.parse import ROOT
+from likewise.text.student import as_tree
 from tests.support import AWKWARD, ENGLISH, assert_same_decision, commands, questions
 
 

@@ -9,17 +9,17 @@ import likewise
 from likewise import LikewiseError
 from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
-from likewise.data.origins import Origin
 from likewise.evaluation.evaluate import evaluate
-from likewise.language.masks import with_stand_ins
 from likewise.model.config import DenseConfig, SparseConfig
 from likewise.model.folder import ENCODER, Model
 from likewise.model.presets import read_config
-from likewise.network.sparse import WORD_VECTORS
+from likewise.privacy.origins import Origin
+from likewise.sparse.network import WORD_VECTORS
+from likewise.sparse.training.calibration import lowest_support
+from likewise.text.masks import with_stand_ins
 from likewise.training import fine_tuning
 from likewise.training.corpus import Corpus
 from likewise.training.learn import learn
-from likewise.training.sparse.calibration import lowest_support
 from likewise.training.train import save
 from tests.support import ENGLISH, QUICK, ROOT, argument, commands, questions
 

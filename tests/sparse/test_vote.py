@@ -6,11 +6,11 @@ import torch
 from scipy.optimize import nnls
 
 from likewise.core.arrays import unit
-from likewise.kernels.values import Neighbours
-from likewise.network.config import NystromConfig
-from likewise.network.sparse import SparseNetwork
-from likewise.training.sparse.calibration import Votes, calibrate
-from likewise.training.sparse.vote import Calibration, Voting
+from likewise.model.network_config import NystromConfig
+from likewise.sparse.network import SparseNetwork
+from likewise.sparse.payloads import Neighbours
+from likewise.sparse.training.calibration import Votes, calibrate
+from likewise.sparse.training.vote import Calibration, Voting
 
 CLASSES, ANY = np.array([0, 0, 1, 1, 2]), np.ones((1, 4), bool)
 

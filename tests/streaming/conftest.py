@@ -1,9 +1,9 @@
 import pytest
 
 from likewise import LikewiseError
+from likewise.cli.stack import servers
 from likewise.model.folder import STARTER, STARTERS, Model
 from likewise.model.store import Store
-from likewise.stack import servers
 from tests.streaming.stack import Stack
 from tests.support import missing
 

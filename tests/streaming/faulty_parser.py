@@ -4,9 +4,9 @@ import os
 import signal
 
 from likewise.core.startup import spare_spacy
-from likewise.service.process import serve
-from likewise.stages.parser import ParserStage
-from likewise.stages.table import PARSER
+from likewise.pipeline.parser import ParserStage
+from likewise.pipeline.table import PARSER
+from likewise.streaming.service.process import serve
 
 
 class Faulty(ParserStage):

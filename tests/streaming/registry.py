@@ -5,10 +5,10 @@ import subprocess
 import tarfile
 from contextlib import contextmanager
 
+from likewise.cli.stack.servers import _java_property, _on_path, java
 from likewise.core import conda
 from likewise.core.downloads import cached
 from likewise.core.files import sha256
-from likewise.stack.servers import _java_property, _on_path, java
 from tests.streaming.stack import PORTS, get, wait_for
 
 VERSION, SHA256 = "2.6.13.Final", "3cda1b34aa020fb4ac4dd6a66018d757e81e437f97e20a1f92d366b70091c6ba"

@@ -14,8 +14,8 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from likewise.cli.stack.ports import free_ports
 from likewise.model.folder import STARTER
-from likewise.stack.ports import free_ports
 from tests.support import LIKEWISE, ROOT
 
 PORTS = free_ports()

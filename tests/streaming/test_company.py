@@ -28,9 +28,9 @@ from playwright.sync_api import expect
 import likewise
 from likewise import LikewiseError
 from likewise.core.settings import Settings
-from likewise.kafka.registry import Registry
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
+from likewise.streaming.kafka.registry import Registry
 from tests.streaming.load import load
 from tests.streaming.registry import apicurio
 from tests.streaming.stack import PORTS, Stack, eventually, get, metric, wait_for

@@ -7,9 +7,9 @@ from aiokafka import AIOKafkaClient, AIOKafkaConsumer, AIOKafkaProducer, TopicPa
 from aiokafka.protocol.commit import OffsetFetchRequest
 
 from likewise.core.settings import Settings
-from likewise.kafka.offsets import open_offsets
-from likewise.kafka.topics import create_topics
-from likewise.service.consumer import faust_app
+from likewise.streaming.kafka.offsets import open_offsets
+from likewise.streaming.kafka.topics import create_topics
+from likewise.streaming.service.consumer import faust_app
 
 pytestmark = pytest.mark.broker
 

@@ -8,9 +8,9 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.admin import NewTopic, RecordsToDelete
 
 from likewise import Client, Rejection
-from likewise.kafka.headers import FIRST_SOURCE, resent_from
-from likewise.kafka.originals import source_of
 from likewise.model.folder import STARTER
+from likewise.streaming.kafka.headers import FIRST_SOURCE, resent_from
+from likewise.streaming.kafka.originals import source_of
 from tests.streaming.stack import SERVICES, Stack, administering, eventually, get, service, wait_for
 from tests.streaming.test_gateway import call
 from tests.streaming.test_records import create, outcomes

@@ -20,9 +20,9 @@ from aiokafka.admin import NewPartitions
 import likewise
 from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
-from likewise.data.marks import Mark
 from likewise.data.reading import Reading
-from likewise.kafka.topics import create_topics
+from likewise.privacy.marks import Mark
+from likewise.streaming.kafka.topics import create_topics
 from tests.streaming.stack import PORTS, administering, get, service, wait_for
 from tests.support import ROOT, assert_same_decision, questions
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from likewise.core.settings import Settings
-from likewise.kafka.topics import create_topics
+from likewise.streaming.kafka.topics import create_topics
 from tests.streaming.stack import eventually, get, wait_for
 from tests.streaming.test_console import browser, page  # noqa: F401
 from tests.streaming.test_gateway import call, corrections, delete, gateway, sample, write

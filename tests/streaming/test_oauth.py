@@ -11,7 +11,7 @@ from aiokafka.errors import SaslAuthenticationFailed
 
 from likewise import LikewiseError
 from likewise.core.settings import read_settings
-from likewise.kafka.oauth import Tokens
+from likewise.streaming.kafka.oauth import Tokens
 
 ID, SECRET = "my:app", "a+b %41/é"
 

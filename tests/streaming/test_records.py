@@ -11,13 +11,13 @@ import pytest
 from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.admin import NewTopic, RecordsToDelete
 
+from likewise.cli.stack import servers
 from likewise.core import conda
 from likewise.core.settings import Settings
-from likewise.service.records import Answer
-from likewise.service.sender import Sender
-from likewise.stack import servers
-from likewise.stages.jobs import Received
-from likewise.stages.table import EXPLAINER
+from likewise.pipeline.jobs import Received
+from likewise.pipeline.table import EXPLAINER
+from likewise.streaming.service.records import Answer
+from likewise.streaming.service.sender import Sender
 from tests.streaming.stack import PORTS, administering, eventually, metric, service, wait_for
 from tests.support import ROOT, run
 

@@ -6,10 +6,10 @@ from likewise.core.payloads import to_payload
 from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import STARTER, Model
-from likewise.service import metrics
-from likewise.stages.jobs import Received
-from likewise.stages.kernel import KernelStage, compile_landmarks
-from likewise.stages.parser import ParserStage
+from likewise.pipeline.jobs import Received
+from likewise.pipeline.kernel import KernelStage, compile_landmarks
+from likewise.pipeline.parser import ParserStage
+from likewise.streaming.service import metrics
 from likewise_kernel.repeats_cache import PREFIX, RememberingKernelStage
 from tests.streaming.stack import PORTS
 from tests.support import argument, questions

@@ -25,10 +25,10 @@ from cryptography.hazmat.primitives.serialization import (
 )
 
 from likewise import Client, LikewiseError, Rejection
+from likewise.cli.stack import members
+from likewise.cli.stack.servers import redis_server
 from likewise.core.settings import read_settings
-from likewise.kafka.connection import check_access
-from likewise.stack import members
-from likewise.stack.servers import redis_server
+from likewise.streaming.kafka.connection import check_access
 from likewise_kernel import redis_link
 from likewise_kernel.landmark_cache import LandmarkCache
 from tests.streaming.stack import PORTS, environment, eventually, get, service, wait_for
@@ -191,7 +191,9 @@ def secured(site):
             env = environment(**way, **site.cache, health_port=ports[name], log_level=level)
             running.enter_context(service(f"likewise_{name}", env, stderr=log))
         wait_for(
-            lambda: all(f'"{name}", "logger": "likewise.kafka.connection"' in logged(site) for name in ports)
+            lambda: all(
+                f'"{name}", "logger": "likewise.streaming.kafka.connection"' in logged(site) for name in ports
+            )
         )
         assert {get(port, "/ready")[0] for port in ports.values()} == {503}
         kafka.start()

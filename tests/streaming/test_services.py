@@ -16,11 +16,11 @@ import redis
 from aiokafka import AIOKafkaProducer
 
 from likewise import Client, LikewiseError
+from likewise.cli.stack.servers import KAFKA_VERSION
 from likewise.core import conda
 from likewise.core.settings import Settings
-from likewise.kafka.topics import create_topics
 from likewise.model.folder import STARTER, Model
-from likewise.stack.servers import KAFKA_VERSION
+from likewise.streaming.kafka.topics import create_topics
 from likewise_kernel import landmark_cache
 from tests.streaming.stack import PORTS, SERVICES, eventually, wait_for
 from tests.streaming.stack import service as started

@@ -12,20 +12,20 @@ from aiokafka.admin import NewTopic
 from confluent_kafka import admin
 from prometheus_client import REGISTRY
 
+from likewise.cli.stack import members
 from likewise.core.messages import Source
 from likewise.core.settings import Settings
-from likewise.kafka.connection import connection
-from likewise.kafka.headers import FIRST_SOURCE, REQUEST
-from likewise.kafka.producer import new_producer
-from likewise.kafka.topics import create_topics
-from likewise.service import router
-from likewise.service.partition_offsets import Commit
-from likewise.service.records import Answer
-from likewise.service.sender import Sender
-from likewise.service.writer import Writer
-from likewise.stack import members
-from likewise.stages.jobs import Received
-from likewise.stages.table import EXPLAINER
+from likewise.pipeline.jobs import Received
+from likewise.pipeline.table import EXPLAINER
+from likewise.streaming.kafka.connection import connection
+from likewise.streaming.kafka.headers import FIRST_SOURCE, REQUEST
+from likewise.streaming.kafka.producer import new_producer
+from likewise.streaming.kafka.topics import create_topics
+from likewise.streaming.service import router
+from likewise.streaming.service.partition_offsets import Commit
+from likewise.streaming.service.records import Answer
+from likewise.streaming.service.sender import Sender
+from likewise.streaming.service.writer import Writer
 from tests.registry import FRAME, NOT_FOUND, STRING, small_registry
 from tests.streaming.stack import PORTS, Stack, administering, eventually, service, wait_for
 from tests.streaming.test_records import create, outcomes

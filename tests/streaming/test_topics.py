@@ -18,14 +18,14 @@ from faust.exceptions import ConsumerNotStarted
 from prometheus_client import REGISTRY
 
 from likewise import Client
+from likewise.cli.stack import members
 from likewise.core.settings import Settings
-from likewise.kafka.offsets import open_offsets
-from likewise.kafka.topics import create_topics
-from likewise.kafka.topology import Topic, read_topology
-from likewise.service.monitor import Monitor
-from likewise.service.partition_offsets import Commit
-from likewise.stack import members
-from likewise.stages.table import PARSER
+from likewise.pipeline.table import PARSER
+from likewise.streaming.kafka.offsets import open_offsets
+from likewise.streaming.kafka.topics import create_topics
+from likewise.streaming.kafka.topology import Topic, read_topology
+from likewise.streaming.service.monitor import Monitor
+from likewise.streaming.service.partition_offsets import Commit
 from tests.streaming.stack import PORTS, Stack, administering, eventually, get, metric, service, wait_for
 from tests.support import ROOT
 

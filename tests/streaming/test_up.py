@@ -7,9 +7,9 @@ import pytest
 
 import likewise
 from likewise import Client
+from likewise.cli.stack import log_file
+from likewise.cli.stack.process import Process
 from likewise.data.labelled import read_examples
-from likewise.stack import log_file
-from likewise.stack.process import Process
 from tests.streaming.stack import PORTS, Stack, wait_for
 from tests.support import assert_same_decision, run
 

@@ -13,17 +13,17 @@ from likewise.audit.search import Filter
 from likewise.audit.trail import Arrival, Trail
 from likewise.core.messages import FORGOTTEN, Source
 from likewise.core.settings import AUDIT_FILE, read_settings
-from likewise.data.phrases import Phrase, Words
-from likewise.erasure.erase import erase
-from likewise.erasure.subject import Subject
-from likewise.erasure.survey import survey
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
-from likewise.stages.intake import Intake
-from likewise.stages.jobs import Received
-from likewise.stages.kernel import KernelStage
-from likewise.stages.parser import ParserStage
+from likewise.pipeline.intake import Intake
+from likewise.pipeline.jobs import Received
+from likewise.pipeline.kernel import KernelStage
+from likewise.pipeline.parser import ParserStage
+from likewise.privacy.forgetting.erase import erase
+from likewise.privacy.forgetting.subject import Subject
+from likewise.privacy.forgetting.survey import survey
+from likewise.privacy.phrases import Phrase, Words
 from tests.support import QUICK, files_with, own_cache, questions, run
 
 THEIRS = (

@@ -3,9 +3,9 @@ import pytest
 
 import likewise
 from likewise import LikewiseError
-from likewise.data.origins import text_hash
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
-from likewise.teaching.jury import Jury
+from likewise.privacy.origins import text_hash
+from likewise.teaching.leave_one_out import Jury
 from tests.support import argument, assert_same_decision
 
 RECIPES = [

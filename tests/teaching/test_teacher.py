@@ -11,13 +11,13 @@ from likewise.audit.trail import Arrival
 from likewise.core.messages import FORGOTTEN
 from likewise.core.orders import STALE, Erasure, Lesson, Order
 from likewise.core.settings import Settings
-from likewise.data.origins import text_hash
-from likewise.explanation.quotations import withheld
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import STARTER, Model
-from likewise.model.forgotten import ALWAYS, entry
 from likewise.model.store import Store
-from likewise.teaching.forgetting import replace_versions
+from likewise.privacy.concealing import withheld
+from likewise.privacy.forgetting.versions import replace_versions
+from likewise.privacy.ledger import ALWAYS, entry
+from likewise.privacy.origins import text_hash
 from likewise_gateway.citations import with_texts
 from likewise_gateway.tokens import read_tokens
 from likewise_teacher.teacher import Teacher

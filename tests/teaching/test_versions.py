@@ -16,7 +16,7 @@ from likewise.model.catalogue import Catalogue
 from likewise.model.folder import DENSE_STARTER, ENCODER, LANDMARKS, STARTER, Model
 from likewise.model.language import language_of
 from likewise.model.store import Store
-from likewise.stages.kernel import compile_landmarks
+from likewise.pipeline.kernel import compile_landmarks
 from likewise.teaching.edits import teaching
 from likewise.teaching.mislabels import suspects
 from likewise.teaching.revise import Target, revise

@@ -4,9 +4,9 @@ import safetensors.numpy
 
 import likewise
 from likewise import LikewiseError
-from likewise.language.parse import Parse
 from likewise.model.folder import STARTER, Model
-from likewise.network.lexicon import LEXICON, count_features
+from likewise.sparse.lexicon import LEXICON, count_features
+from likewise.text.parse import Parse
 
 
 def test_a_withdrawn_text_stands_nowhere_in_the_new_folder(mail_model, tmp_path):

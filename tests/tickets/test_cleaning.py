@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from likewise.core.errors import Refusal
-from likewise.language.cleaning.excerpt import Squeezed
-from likewise.language.cleaning.message import excerpt_of, line_key
-from likewise.language.scope import Scope
+from likewise.text.cleaning.excerpt import Squeezed
+from likewise.text.cleaning.message import excerpt_of, line_key
+from likewise.text.scope import Scope
 from tests.support import ENGLISH
 
 OWN = "My card has not arrived."

@@ -11,13 +11,13 @@ from likewise.data.checks import check
 from likewise.data.labelled import read_labelled
 from likewise.data.languages import language_code
 from likewise.data.reading import Reading
-from likewise.language import multilingual
-from likewise.language.downloads import FLAT, encoder_files, parser_for
-from likewise.language.language import Language
-from likewise.language.parse import ROOT
 from likewise.model.folder import Model
 from likewise.model.language import language_of
 from likewise.model.templates import TRANSLATED, TRANSLATIONS, WORDINGS, check_template
+from likewise.text import multilingual
+from likewise.text.downloads import FLAT, encoder_files, parser_for
+from likewise.text.language import Language
+from likewise.text.parse import ROOT
 from tests.support import CHINESE, GERMAN, QUICK, pairs_of, questions
 
 MIXED = Language.default(Settings(), code="multi")
@@ -65,7 +65,7 @@ def test_the_multilingual_encoder_gives_the_published_models_vectors():
     import torch
     from transformers import AutoModel, AutoTokenizer
 
-    from likewise.language.multilingual import ENCODER, REVISION
+    from likewise.text.multilingual import ENCODER, REVISION
 
     texts = ["Größe 42 fehlt.", "我需要毛衣吗\uff1f", "Größe 43 fehlt."]
     tokenizer, model = (

@@ -6,12 +6,12 @@ import likewise
 from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
 from likewise.evaluation.evaluate import evaluate
-from likewise.language.cleaning.message import line_key
-from likewise.language.parse import Parse
 from likewise.model.folder import Model
 from likewise.model.presets import read_config
-from likewise.network.lexicon import LEXICON, count_features
-from likewise.training.sparse.settings import for_examples
+from likewise.sparse.lexicon import LEXICON, count_features
+from likewise.sparse.training.settings import for_examples
+from likewise.text.cleaning.message import line_key
+from likewise.text.parse import Parse
 from tests.support import ENGLISH, QUICK, ROOT, emails, questions, run
 
 EMAIL = (ROOT / "examples/email.txt").read_text(encoding="utf-8")

@@ -12,7 +12,7 @@ from likewise.data.checks import check
 from likewise.data.labelled import read_examples, read_labelled
 from likewise.data.reading import Reading
 from likewise.sklearn import LikewiseClassifier
-from likewise.training.sparse.calibration import label_threshold
+from likewise.sparse.training.calibration import label_threshold
 from tests.support import QUICK, assert_same_decision, orders, run
 
 KEEP = Reading(several_labels="keep")

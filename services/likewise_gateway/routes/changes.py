@@ -15,14 +15,14 @@ from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.files import sha256
 from likewise.core.messages import MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS, MAX_MESSAGE_CHARACTERS, Argument
 from likewise.core.orders import STALE, Lesson, Order, Receipt
-from likewise.data.commands import LabelledFrame
-from likewise.data.marks import Private
-from likewise.data.origins import text_hash
+from likewise.data.frames import LabelledFrame
 from likewise.data.table import as_label
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.model.quotes import Quotes, quotes_of
 from likewise.model.store import Store
+from likewise.privacy.marks import Private
+from likewise.privacy.origins import text_hash
 from likewise_gateway.corrections import Correction, in_force, request_of, waiting
 from likewise_gateway.history import note_changes
 from likewise_gateway.link import Link

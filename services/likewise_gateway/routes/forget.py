@@ -12,9 +12,9 @@ from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import MAX_MESSAGE_CHARACTERS
 from likewise.core.orders import Erased, Order
-from likewise.erasure.report import Report, preview
-from likewise.erasure.subject import Subject
-from likewise.erasure.survey import survey
+from likewise.privacy.forgetting.report import Report, preview
+from likewise.privacy.forgetting.subject import Subject
+from likewise.privacy.forgetting.survey import survey
 from likewise_gateway.link import Link
 from likewise_gateway.routes.bodies import Closed
 from likewise_gateway.routes.common import ConcurrencyLimit, have_feedback, problems

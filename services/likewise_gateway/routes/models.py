@@ -10,11 +10,11 @@ from likewise.audit.shadows import Trial
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import LONG, NONE, PRIVATE, Argument
-from likewise.data.marks import Private
-from likewise.data.origins import text_hash
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.model.quotes import quotes_of
+from likewise.privacy.marks import Private
+from likewise.privacy.origins import text_hash
 from likewise_gateway.link import Link
 from likewise_gateway.routes.common import problems
 

@@ -11,7 +11,7 @@ from likewise.audit.records import Record
 from likewise.audit.search import searchable
 from likewise.core.messages import Decision, Rejection
 from likewise.explanation.citing import Json
-from likewise.model.forgotten import Forgotten
+from likewise.privacy.ledger import Forgotten
 
 PAGE = 500  # rows
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from likewise.audit.search import NO_QUESTION
 from likewise.core.messages import FORGOTTEN, PRIVATE, Citation, Decision, Feedback, Rejection, Result
 from likewise.data.example import joined
-from likewise.data.marks import Mark
-from likewise.data.origins import text_hash
+from likewise.privacy.marks import Mark
+from likewise.privacy.origins import text_hash
 
 FOLLOW_UP = "asked_again"  # in the `meta` of a question about a decision, that decision's source
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from likewise.audit.facts import note_feedback, note_result
 from likewise.audit.search import quotes_in, spaced
 from likewise.core.messages import Decision, Feedback, Rejection
-from likewise.data.marks import Mark
+from likewise.privacy.marks import Mark
 
 MARKS = """
     -- The texts that must never be quoted, as hashes. The retention does not apply to them.

@@ -5,9 +5,9 @@ import sqlite3
 
 from likewise.audit.records import Record
 from likewise.core.messages import PRIVATE
-from likewise.data.marks import Mark, PlacedMark
-from likewise.data.origins import Origin
 from likewise.explanation.citing import Json
+from likewise.privacy.marks import Mark, PlacedMark
+from likewise.privacy.origins import Origin
 
 LAST_WORD = """
     SELECT json_extract(json, '$.private') AS private, json_extract(json, '$.text') FROM feedback

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from likewise.audit.search import key_text, text_of
 from likewise.core.messages import FORGOTTEN, PRIVATE, source_id
 from likewise.core.orders import ITEMS
-from likewise.data.origins import text_hash
 from likewise.explanation.citing import Json
-from likewise.explanation.quotations import citations_in, conceal
-from likewise.model.forgotten import Forgotten, entry
+from likewise.privacy.concealing import citations_in, conceal
+from likewise.privacy.ledger import Forgotten, entry
+from likewise.privacy.origins import text_hash
 
 
 class Record(NamedTuple):

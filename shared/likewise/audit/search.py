@@ -13,7 +13,7 @@ from unicodedata import normalize
 from pydantic import BaseModel, Field
 
 from likewise.core.messages import Decision, Rejection, Result
-from likewise.data.phrases import UNSPACED
+from likewise.privacy.phrases import UNSPACED
 
 LONGEST_PATH = 200  # in `meta`; it is repeated for each value beneath it
 NO_QUESTION = "none"  # of a decision whose text is forgotten, and which so needs no review

@@ -21,9 +21,9 @@ from likewise.audit.shadows import ShadowRejection, Trial, add_shadow, trial
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Rejection, Result, Source
 from likewise.core.orders import Receipt
-from likewise.data.marks import Mark, PlacedMark
-from likewise.model.forgotten import Forgotten
 from likewise.model.store import Shadow
+from likewise.privacy.ledger import Forgotten
+from likewise.privacy.marks import Mark, PlacedMark
 
 PURGED_AT_ONCE = 2_000
 MERGED_PAGES = 500

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from likewise.cli.listing import landmark_json, listed, named, quoted
 from likewise.cli.stores import find_store, hidden_in
+from likewise.cli.terminal.listing import landmark_json, listed, named, quoted
 from likewise.core.terminal import printable
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 import typer
 
 from likewise.cli.file_options import with_reading
-from likewise.cli.listing import landmark_json, listed, named
 from likewise.cli.options import DATA_HELP, Json, LanguageOption, MaskExempt, MaskPatterns
 from likewise.cli.stores import ModelInStore, hidden_in, open_model
+from likewise.cli.terminal.listing import landmark_json, listed, named
 from likewise.core.errors import LikewiseError
 from likewise.core.terminal import printable
 
@@ -65,8 +65,8 @@ def check(
 def _of_data(data: list[Path], reading: "Reading", config: "Config") -> Report:
     from likewise.data import checks
     from likewise.data.labelled import read_labelled
-    from likewise.language.downloads import parser_for
     from likewise.model.redaction import Redactor
+    from likewise.text.downloads import parser_for
 
     labelled = read_labelled(data, reading, language=config.language)
     examples, findings = labelled.examples, checks.check(labelled, reading, config.language)

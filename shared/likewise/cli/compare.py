@@ -62,8 +62,8 @@ def _print_json(change: "Change") -> None:
 
 
 def _show(change: "Change") -> None:
+    from likewise.commands.display import on_one_line
     from likewise.core.messages import Rejection
-    from likewise.explanation.frames import on_one_line
 
     print(printable(f"{change.place}: {change.move}"))
     for name, result in (("old", change.before), ("new", change.after)) if change.quotable else ():

@@ -20,13 +20,13 @@ def download(
     ] = None,
 ) -> None:
     """Download the parser and the encoder for offline use."""
+    from likewise.cli.stack import servers
     from likewise.core.settings import read_settings
     from likewise.data.languages import language_code
-    from likewise.language import multilingual
-    from likewise.language.downloads import FLAT, encoder_files, parser_folder, parser_for
     from likewise.model.folder import DENSE_STARTER, STARTER, Model
-    from likewise.stack import servers
-    from likewise.stages.pipeline import Pipeline
+    from likewise.pipeline.pipeline import Pipeline
+    from likewise.text import multilingual
+    from likewise.text.downloads import FLAT, encoder_files, parser_folder, parser_for
 
     print(f"parser: {parser_folder()}")
     print(f"encoder: {encoder_files(read_settings().encoder_dir)[1].parent}")

@@ -29,7 +29,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure a model's accuracy and its explanations on labelled examples."""
-    from likewise.cli.figures import show_commands, show_evaluation
+    from likewise.cli.terminal.figures import show_commands, show_evaluation
     from likewise.core.progress import Progress
     from likewise.data.labelled import read_labelled
     from likewise.evaluation import evaluate

@@ -17,7 +17,7 @@ from likewise.core.payloads import BATCH
 from likewise.core.settings import read_settings
 from likewise.core.startup import collect_garbage_rarely, spare_numba_scipy, spare_spacy
 from likewise.model.folder import Model
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.pipeline import Pipeline
 
 SHORT = 4  # full batches. A helper takes about as long to start
 AHEAD = 2  # batches that a helper is given at once, so that it never waits for the next

@@ -51,7 +51,7 @@ def explain(
     batches = iter(()) if table else request_batches(texts, file, reading, with_cells=True)
 
     from likewise.cli.few_texts import can_fork, explain_few
-    from likewise.cli.render import show, write
+    from likewise.cli.terminal.render import show, write
     from likewise.core.messages import Rejection
     from likewise.core.payloads import BATCH, to_payload
     from likewise.model.catalogue import read_explanation
@@ -94,7 +94,7 @@ def _as_it_is(result: "Result") -> "Result | bytes":
 
 def _as_line(result: "Result") -> "Result | bytes":
     """A rejection stays as it is, to be counted."""
-    from likewise.cli.render import json_line
+    from likewise.cli.terminal.render import json_line
     from likewise.core.messages import Rejection
 
     return result if isinstance(result, Rejection) else json_line(result)

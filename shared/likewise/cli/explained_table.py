@@ -7,6 +7,7 @@ from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from likewise.commands.display import on_one_line
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Rejection, Result
 from likewise.core.payloads import to_payload
@@ -16,7 +17,6 @@ from likewise.data.formats import ending
 from likewise.data.reading import Reading
 from likewise.data.requests import RequestTable, is_table
 from likewise.data.writing import check_table_name, csv_lines, write_table
-from likewise.explanation.frames import on_one_line
 
 if TYPE_CHECKING:
     from likewise.model.folder import Model

@@ -10,7 +10,7 @@ from likewise.core.settings import read_settings
 from likewise.core.startup import spare_numba_scipy, spare_spacy
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
-from likewise.stages.jobs import Parsed, Received
+from likewise.pipeline.jobs import Parsed, Received
 
 
 def can_fork() -> bool:
@@ -23,9 +23,9 @@ def explain_few(model: Model, payloads: list[bytes]) -> list[Result]:
     with helpers(1, "fork", lambda: None) as pool:
         parsed = pool.submit(_parse, copy.copy(model), payloads)
         spare_numba_scipy()
-        from likewise.stages.explainer import ExplainerStage
-        from likewise.stages.inference import InferenceStage
-        from likewise.stages.kernel import KernelStage
+        from likewise.pipeline.explainer import ExplainerStage
+        from likewise.pipeline.inference import InferenceStage
+        from likewise.pipeline.kernel import KernelStage
 
         catalogue = Catalogue([model])
         inference, explainer = InferenceStage(catalogue), ExplainerStage(catalogue)
@@ -35,7 +35,7 @@ def explain_few(model: Model, payloads: list[bytes]) -> list[Result]:
 def _parse(model: Model, payloads: list[bytes]) -> list[Parsed | Rejection]:
     try:
         spare_spacy()
-        from likewise.stages.parser import ParserStage
+        from likewise.pipeline.parser import ParserStage
 
         jobs = [Received(str(number), payload, None) for number, payload in enumerate(payloads, 1)]
         return ParserStage(Catalogue([model]))(jobs)

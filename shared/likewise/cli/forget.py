@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from likewise.cli.listing import listed, quoted
 from likewise.cli.options import Json
 from likewise.cli.stores import StateFolder, StoreFolder, find_store, find_trail
+from likewise.cli.terminal.listing import listed, quoted
 from likewise.core.errors import LikewiseError
 from likewise.core.terminal import printable
 
 if TYPE_CHECKING:
-    from likewise.erasure.report import Report, Text
+    from likewise.privacy.forgetting.report import Report, Text
 
 SHOWN = 20
 NO_TRAIL = (
@@ -53,11 +53,11 @@ def forget(
     """Erase a person's texts from the models, the audit trail and the caches. Options can be repeated."""
     from likewise.core.orders import Erasure
     from likewise.core.settings import read_settings
-    from likewise.erasure.erase import erase
-    from likewise.erasure.report import Report, preview
-    from likewise.erasure.subject import Subject
-    from likewise.erasure.survey import survey
-    from likewise.teaching.forgetting import affected
+    from likewise.privacy.forgetting.erase import erase
+    from likewise.privacy.forgetting.report import Report, preview
+    from likewise.privacy.forgetting.subject import Subject
+    from likewise.privacy.forgetting.survey import survey
+    from likewise.privacy.forgetting.versions import affected
 
     found = find_store(store)
     trail = find_trail(state, found)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from likewise.cli.listing import landmark_json
 from likewise.cli.options import Json, ModelFolder
 from likewise.cli.stores import ModelInStore, StateFolder, hidden_in, open_model
+from likewise.cli.terminal.listing import landmark_json
 from likewise.core.errors import LikewiseError
 from likewise.core.terminal import printable
 
@@ -25,7 +25,7 @@ def landmarks(
 ) -> None:
     """List a model's landmarks: the examples that it can quote."""
     from likewise.core.progress import Progress
-    from likewise.data.origins import text_key
+    from likewise.privacy.origins import text_key
 
     loaded = open_model(model, store)
     if label is not None and label not in loaded.labels:

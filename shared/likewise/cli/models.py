@@ -40,7 +40,7 @@ def add(
     """Copy a model into the store. The first version under a name is served at once."""
     from likewise.model.folder import Model
     from likewise.model.inheritance import LessonsLacking
-    from likewise.stages.pipeline import Pipeline
+    from likewise.pipeline.pipeline import Pipeline
 
     target, model = find_store(store), Model(folder)
     Pipeline(model)  # what cannot be loaded here must not reach the services

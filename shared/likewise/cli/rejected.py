@@ -28,9 +28,9 @@ def rejected(
     """List the dead-letter topic, or send its requests again."""
     import asyncio
 
-    from likewise.cli.render import show
+    from likewise.cli.terminal.render import show
     from likewise.core.terminal import printable
-    from likewise.kafka.rejections import Rejections
+    from likewise.streaming.kafka.rejections import Rejections
 
     if resend and not (codes or ids or hours):
         raise LikewiseError("Choose what to send again, with --code, --id or --hours.")

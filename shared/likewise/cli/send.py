@@ -39,8 +39,8 @@ def send(
     import asyncio
 
     from likewise.cli.input_batches import request_batches
-    from likewise.cli.render import show
-    from likewise.kafka.client import Client
+    from likewise.cli.terminal.render import show
+    from likewise.streaming.kafka.client import Client
 
     batches = request_batches(texts, file, reading)
 

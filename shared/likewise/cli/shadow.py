@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from likewise.cli.listing import listed
 from likewise.cli.options import Json
 from likewise.cli.stores import StateFolder, StoreFolder, find_store, find_trail
+from likewise.cli.terminal.listing import listed
 from likewise.core.errors import LikewiseError
 from likewise.core.terminal import printable
 

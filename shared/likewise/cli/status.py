@@ -13,8 +13,8 @@ def status(as_json: Json = False, bootstrap: Bootstrap = None) -> None:
     import asyncio
 
     from likewise.core.settings import read_settings
-    from likewise.kafka.offsets import lag_by_stage
-    from likewise.kafka.recent import MINUTES, recent_results
+    from likewise.streaming.kafka.offsets import lag_by_stage
+    from likewise.streaming.kafka.recent import MINUTES, recent_results
 
     settings = read_settings(kafka_bootstrap=bootstrap)
     stages = asyncio.run(lag_by_stage(settings))

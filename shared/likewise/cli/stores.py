@@ -10,8 +10,8 @@ from likewise.core.errors import LikewiseError
 if TYPE_CHECKING:
     from likewise.audit.trail import Trail
     from likewise.model.folder import Model
-    from likewise.model.hidden import Hidden
     from likewise.model.store import Store
+    from likewise.privacy.hidden import Hidden
 
 StoreFolder = Annotated[
     Path | None,
@@ -41,10 +41,10 @@ def open_model(model: Path | None, store: Path | None) -> "Model":
 def hidden_in(model: "Model", folder: Path | None, state: Path | None = None) -> "Hidden":
     """What its store, and the audit trail on this machine, forbid to quote."""
     from likewise.core.settings import read_settings
-    from likewise.data.marks import Private
-    from likewise.model.forgotten import Forgotten
-    from likewise.model.hidden import Hidden
     from likewise.model.quotes import Quotes
+    from likewise.privacy.hidden import Hidden
+    from likewise.privacy.ledger import Forgotten
+    from likewise.privacy.marks import Private
 
     store = find_store(folder) if folder else None
     trail = find_trail(state, store) if state or read_settings().audit_db.is_file() else None
@@ -67,7 +67,7 @@ def find_store(folder: Path | None) -> "Store":
 def find_trail(state: Path | None, store: "Store | None") -> "Trail | None":
     from likewise.audit.trail import Trail
     from likewise.core.settings import AUDIT_FILE, read_settings
-    from likewise.model.forgotten import Forgotten
+    from likewise.privacy.ledger import Forgotten
 
     settings = read_settings()
     path = state / AUDIT_FILE if state else settings.audit_db

@@ -69,7 +69,7 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Print the information gain of each style of explanation, and the raters' agreement."""
-    from likewise.cli.figures import show_study
+    from likewise.cli.terminal.figures import show_study
     from likewise.evaluation.study import score
 
     figures = score.score(sheets, key)

@@ -86,7 +86,7 @@ def train(
     if out is None and folds is None:
         raise LikewiseError("Say where to write the model, with --out DIR.")
 
-    from likewise.cli.figures import show_commands
+    from likewise.cli.terminal.figures import show_commands
     from likewise.core.progress import Progress
     from likewise.core.settings import read_settings
     from likewise.core.terminal import printable

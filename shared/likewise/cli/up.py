@@ -41,8 +41,8 @@ def up(
     """Run Kafka, Redis and the services on this machine, until Ctrl-C."""
     import platformdirs
 
+    from likewise.cli.stack.supervisor import run_stack
     from likewise.model.folder import STARTERS, find_model
-    from likewise.stack.supervisor import run_stack
 
     if teaching:
         os.environ["LIKEWISE_TEACHING"] = "true"  # which the services inherit

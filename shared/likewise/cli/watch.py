@@ -20,8 +20,8 @@ def watch(
     """Print decisions and rejections from Kafka as they arrive."""
     import asyncio
 
-    from likewise.cli.render import show
-    from likewise.kafka.client import Client
+    from likewise.cli.terminal.render import show
+    from likewise.streaming.kafka.client import Client
 
     async def follow() -> None:
         async with (

@@ -12,9 +12,9 @@ from likewise.data.example import Example, list_places
 from likewise.data.labelled import AMBIGUOUS, NO_LABEL, SEVERAL, TURNED_DOWN, Labelled, describe_fault
 from likewise.data.languages import languages_of
 from likewise.data.reading import Reading
-from likewise.language.cleaning.markup import IS_HTML
-from likewise.language.masking import mask
-from likewise.language.masks import MASK
+from likewise.text.cleaning.markup import IS_HTML
+from likewise.text.masking import mask
+from likewise.text.masks import MASK
 
 RARE = 10  # examples
 LOPSIDED = 0.8  # the largest class's share

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from likewise.core.messages import LONG
 from likewise.data.example import Example, list_places
-from likewise.data.first_masking import first_mask
-from likewise.data.origins import text_key
-from likewise.data.phrases import Phrase, Words
-from likewise.language.cleaning.message import own_part
-from likewise.language.downloads import parser_for
-from likewise.language.masking import Masker
-from likewise.language.masking.found import replaced
-from likewise.language.masks import MASK
+from likewise.privacy.first_masking import first_mask
+from likewise.privacy.origins import text_key
+from likewise.privacy.phrases import Phrase, Words
+from likewise.text.cleaning.message import own_part
+from likewise.text.downloads import parser_for
+from likewise.text.masking import Masker
+from likewise.text.masking.found import replaced
+from likewise.text.masks import MASK
 
 log = logging.getLogger(__name__)
 

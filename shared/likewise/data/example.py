@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS, NONE, Argument, Decision, Frame
-from likewise.data.origins import Origin, text_key
 from likewise.data.table import SURROGATE
+from likewise.privacy.origins import Origin, text_key
 
 log = logging.getLogger(__name__)
 

@@ -14,15 +14,15 @@ from pydantic import ValidationError
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.messages import Argument
 from likewise.data.columns import Columns, choose_columns, require_named
-from likewise.data.commands import for_commands, refuse_as_labels, with_parts
 from likewise.data.corrections import correct
 from likewise.data.example import Example, joined, list_places, require_storable, warn_of
 from likewise.data.formats.json_records import records_table
+from likewise.data.frames import for_commands, refuse_as_labels, with_parts
 from likewise.data.label_sets import in_brackets, label_sets, refuse_one_hot
-from likewise.data.marks import Mark, Private, take_hashes
-from likewise.data.origins import text_key
 from likewise.data.reading import Reading
 from likewise.data.table import Row, Table, as_label
+from likewise.privacy.marks import Mark, Private, take_hashes
+from likewise.privacy.origins import text_key
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from likewise.core.errors import LikewiseError
-from likewise.language.cleaning.excerpt import plain
-from likewise.language.cleaning.message import excerpt_of
+from likewise.text.cleaning.excerpt import plain
+from likewise.text.cleaning.message import excerpt_of
 
 SAMPLE = 300  # texts
 FEWEST_BYTES = 18  # a shorter text's language cannot be told, unless by its script

@@ -14,9 +14,9 @@ from likewise.data.columns import choose_columns, require_named
 from likewise.data.example import NAMED_FAULTS, list_places
 from likewise.data.formats import delimited, ending, lines, workbooks
 from likewise.data.labelled import argument_of
-from likewise.data.marks import Mark, Private, take_hashes
 from likewise.data.reading import Reading
 from likewise.data.table import Row
+from likewise.privacy.marks import Mark, Private, take_hashes
 
 log = logging.getLogger(__name__)
 

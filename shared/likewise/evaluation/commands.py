@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from likewise.commands.candidates import head_of
+from likewise.commands.parts import on_words
 from likewise.core.messages import PREDICATE, Decision
 from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
 from likewise.data.example import Example, Part, parts_in, warn_of
-from likewise.language.candidates import head_of
-from likewise.language.parse import Parse
-from likewise.model.commands import on_words
 from likewise.model.folder import Model
-from likewise.stages.jobs import Classified
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.jobs import Classified
+from likewise.pipeline.pipeline import Pipeline
+from likewise.text.parse import Parse
 
 KINDS = ("frames", "spans", "heads")
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from likewise.core.messages import Argument, Rejection, Result
 from likewise.core.payloads import batched
 from likewise.data.example import joined
-from likewise.data.marks import Private
 from likewise.data.requests import RequestTable
 from likewise.model.folder import Model
 from likewise.model.quotes import quotes_of
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.pipeline import Pipeline
+from likewise.privacy.marks import Private
 
 
 class Change(NamedTuple):

@@ -15,9 +15,9 @@ from likewise.data.example import Example, warn_of
 from likewise.evaluation.explanations import EvidenceMeasures, RankingMeasures
 from likewise.model.folder import Model
 from likewise.model.labels import labels_of
-from likewise.stages.intake import Intake
-from likewise.stages.jobs import Classified
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.intake import Intake
+from likewise.pipeline.jobs import Classified
+from likewise.pipeline.pipeline import Pipeline
 
 BINS = 15
 

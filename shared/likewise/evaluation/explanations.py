@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from likewise.core.arrays import Floats, Ints
-from likewise.explanation.analogies import Analogies, explanatory_model
-from likewise.explanation.rankings import RANKINGS, Question, Ranking
-from likewise.explanation.sparse import neighbours_of, shares
+from likewise.dense.analogies import Analogies, explanatory_model
+from likewise.dense.rankings import RANKINGS, Question, Ranking
 from likewise.model.folder import Model
-from likewise.stages.inference import InferenceStage
-from likewise.stages.jobs import Classified
+from likewise.pipeline.inference import InferenceStage
+from likewise.pipeline.jobs import Classified
+from likewise.sparse.explainer import neighbours_of, shares
 
 TOP = 5
 NAMES = (*RANKINGS, "nearest", "random")

@@ -15,15 +15,15 @@ import numpy as np
 from likewise.core.files import atomic_file
 from likewise.core.messages import LONG, Decision, Span
 from likewise.data.example import Example, joined
-from likewise.data.marks import Private
 from likewise.evaluation.evaluate import BINS
 from likewise.evaluation.findings import findings
 from likewise.explanation.passages import shortened
-from likewise.language.masking import mask
 from likewise.model.folder import Model
 from likewise.model.labels import labels_of
 from likewise.model.quotes import Quotes
+from likewise.privacy.marks import Private
 from likewise.teaching.mislabels import suspects
+from likewise.text.masking import mask
 
 log = logging.getLogger(__name__)
 

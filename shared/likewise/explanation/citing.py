@@ -4,9 +4,9 @@ import re
 from typing import Any, TypeAlias
 
 from likewise.core.messages import LONG, MAX_CITED, Span
-from likewise.language.cleaning.excerpt import Squeezed
-from likewise.language.masks import MASK
 from likewise.model.quotes import Quotes
+from likewise.text.cleaning.excerpt import Squeezed
+from likewise.text.masks import MASK
 
 Json: TypeAlias = dict[str, Any]  # a message or a part of one, with any fields of a later release
 

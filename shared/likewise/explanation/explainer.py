@@ -8,16 +8,16 @@ import numpy as np
 
 from likewise.core.arrays import Floats
 from likewise.core.messages import Citation, Explanation, Phrases, Reason, Request, Span, Style
+from likewise.dense.matcher import Matches
 from likewise.explanation.citing import Json, quote
-from likewise.explanation.matches import Matches
 from likewise.explanation.rendering import render
 from likewise.explanation.wording import Wording
-from likewise.kernels.values import KernelValues, Neighbours
-from likewise.language.parse import Parse, as_nodes
 from likewise.model.folder import Model
 from likewise.model.quotes import Quotes
 from likewise.model.templates import phrases
-from likewise.network.sparse import Vote
+from likewise.sparse.network import Vote
+from likewise.sparse.payloads import KernelValues, Neighbours
+from likewise.text.parse import Parse, as_nodes
 
 NEAREST = 3  # landmarks that an abstention cites
 

@@ -3,9 +3,9 @@
 import re
 
 from likewise.core.messages import LONG, Span
-from likewise.language.cleaning.excerpt import plain
-from likewise.language.cleaning.markup import without_html
-from likewise.language.parse import ROOT, Word
+from likewise.text.cleaning.excerpt import plain
+from likewise.text.cleaning.markup import without_html
+from likewise.text.parse import ROOT, Word
 
 CLOSING = re.compile(r"""[.!?\u3002\uff01\uff1f"')\]”]{0,3}""")
 ELLIPSIS = "…"

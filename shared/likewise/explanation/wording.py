@@ -18,7 +18,7 @@ from likewise.core.messages import (
 )
 from likewise.data.example import unpair
 from likewise.explanation.percents import votes
-from likewise.language.cleaning.excerpt import has_words
+from likewise.text.cleaning.excerpt import has_words
 
 Clause: TypeAlias = tuple[str, Citation | None]  # a template's name, and the landmark that it quotes
 COUNTS = ("one", "both", "all three", "all four", "all five")

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from likewise.core.errors import LikewiseError
-from likewise.language.tree import Lexeme, Node, Tree
+from likewise.text.tree import Lexeme, Node, Tree
 
 TOKEN = re.compile(r"[()]|[^\s()]+")
 WRAPPED = re.compile(

@@ -12,8 +12,8 @@ from likewise.core.arrays import Ints
 from likewise.kernels.compiler import compiled
 from likewise.kernels.config import Form
 from likewise.kernels.skeleton import Skeleton, skeleton
-from likewise.language.parse import ROOT, Parse
-from likewise.language.tree import NO_HEAD, Lexeme, Tree
+from likewise.text.parse import ROOT, Parse
+from likewise.text.tree import NO_HEAD, Lexeme, Tree
 
 NONE = -1
 

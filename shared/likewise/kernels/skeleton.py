@@ -7,7 +7,7 @@ import numpy as np
 
 from likewise.core.arrays import Ints
 from likewise.kernels.compiler import compiled
-from likewise.language.parse import Parse
+from likewise.text.parse import Parse
 
 
 class Skeleton(NamedTuple):

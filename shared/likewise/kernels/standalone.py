@@ -13,7 +13,7 @@ from likewise.kernels.brackets import parse_tree
 from likewise.kernels.config import TreeKernelConfig
 from likewise.kernels.trees import CompiledTrees, wide_sstk
 from likewise.kernels.word_space import WordSpace
-from likewise.language.tree import Tree
+from likewise.text.tree import Tree
 
 
 class TreeKernel:

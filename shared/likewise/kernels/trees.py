@@ -14,8 +14,8 @@ from likewise.kernels.delta import Table, cells, partial_tree_delta, subtree_del
 from likewise.kernels.forest import Forest, compile_forest
 from likewise.kernels.logarithms import log_sstk
 from likewise.kernels.skeleton import skeleton
-from likewise.language.parse import Parse
-from likewise.language.tree import Tree
+from likewise.text.parse import Parse
+from likewise.text.tree import Tree
 
 # Trees meet in blocks, which bounds the Δ table. Texts that share a block share one pass over the landmarks'
 # vectors, and that pass is limited by memory, not by arithmetic.

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from likewise.core.arrays import Floats, unit
 from likewise.core.errors import LikewiseError
 from likewise.core.text_files import TextFile
-from likewise.language.tree import NO_HEAD, Lexeme
+from likewise.text.tree import NO_HEAD, Lexeme
 
 
 class WordSpace:

@@ -12,14 +12,14 @@ from cachetools import LRUCache, cachedmethod
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import ModelRef
 from likewise.core.settings import Settings
-from likewise.data.marks import Private
 from likewise.model import manifest
 from likewise.model.folder import Model
-from likewise.model.forgotten import Forgotten, read_ledger
-from likewise.model.hidden import Hidden
 from likewise.model.presets import read_toml
 from likewise.model.quotes import Quotes, forgotten_in
 from likewise.model.store import Shadow, Store
+from likewise.privacy.hidden import Hidden
+from likewise.privacy.ledger import Forgotten, read_ledger
+from likewise.privacy.marks import Private
 
 log = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from likewise.core.errors import describe
 from likewise.core.messages import MAX_COMMAND_TOKENS, MAX_TOKENS
 from likewise.core.section import Section, unsaid
 from likewise.kernels.config import KernelConfig, SimilarityConfig, VectorKernelConfig
-from likewise.language.scope import WHOLE, Scope
 from likewise.model.explanation_config import ExplanationConfig
-from likewise.network.config import CommandConfig, NetworkConfig, NystromConfig, WordVectorConfig
+from likewise.model.network_config import CommandConfig, NetworkConfig, NystromConfig, WordVectorConfig
+from likewise.text.scope import WHOLE, Scope
 
 
 class FineTuningConfig(Section):

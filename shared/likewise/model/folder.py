@@ -19,17 +19,17 @@ from likewise.core.files import atomic_folder, sha256
 from likewise.core.messages import Argument, ModelRef
 from likewise.core.section import unsaid
 from likewise.data.example import Example
-from likewise.data.origins import Origin
-from likewise.language.instance import Instance
-from likewise.language.parse import Parse, Word
 from likewise.model import labels
 from likewise.model.config import SparseConfig
 from likewise.model.explanation_config import ExplanationConfig
+from likewise.model.files import NETWORK, WEIGHTS, Network
 from likewise.model.manifest import Manifest, damaged
 from likewise.network import NETWORKS
-from likewise.network.interface import NETWORK, WEIGHTS, Network
-from likewise.network.lexicon import LEXICON
-from likewise.network.sparse import WORD_VECTORS
+from likewise.privacy.origins import Origin
+from likewise.sparse.lexicon import LEXICON
+from likewise.sparse.network import WORD_VECTORS
+from likewise.text.instance import Instance
+from likewise.text.parse import Parse, Word
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Argument
-from likewise.data.origins import every_hash
 from likewise.model.folder import Landmark, Model
 from likewise.model.labels import is_none, without_frame
 from likewise.model.lessons import Lessons, Withdrawal, hashes_in, lessons_of
 from likewise.model.quotes import Quote, quotes_of
+from likewise.privacy.origins import every_hash
 
 DISCARD = "To drop them, add --discard-lessons."
 

@@ -5,18 +5,18 @@ import weakref
 
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
-from likewise.language import multilingual
-from likewise.language.downloads import ENCODER_SHA256, FLAT, parser_folder
-from likewise.language.encoder import (
+from likewise.model.folder import ENCODER, PARSING_HEAD, TOKENIZER, Model
+from likewise.model.manifest import Manifest
+from likewise.text import multilingual
+from likewise.text.downloads import ENCODER_SHA256, FLAT, parser_folder
+from likewise.text.encoder import (
     Encoder,
     int8_checksums,
     load_encoder,
     load_int8_encoder,
     load_multilingual_encoder,
 )
-from likewise.language.language import Language
-from likewise.model.folder import ENCODER, PARSING_HEAD, TOKENIZER, Model
-from likewise.model.manifest import Manifest
+from likewise.text.language import Language
 
 log = logging.getLogger(__name__)
 

@@ -11,11 +11,11 @@ from pydantic import BaseModel, ValidationError
 from likewise.core.errors import LikewiseError
 from likewise.core.files import atomic_file
 from likewise.core.section import unsaid
-from likewise.data.origins import own_hashes
 from likewise.model.folder import INHERITED, LESSONS, Landmark, Model
 from likewise.model.manifest import FILE, damaged
 from likewise.model.quotes import Quote, Quotes, quotes_of
-from likewise.network.sparse import WORD_VECTORS
+from likewise.privacy.origins import own_hashes
+from likewise.sparse.network import WORD_VECTORS
 
 
 class Withdrawal(BaseModel, frozen=True):

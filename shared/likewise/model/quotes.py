@@ -10,14 +10,14 @@ from cachetools import LRUCache, cached
 from pydantic import TypeAdapter
 
 from likewise.core.messages import LONG, Argument
-from likewise.data.first_masking import first_forms
-from likewise.data.marks import Mark, Private, hashes_of
-from likewise.data.origins import Origin, text_hash, text_key
-from likewise.data.phrases import Phrase, Words, words_of
-from likewise.language.cleaning.excerpt import Squeezed
 from likewise.model.folder import LANDMARKS, Landmark, Model
-from likewise.model.forgotten import Forgotten
 from likewise.model.redaction import Redactor, moved
+from likewise.privacy.first_masking import first_forms
+from likewise.privacy.ledger import Forgotten
+from likewise.privacy.marks import Mark, Private, hashes_of
+from likewise.privacy.origins import Origin, text_hash, text_key
+from likewise.privacy.phrases import Phrase, Words, words_of
+from likewise.text.cleaning.excerpt import Squeezed
 
 CACHED = 200_000  # landmarks
 REDACTED = 2_000  # landmarks of one model

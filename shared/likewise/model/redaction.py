@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from likewise.core.messages import MAX_MESSAGE_CHARACTERS, Argument
 from likewise.data.example import Example, Part
-from likewise.data.origins import Origin
-from likewise.language.cleaning.excerpt import Squeezed
-from likewise.language.cleaning.message import own_part
-from likewise.language.downloads import parser_for
-from likewise.language.masking import Masker, mask
 from likewise.model.config import Config, SparseConfig
+from likewise.privacy.origins import Origin
+from likewise.text.cleaning.excerpt import Squeezed
+from likewise.text.cleaning.message import own_part
+from likewise.text.downloads import parser_for
+from likewise.text.masking import Masker, mask
 
 
 class Redactor:

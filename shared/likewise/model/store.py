@@ -20,13 +20,13 @@ from likewise.core.messages import ModelRef
 from likewise.core.orders import Erasure
 from likewise.core.section import unsaid
 from likewise.core.settings import Settings
-from likewise.data.marks import Mark, Private
 from likewise.model import manifest
 from likewise.model.folder import PARTS, VECTORS, Model
-from likewise.model.forgotten import Forgotten, read_ledger
 from likewise.model.inheritance import inherited
 from likewise.model.lessons import Lessons, is_derived, lessons_of
 from likewise.model.quotes import forgotten_in, quotes_of
+from likewise.privacy.ledger import Forgotten, read_ledger
+from likewise.privacy.marks import Mark, Private
 
 FORMAT = 1
 SHARE = 0.1  # that a shadow judges, unless it is told

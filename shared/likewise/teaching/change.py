@@ -8,7 +8,7 @@ from likewise.core.messages import PRIVATE, Rejection
 from likewise.core.payloads import batched, to_payload
 from likewise.data.example import Example, joined, parts_in
 from likewise.model.folder import Landmark
-from likewise.teaching.jury import Jury
+from likewise.teaching.leave_one_out import Jury
 from likewise.teaching.revision import Revision
 
 HIDDEN = {"text": PRIVATE, "words": (), "argument": None}

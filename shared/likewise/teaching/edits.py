@@ -7,15 +7,15 @@ from typing import TypeAlias
 from likewise.core.errors import LikewiseError
 from likewise.data.example import warn_of
 from likewise.data.labelled import Data, read_labelled
-from likewise.data.marks import Mark, Private
-from likewise.data.origins import every_hash, text_hash, text_key
 from likewise.data.reading import Reading
 from likewise.model.folder import Model
 from likewise.model.labels import is_none, reading_for
 from likewise.model.quotes import Quotes
-from likewise.model.quoting import unforgotten
 from likewise.model.redaction import public_id
+from likewise.model.selection import unforgotten
 from likewise.model.store import Store
+from likewise.privacy.marks import Mark, Private
+from likewise.privacy.origins import every_hash, text_hash, text_key
 from likewise.teaching.revision import Revision, Row
 
 Edit: TypeAlias = Callable[[Revision], None]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from likewise.core.arrays import Floats, unit
-from likewise.kernels.values import ACTIVE
 from likewise.model.folder import Model
-from likewise.network.lexicon import count_features, tf_idf
-from likewise.teaching.jury import Jury
+from likewise.sparse.lexicon import count_features, tf_idf
+from likewise.sparse.payloads import ACTIVE
+from likewise.teaching.leave_one_out import Jury
 
 BY_HEART = 16  # epochs, after which word vectors fit even the wrong labels. Few examples get so many
 MOST_FITTED, RIDGE, MARGIN = 2_000, 0.5, 0.2

@@ -18,7 +18,7 @@ from likewise.model.quotes import forgotten_in
 from likewise.model.store import DRAFTS, Store
 from likewise.teaching.change import Change, Outvoted, as_outvoted, describe_change, rivals_of_taught
 from likewise.teaching.edits import Edit
-from likewise.teaching.jury import Juries, Jury, sparse_config
+from likewise.teaching.leave_one_out import Juries, Jury, sparse_config
 from likewise.teaching.revision import Revision
 from likewise.teaching.version import write_version
 

@@ -6,25 +6,25 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from likewise.commands.parts import UNREACHABLE, labelled_candidates, on_words, unreachable
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import Argument
 from likewise.core.settings import read_settings
 from likewise.data.example import Example, Part, require_storable, warn_of
-from likewise.data.marks import Private
-from likewise.data.origins import Origin, text_key
-from likewise.language.instance import Instance
-from likewise.language.masking import without_secrets
-from likewise.language.masks import MASK
-from likewise.language.parse import Parse
-from likewise.model.commands import UNREACHABLE, labelled_candidates, on_words, unreachable
 from likewise.model.folder import Landmark, Model
 from likewise.model.labels import is_none, labels_of
 from likewise.model.language import language_of
 from likewise.model.quotes import Quotes
-from likewise.model.quoting import as_landmark, cut_to_fit
 from likewise.model.redaction import Redactor
-from likewise.stages.comparers import CommandComparer
-from likewise.teaching.jury import Juries, Jury, sparse_config
+from likewise.model.selection import as_landmark, cut_to_fit
+from likewise.pipeline.comparers import CommandComparer
+from likewise.privacy.marks import Private
+from likewise.privacy.origins import Origin, text_key
+from likewise.teaching.leave_one_out import Juries, Jury, sparse_config
+from likewise.text.instance import Instance
+from likewise.text.masking import without_secrets
+from likewise.text.masks import MASK
+from likewise.text.parse import Parse
 
 CHUNK = 256  # texts whose encoder's vectors are held at once
 

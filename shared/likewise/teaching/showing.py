@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from likewise.model.folder import Landmark, Model
-from likewise.model.hidden import Hidden
+from likewise.privacy.hidden import Hidden
 from likewise.teaching.change import Change, Outvoted, Shift
 
 

@@ -9,20 +9,20 @@ import safetensors.numpy
 
 from likewise.core.arrays import Floats, Ints
 from likewise.core.errors import LikewiseError
-from likewise.data.origins import every_hash
-from likewise.kernels import shortlist
-from likewise.kernels.neighbours import kernel_values
-from likewise.kernels.sparse import as_texts, fit_basis
-from likewise.language.cleaning.message import excerpt_of
-from likewise.language.parse import Parse
+from likewise.model.files import WEIGHTS
 from likewise.model.folder import LANDMARKS, LESSONS, VECTORS, Landmark, Model, write_model
 from likewise.model.labels import allowed
 from likewise.model.lessons import Lessons, Withdrawal, lessons_of, withdrawals
 from likewise.model.manifest import FORMAT, Changes
-from likewise.network.interface import WEIGHTS
-from likewise.network.lexicon import LEXICON, Lexicon, count_features
-from likewise.network.sparse import USUAL
+from likewise.privacy.origins import every_hash
+from likewise.sparse.kernel import as_texts, fit_basis
+from likewise.sparse.lexicon import LEXICON, Lexicon, count_features
+from likewise.sparse.network import USUAL
+from likewise.sparse.search import shortlist
+from likewise.sparse.search.neighbours import kernel_values
 from likewise.teaching.revision import Revision
+from likewise.text.cleaning.message import excerpt_of
+from likewise.text.parse import Parse
 
 
 def write_version(revision: Revision, folder: Path, in_place: bool = False) -> Model:

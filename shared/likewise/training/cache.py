@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from likewise.core.settings import read_settings
 from likewise.data.example import Example
-from likewise.data.origins import text_hash
+from likewise.privacy.origins import text_hash
 
 log = logging.getLogger(__name__)
 

@@ -14,16 +14,16 @@ from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.progress import Progress
 from likewise.core.settings import read_settings
 from likewise.data.example import Example, warn_of
-from likewise.kernels.landmarks import vectors_needed
-from likewise.language.instance import Instance
-from likewise.language.language import Language
-from likewise.language.parse import Parse, Word
-from likewise.language.pieces import MOST_PIECES
+from likewise.dense.kernel import vectors_needed
 from likewise.model.config import Config, DenseConfig
 from likewise.model.labels import allowed, carried, class_of, labels_of
-from likewise.model.quoting import cut_to_fit
 from likewise.model.redaction import for_training
-from likewise.network.sparse import ENCODED
+from likewise.model.selection import cut_to_fit
+from likewise.sparse.network import ENCODED
+from likewise.text.instance import Instance
+from likewise.text.language import Language
+from likewise.text.parse import Parse, Word
+from likewise.text.pieces import MOST_PIECES
 from likewise.training.cache import Cache, entries_of, keys_of
 from likewise.training.fine_tuning import fine_tune
 from likewise.training.student import teach_student

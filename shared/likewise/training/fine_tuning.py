@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from likewise.core.arrays import Ints
 from likewise.core.errors import LikewiseError
 from likewise.core.progress import Progress
-from likewise.language.encoder import WINDOW, Encoder
 from likewise.model.config import FineTuningConfig
+from likewise.text.encoder import WINDOW, Encoder
 from likewise.training.export import export
 
 SCALE = 20  # of the head's cosines

@@ -4,8 +4,8 @@ import random
 import string
 
 from likewise.data.example import Example
-from likewise.language.language import Language
 from likewise.model.config import Config
+from likewise.text.language import Language
 from likewise.training.corpus import Corpus
 
 ALPHABETS = (

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection
 
+from likewise.commands.training.learn import learn_commands
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.progress import Progress
+from likewise.dense.training.learn import learn_dense
 from likewise.model.config import Config, DenseConfig
-from likewise.training.commands.learn import learn_commands
+from likewise.sparse.training.learn import learn_sparse
 from likewise.training.corpus import Corpus
-from likewise.training.dense.learn import learn_dense
 from likewise.training.learned import Learned
-from likewise.training.sparse.learn import learn_sparse
 
 
 def require_two(labels: Collection[str]) -> None:

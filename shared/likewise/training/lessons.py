@@ -6,11 +6,8 @@ from dataclasses import replace
 
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import PREDICATE
-from likewise.data.commands import first_frame
 from likewise.data.example import Example, Part, joined, warn_of
-from likewise.data.marks import Private
-from likewise.data.origins import every_hash, own_hashes
-from likewise.language.masks import MASK
+from likewise.data.frames import first_frame
 from likewise.model.config import Config
 from likewise.model.folder import Model
 from likewise.model.inheritance import DISCARD, Records, by_example, inherited
@@ -18,6 +15,9 @@ from likewise.model.labels import class_of, is_none, labels_of, without_frame
 from likewise.model.lessons import Lessons, Withdrawal, lessons_of, withdrawals
 from likewise.model.quotes import Quote, forgotten_in, quotes_of
 from likewise.model.store import Store
+from likewise.privacy.marks import Private
+from likewise.privacy.origins import every_hash, own_hashes
+from likewise.text.masks import MASK
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from likewise.language.parse import ROOT, Parse
+from likewise.text.parse import ROOT, Parse
 from likewise.training.export import export
 
 WIDTH, ARC_WIDTH = 128, 64

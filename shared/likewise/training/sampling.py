@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from likewise.core.errors import LikewiseError
-from likewise.data.origins import text_key
 from likewise.model.config import Config, DenseConfig
+from likewise.privacy.origins import text_key
 from likewise.training.corpus import Corpus
 
 log = logging.getLogger(__name__)

@@ -14,11 +14,11 @@ from torch.nn.utils.rnn import pad_sequence
 from likewise.core.arrays import Ints
 from likewise.core.errors import LikewiseError
 from likewise.core.progress import Progress
-from likewise.language.encoder import WINDOW, Encoder
-from likewise.language.instance import Instance
-from likewise.language.int8 import measure_steps, quantise
-from likewise.language.pieces import pieces_of, plain
 from likewise.model.config import StudentConfig
+from likewise.text.encoder import WINDOW, Encoder
+from likewise.text.instance import Instance
+from likewise.text.int8 import measure_steps, quantise
+from likewise.text.pieces import pieces_of, plain
 from likewise.training.export import export
 from likewise.training.fine_tuning import SCALE, descend, pretrained
 from likewise.training.parsing_head import IGNORED, ParsingHead

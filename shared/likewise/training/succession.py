@@ -13,8 +13,8 @@ from likewise.model.config import Config
 from likewise.model.destination import taught_model_in
 from likewise.model.folder import Model, find_model
 from likewise.model.lessons import Lessons
-from likewise.model.quoting import unforgotten
 from likewise.model.redaction import for_training
+from likewise.model.selection import unforgotten
 from likewise.model.store import Store
 from likewise.training.lessons import Predecessor, lessons_to_keep, overruled, require_lessons_of
 

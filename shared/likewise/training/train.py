@@ -14,8 +14,6 @@ from likewise.data.example import Example
 from likewise.data.labelled import Data, read_labelled
 from likewise.data.languages import language_code
 from likewise.data.reading import Reading
-from likewise.language.downloads import FLAT, is_default_encoder, parser_for
-from likewise.language.encoder import int8_checksums
 from likewise.model.config import Config, DenseConfig, FineTuningConfig, SparseConfig
 from likewise.model.destination import check_destination
 from likewise.model.folder import ENCODER, LESSONS, PARSING_HEAD, TOKENIZER, write_model
@@ -23,12 +21,14 @@ from likewise.model.labels import labels_of
 from likewise.model.lessons import Lessons
 from likewise.model.manifest import EncoderIdentity, Manifest, TrainingRecord
 from likewise.model.presets import DENSE_PRESET, read_config
-from likewise.model.quoting import as_landmark, quotable_as_labelled
+from likewise.model.selection import as_landmark, quotable_as_labelled
+from likewise.sparse.training.settings import for_examples
+from likewise.text.downloads import FLAT, is_default_encoder, parser_for
+from likewise.text.encoder import int8_checksums
 from likewise.training.cache import Cache
 from likewise.training.corpus import Corpus
 from likewise.training.learn import learn, require_two
 from likewise.training.learned import Learned
-from likewise.training.sparse.settings import for_examples
 from likewise.training.succession import Succession
 
 log = logging.getLogger(__name__)

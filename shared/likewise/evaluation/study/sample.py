@@ -14,7 +14,7 @@ from likewise.core.progress import Progress
 from likewise.data.example import Example, joined
 from likewise.evaluation.study.sheets import Item
 from likewise.model.folder import Model
-from likewise.stages.pipeline import Pipeline
+from likewise.pipeline.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Commands: a sparse vote on each word and phrase gives their frames and arguments."""

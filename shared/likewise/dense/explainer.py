@@ -1,0 +1,60 @@
+"""Explaining the dense network: relevance reaches every landmark, and a ranking picks the few to cite."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from likewise.core.arrays import Floats
+from likewise.core.messages import Citation
+from likewise.dense.analogies import distinct, explanatory_model
+from likewise.dense.matcher import Matcher
+from likewise.dense.rankings import RANKINGS, Question, Ranking
+from likewise.explanation.abstention import support
+from likewise.explanation.explainer import NEAREST, Claim, Explainer, Reasons, Scored, significant
+from likewise.model.folder import Model
+from likewise.sparse.payloads import KernelValues
+
+
+class DenseExplainer(Explainer):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self._matcher = Matcher(model)
+        self._ranking: Ranking = RANKINGS[self._config.ranking](model)
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        self._matcher.warm_up()
+
+    def support(self, job: Scored) -> float:
+        same_class = self._model.landmark_classes == job.probabilities.argmax()
+        return support(float(job.probabilities.max()), job.c, same_class)
+
+    def relevance(self, jobs: Sequence[Scored]) -> Sequence[Floats]:
+        return list(self._ranking.relevance([Question.of(job, self._model) for job in jobs]))
+
+    def _reasons(self, job: Scored, relevance: Floats, claim: Claim) -> Reasons:
+        request, texts = job.request, self._model.bare_texts
+
+        def cite(*sides: list[int]) -> list[list[Citation]]:
+            assert isinstance(job.values, KernelValues)
+            matches = self._matcher.matches(
+                job.parse, job.values.vectors, [i for side in sides for i in side]
+            )
+            return [[self._cite(job, i, job.c[i], relevance[i], matches[i]) for i in side] for side in sides]
+
+        supporting, opposing, nearest = [], [], []
+        if claim.abstained:
+            (nearest,) = cite(distinct(np.argsort(-job.c, kind="stable").tolist(), NEAREST, texts, set()))
+            phrases = self._wording.abstention(request, claim.label, nearest)
+        elif claim.by_frame:
+            phrases = self._wording.by_frame(request, claim.about, claim.accepted)
+        else:
+            candidates = self._ranking.candidates(relevance, Question.of(job, self._model))
+            cited = explanatory_model(candidates, claim.style, self._config.k1, texts)
+            supporting, opposing = cite(cited.supporting, cited.opposing)
+            phrases = self._wording.sentence(
+                request, claim.about, claim.accepted, supporting, opposing, cited.conceded
+            )
+        shown = [one.landmark for one in (*supporting, *opposing, *nearest)]
+        remainder = significant(np.delete(relevance, shown).sum(dtype=np.float64))
+        return Reasons(phrases, supporting, opposing, nearest, remainder=remainder)

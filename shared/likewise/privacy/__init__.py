@@ -1,0 +1,1 @@
+"""Marks of privacy, the ledger of what is forgotten, and forgetting."""

@@ -1,0 +1,70 @@
+"""Where a landmark came from. Its masked text cannot say, since many people's texts are masked alike."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+from pydantic import BaseModel
+
+from likewise.core.messages import MAX_MESSAGE_CHARACTERS
+from likewise.core.section import unsaid
+from likewise.data.table import tidy
+from likewise.privacy.first_masking import first_mask
+from likewise.privacy.phrases import words_of
+from likewise.text.masking import without_secrets
+
+CHECK_DIGITS = 2  # hexadecimal: enough to tell two people's cards apart, and too few to find one by
+
+
+class Origin(BaseModel, frozen=True):
+    """A text that a landmark was made from, as hashes.
+
+    Attributes:
+        words: The hash of its words, whatever their case and punctuation.
+        exact: The hash that a mark of privacy has of it. It is null for a text with a password or a card's
+            details, which could be found by trying them all.
+        masked: The mark's second hash, where that differs.
+        id: The id of its row.
+        request: If it was taught by a correction, the hashes of the request's source, id and key.
+    """
+
+    words: str
+    exact: str | None = unsaid(None)
+    masked: str | None = unsaid(None)
+    id: str | None = unsaid(None)
+    request: tuple[str, ...] = unsaid(())
+
+    @classmethod
+    def of(cls, text: str, id: str | None = None, request: tuple[str, ...] = ()) -> Self:
+        text = text[:MAX_MESSAGE_CHARACTERS]
+        words = words_hash(text)
+        if (safe := without_secrets(text)) != text:
+            return cls(words=words_hash(f"{safe} {words[:CHECK_DIGITS]}"), id=id, request=request)
+        exact, masked = text_hash(text), text_hash(first_mask(text))
+        return cls(
+            words=words, exact=exact, masked=masked if masked != exact else None, id=id, request=request
+        )
+
+
+def own_hashes(text: str, origins: Iterable[Origin]) -> set[str]:
+    """Those of a stored text, and of the texts that it was made from."""
+    return {text_hash(text), *(one.exact or one.words for one in origins)}
+
+
+def every_hash(text: str, origins: Sequence[Origin]) -> set[str]:
+    """Also those of the forms that a landmark without origins may have."""
+    return own_hashes(text, origins) | {one.masked for one in origins if one.masked}
+
+
+def text_key(text: str) -> str:
+    return " ".join(tidy(text).casefold().split())
+
+
+def text_hash(text: str) -> str:
+    """Stands for a text that is not kept. Audit trails, exports and caches hold it, so it must not change."""
+    return hashlib.blake2b(ascii(text_key(text)).encode(), digest_size=16).hexdigest()
+
+
+def words_hash(text: str) -> str:
+    """The same whatever the case and the punctuation. It must not change either."""
+    return text_hash(" ".join(words_of(text)) or text)

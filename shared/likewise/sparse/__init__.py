@@ -1,0 +1,1 @@
+"""The sparse network: five landmarks vote, and are the whole decision."""

@@ -1,0 +1,96 @@
+"""Explaining the sparse network: the landmarks that voted are the evidence, and there is nothing else."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from likewise.core.arrays import Floats
+from likewise.core.messages import Citation
+from likewise.dense.analogies import distinct
+from likewise.dense.matcher import as_matches
+from likewise.explanation.explainer import NEAREST, Claim, Explainer, Reasons, Scored
+from likewise.explanation.passages import passage_of
+from likewise.sparse.payloads import Neighbours
+
+
+def neighbours_of(job: Scored) -> Neighbours:
+    assert isinstance(job.values, Neighbours)
+    return job.values
+
+
+def shares(job: Scored) -> Floats:
+    """[neighbours]. Relevance propagation is exact here: a label's score is its landmarks' sum of α."""
+    assert job.vote
+    alpha, active = np.zeros(len(job.c)), len(neighbours_of(job).gram)
+    alpha[:active] = job.vote.alpha[:active]
+    rounded: Floats = (alpha / alpha.sum()).round(6)
+    return rounded
+
+
+class SparseExplainer(Explainer):
+    def support(self, job: Scored) -> float:
+        assert job.vote
+        return float(job.probabilities.max() * job.vote.coverage[0])
+
+    def relevance(self, jobs: Sequence[Scored]) -> Sequence[Floats]:
+        return [self._signed_shares(job) for job in jobs]
+
+    def _signed_shares(self, job: Scored) -> Floats:
+        about = job.request.about if self._config.ranking == "analogy" else None
+        favoured = self._model.labels.index(about) if about else self.ranked(job)[0][0]
+        own = shares(job)
+        # 0 − share, since −share would make a −0.
+        return np.where(self._model.carry(neighbours_of(job).landmarks, favoured), own, 0 - own)
+
+    def _reasons(self, job: Scored, relevance: Floats, claim: Claim) -> Reasons:
+        by_nearness = self._citations(job, relevance)
+        cited = sorted(by_nearness, key=lambda one: -(one.share or 0))
+        evidence = [one for one in cited if one.share]
+        request, wording = job.request, self._wording
+        asked = [one for one in cited if one.label == claim.about]
+        decided = [one for one in cited if one.label == claim.label]
+        if claim.abstained:
+            nearest = self._distinct(by_nearness, NEAREST)
+            phrases = wording.abstention(request, claim.labels, nearest)
+            if not claim.accepted and claim.by_frame:
+                phrases += [" ", *wording.by_frame(request, claim.about, accepted=False)]
+            elif not claim.accepted:
+                why_not = wording.voted_against(request, claim.about, claim.label, asked[:1], [], evidence)
+                phrases += [" ", *why_not]
+                nearest += [one for one in asked[:1] if one not in nearest]
+            return Reasons(phrases, nearest=nearest, evidence=evidence)
+        if claim.by_frame:
+            return Reasons(wording.by_frame(request, claim.about, claim.accepted), evidence=evidence)
+        # Only a landmark with a share is a reason for a label. One without can still show why not.
+        reasons = [one for one in asked if one.share] or asked[:1]
+        supporting = self._distinct(reasons, self._config.k1 if claim.style == "multiplicative" else 1)
+        others = self._rivals(job, cited, claim.label) if claim.accepted else decided
+        opposing = others[:1] if claim.style == "contrastive" else []
+        if claim.accepted:
+            phrases = wording.voted_for(request, supporting, opposing, evidence)
+        else:
+            phrases = wording.voted_against(request, claim.about, claim.label, supporting, opposing, evidence)
+        return Reasons(phrases, supporting, opposing, evidence=evidence)
+
+    def _citations(self, job: Scored, relevance: Floats) -> list[Citation]:
+        landmarks, similarities, _, pairs, parts = (array.tolist() for array in neighbours_of(job))
+        citations = []
+        for n, (i, share) in enumerate(zip(landmarks, relevance.tolist(), strict=True)):
+            landmark, (own, theirs) = self._model.landmarks[i], pairs[n][0]
+            matches = as_matches(pairs[n], parts[n], job.parse, landmark)
+            passages = (
+                passage_of(job.parse.text, job.parse.words, own),
+                passage_of(landmark.text, landmark.words, theirs),
+            )
+            citations.append(self._cite(job, i, similarities[n], share, matches, abs(share), passages))
+        return sorted(citations, key=lambda one: -one.similarity)
+
+    def _rivals(self, job: Scored, cited: list[Citation], label: str) -> list[Citation]:
+        """The runner-up's landmarks first. Where no other label has a share, the nearest first."""
+        classes = self._model.landmark_classes
+        others = (one for one in cited if one.label != label)
+        return sorted(others, key=lambda one: -job.probabilities[classes[one.landmark]])
+
+    def _distinct(self, cited: list[Citation], count: int) -> list[Citation]:
+        by_number = {one.landmark: one for one in cited}
+        return [by_number[i] for i in distinct(list(by_number), count, self._model.bare_texts, set())]

@@ -1,0 +1,130 @@
+"""The sparse network's kernel: a text meets a shortlist of the landmarks, and the nearest become active."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Self
+
+import numpy as np
+
+from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
+from likewise.kernels.config import SimilarityConfig
+from likewise.kernels.vectors import linear_kernel
+from likewise.sparse.payloads import Neighbours
+from likewise.sparse.search import shortlist
+from likewise.sparse.search.cover import find_cover
+from likewise.sparse.search.neighbours import NEVER, NOT_ASKED, Texts, find_neighbours, kernel_values
+from likewise.sparse.search.word_trees import WordTrees, compile_word_trees
+from likewise.text.instance import Instance
+
+CHUNK = 64  # texts whose features, or scores against every landmark, are held at once
+
+
+def as_texts(instances: Sequence[Instance], config: SimilarityConfig, frames: Sequence[str]) -> Texts:
+    """The instances have learned "words" vectors, and their topic as "sentence"."""
+    parses, words = [one.parse for one in instances], [one.vectors["words"] for one in instances]
+    trees = compile_word_trees(parses, words, config.lam, config.mu)
+    return Texts(trees, topics(instances, config, frames), np.float32(config.weights[0]))
+
+
+def topics(instances: Sequence[Instance], config: SimilarityConfig, frames: Sequence[str]) -> Floats:
+    _, topic, frame, lexical = np.sqrt(config.weights, dtype=np.float32)
+    own = [one.parse.argument and one.parse.argument.frame for one in instances]
+    same_frame = np.array([[mine == name for name in frames] for mine in own], np.float32)
+    sentences = unit(np.concatenate([one.vectors["sentence"] for one in instances]))
+    profiles = (
+        [lexical * unit(np.concatenate([one.vectors["profile"] for one in instances]))] if lexical else []
+    )
+    return np.hstack([topic * sentences, frame * same_frame, *profiles])
+
+
+def fit_basis(landmarks: Texts) -> Floats:
+    sample = np.random.default_rng(0).permutation(len(landmarks.topics))[: shortlist.BASIS_SAMPLE]
+    return shortlist.principal_directions(shortlist.features(landmarks, sample))
+
+
+class SparseKernel:
+    """A weighted sum of the normalised SPTK, the cosines of topics and profiles, and the frames' match."""
+
+    def __init__(self, config: SimilarityConfig, frames: Sequence[str], arrays: Arrays) -> None:
+        self.arrays = arrays  # all that was compiled, for a cache to keep
+        self._config, self._frames = config, frames
+        trees = WordTrees(*(arrays[name] for name in WordTrees._fields))
+        self._landmarks = Texts(trees, arrays["topics"], np.float32(config.weights[0]))
+        self._classes, self._basis, self._keys = arrays["classes"], arrays["basis"], arrays["keys"]
+
+    @classmethod
+    def compile(
+        cls,
+        config: SimilarityConfig,
+        frames: Sequence[str],
+        landmarks: Sequence[Instance],
+        classes: Ints | Bools,
+        basis: Floats | None = None,
+        nystrom: Sequence[float] = (),
+        earlier: Iterable[Self] = (),
+    ) -> Self:
+        """Without the `basis` of the shortlist's keys, one is fitted to the landmarks.
+
+        With several labels `classes` is [landmarks, labels], and `nystrom` holds that layer's β and ridge.
+        The keys are most of the work, so those that an `earlier` version has are taken from it.
+        """
+        texts, count = as_texts(landmarks, config, frames), len(landmarks)
+        basis = (fit_basis(texts) if basis is None else basis).astype(np.float32)
+        keys = np.empty((count, len(basis)), np.float32)
+        kin = next((one for one in earlier if one.has_keys_for(config, basis)), None)
+        missing = kin.copy_keys(texts, keys) if kin else np.arange(count)
+        for part in (missing[chunk] for chunk in _chunks(len(missing))):
+            keys[part] = shortlist.keys(shortlist.features(texts, part), basis)
+        arrays = {"topics": texts.topics, "classes": classes, "basis": basis, "keys": keys}
+        return cls(config, frames, texts.trees._asdict() | arrays | {"nystrom": np.array(nystrom)})
+
+    def has_keys_for(self, config: SimilarityConfig, basis: Floats) -> bool:
+        return config == self._config and np.array_equal(basis, self._basis)
+
+    def copy_keys(self, texts: Texts, keys: Floats) -> Ints:
+        """Fill in the `keys` of those texts that are landmarks here, and return the others' positions."""
+        own = {digest: i for i, digest in enumerate(shortlist.digests(self._landmarks))}
+        found = np.array([own.get(digest, -1) for digest in shortlist.digests(texts)])
+        keys[found >= 0] = self._keys[found[found >= 0]]
+        return np.flatnonzero(found < 0)
+
+    def neighbours(
+        self, instances: Sequence[Instance], allowed: Sequence[Bools], about: Sequence[int | None]
+    ) -> list[Neighbours]:
+        """For each text, `allowed` [classes] are the classes that it may get, and `about` one to look for."""
+        texts, found = as_texts(instances, self._config, self._frames), []
+        asked = np.array([NOT_ASKED if one is None else one for one in about])
+        for part in _chunks(len(instances)):
+            scores = linear_kernel(shortlist.keys(shortlist.features(texts, part), self._basis), self._keys)
+            found += self._search(texts, part, scores, [allowed[i] for i in part], asked[part])
+        return found
+
+    def peers(self, landmarks: Ints, allowed: Bools) -> list[Neighbours]:
+        """The neighbours of these landmarks among the others. `allowed` is [landmarks, classes]."""
+        found = []
+        for part in _chunks(len(landmarks)):
+            own = landmarks[part]
+            scores = linear_kernel(self._keys[own], self._keys)
+            scores[range(len(own)), own] = NEVER
+            found += self._search(
+                self._landmarks, own, scores, [*allowed[part]], np.full(len(own), NOT_ASKED)
+            )
+        return found
+
+    def _search(
+        self, texts: Texts, which: Ints, scores: Floats, allowed: Sequence[Bools], asked: Ints
+    ) -> list[Neighbours]:
+        for own, row in zip(allowed, scores, strict=True):
+            # In cross-validation all the landmarks of a rare frame may be held out. Then any must do.
+            if not own.all() and (eligible := own[self._classes] & (row > NEVER)).any():
+                row[~eligible] = NEVER
+        given = texts, which, scores, asked, self._landmarks, self._classes, self._config.shortlist
+        several = self._classes.ndim == 2
+        return find_cover(*given, self.arrays["nystrom"]) if several else find_neighbours(*given)
+
+    def __call__(self, instances: Sequence[Instance]) -> Floats:
+        """Against every landmark, which no decision needs: float32 [instances, landmarks]."""
+        return kernel_values(as_texts(instances, self._config, self._frames), self._landmarks)
+
+
+def _chunks(count: int) -> Iterator[Ints]:
+    return (np.arange(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK))

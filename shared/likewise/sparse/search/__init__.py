@@ -1,0 +1,1 @@
+"""Finding a text's neighbours among the landmarks, compiled."""

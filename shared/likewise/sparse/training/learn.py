@@ -1,0 +1,204 @@
+"""From a corpus to a sparse model."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import safetensors.numpy
+
+from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
+from likewise.core.progress import Progress
+from likewise.model.config import SparseConfig
+from likewise.model.files import NETWORK
+from likewise.model.selection import quotable_as_labelled
+from likewise.privacy.origins import text_key
+from likewise.sparse.kernel import SparseKernel
+from likewise.sparse.lexicon import LEXICON, Lexicon, count_features, nearness
+from likewise.sparse.network import USUAL, WORD_VECTORS, with_words
+from likewise.sparse.training.calibration import Votes, fit_confidence, votes_of
+from likewise.sparse.training.lexicon import SUBJECT, find_anchors, fit_lexicon
+from likewise.sparse.training.neighbourhoods import BATCH, Examples, fit_word_vectors, settled, steps_for
+from likewise.sparse.training.settings import are_long
+from likewise.sparse.training.vote import Calibration, Voting
+from likewise.sparse.training.word_vectors import WordVectorNetwork
+from likewise.text.instance import Instance
+from likewise.training.corpus import Corpus
+from likewise.training.gibberish import nonsense
+from likewise.training.learned import Learned
+from likewise.training.sampling import draw_landmarks, split_folds
+
+HELD_OUT, LARGEST_FOLD = 500, 1_000  # examples
+
+
+@dataclass(frozen=True)
+class Voters:
+    """Landmarks under one set of word vectors."""
+
+    config: SparseConfig
+    word_vectors: WordVectorNetwork
+    lexicon: Lexicon | None
+    kernel: SparseKernel
+
+    def project(self, instances: Sequence[Instance]) -> list[Instance]:
+        return _project(instances, self.config, self.word_vectors, self.lexicon)
+
+    def votes(self, instances: Sequence[Instance], allowed: Bools) -> Votes:
+        return votes_of(self.project(instances), allowed, self.kernel, self.config)
+
+
+@dataclass(frozen=True)
+class LearnedSparse(Learned):
+    voters: Voters
+    calibration: Calibration | None  # None with several labels
+    example: Instance  # as the encoder gives it
+
+    def networks(self) -> dict[str, bytes]:
+        voting = Voting(self.voters.config.nystrom, self.calibration)
+        files = {WORD_VECTORS: self.voters.word_vectors.to_onnx(self.example), NETWORK: voting.to_onnx()}
+        lexicon = self.voters.lexicon
+        return files | ({LEXICON: safetensors.numpy.save(lexicon._asdict())} if lexicon else {})
+
+    def weights(self) -> Arrays:
+        return {"basis": self.voters.kernel.arrays["basis"].astype(np.float16)}
+
+    def _classes(self, corpus: Corpus, allowed: Bools) -> Ints | Bools:
+        votes = self.voters.votes(corpus.instances, allowed)
+        return (votes.scores >= self.label_threshold if self.label_threshold else votes.classes).numpy()
+
+
+def learn_sparse(
+    corpus: Corpus, config: SparseConfig, seed: int, progress: Progress, threads: int
+) -> LearnedSparse:
+    """Trained once without each held-out fold, to calibrate, and then on all the examples."""
+    labels, frames, count = corpus.every_label(config), corpus.frames(), len(corpus.labels)
+    config = config.model_copy(update={"word_vectors": settled(config.word_vectors, count)})
+    rng, everyone = np.random.default_rng(seed), np.arange(count)
+    chosen = np.sort(draw_landmarks(corpus, quotable_as_labelled(corpus.examples, config), config, rng, seed))
+    tuning = bool(config.fine_tuning or config.student)
+    folds = [fold for fold in _held_out(corpus.texts, tuning, rng) if not np.isin(chosen, fold).all()]
+    if tuning:  # without the held-out examples, which must stay fit to calibrate on
+        seen = np.setdiff1d(everyone, folds[0] if folds else []).tolist()
+        corpus = corpus.fine_tuned(seen, config, seed, progress, threads)
+    landmarks = corpus.subset(chosen).as_stored(config)
+    carried, allowed = corpus.carried(labels, config), corpus.allowed(labels, frames, config)
+    # With one text a label there is nothing to draw together, and gibberish alone would shape the vectors.
+    lonely = len(set(map(text_key, corpus.texts))) <= len(set(corpus.labels))
+    gibberish = nonsense(0 if frames or lonely else config.gibberish, seed, config, corpus.language)
+    examples = _examples(corpus, gibberish, labels, config)
+
+    lexicon_of = _lexicons(corpus, landmarks, carried, config)
+
+    def fit(fold: list[int], on_step: Callable[[], None]) -> tuple[Voters, Corpus]:
+        own = landmarks.subset(voting := np.flatnonzero(np.isin(chosen, fold, invert=True)))
+        # Only the landmarks' pieces, so that the stored table betrays nothing that may not be quoted.
+        pieces = np.unique(np.concatenate([one.vectors["pieces"] for one in own.instances]))
+        train = np.setdiff1d(np.arange(len(examples.instances)), fold)
+        network = fit_word_vectors(examples, train, pieces[pieces >= 0], config.word_vectors, seed, on_step)
+        lexicon = lexicon_of(np.setdiff1d(everyone, fold), voting)
+        own = replace(own, instances=_project(own.instances, config, network, lexicon))
+        classes = own.carried(labels, config) if config.several_labels else own.classes(labels)
+        kernel = SparseKernel.compile(
+            config.similarity, sorted(frames or ()), own.instances, classes, nystrom=config.nystrom.both
+        )
+        return Voters(config, network, lexicon, kernel), own
+
+    steps = [steps_for(len(examples.instances) - len(fold), config.word_vectors) for fold in (*folds, [])]
+    with progress.step("Word vectors", sum(steps)) as advance:
+        tick = partial(advance, 1)
+        parts = [fit(fold, tick)[0].votes(corpus.subset(fold).instances, allowed[fold]) for fold in folds]
+        voters, stored = fit([], tick)
+    fitted = fit_confidence(parts, carried[[i for fold in folds for i in fold]], config)
+    return LearnedSparse(
+        labels=labels,
+        frames=frames,
+        landmarks=stored,
+        config=config,
+        epochs=math.ceil(steps[-1] / math.ceil(len(examples.instances) / BATCH)),
+        references=_references(corpus, voters, chosen, rng),
+        threshold=fitted.lowest_support,
+        label_threshold=fitted.label_threshold,
+        dev_accuracy=fitted.accuracy,
+        voters=voters,
+        calibration=fitted.calibration,
+        example=corpus.instances[0],
+    )
+
+
+def _project(
+    instances: Sequence[Instance], config: SparseConfig, network: WordVectorNetwork, lexicon: Lexicon | None
+) -> list[Instance]:
+    """From the encoder's vectors to the kernel's."""
+    projected = network.apply_to(instances, config.similarity.function_words)
+    return list(map(lexicon.profiled, projected, instances)) if lexicon else projected
+
+
+def _lexicons(
+    corpus: Corpus, landmarks: Corpus, carried: Bools, config: SparseConfig
+) -> Callable[[Ints, Ints], Lexicon | None]:
+    """What fits a lexicon, given the positions of some examples and of some landmarks."""
+    if not config.similarity.lexical:
+        return lambda *_: None
+    own, theirs = (
+        [count_features(one.parse, SUBJECT) for one in part.instances] for part in (corpus, landmarks)
+    )
+    topics = np.concatenate([with_words(one, np.empty(0)).vectors["sentence"] for one in corpus.instances])
+    # A student's contextual vectors stay in the parser stage, so the kernel stage could not use anchors.
+    wanted = config.several_labels and not config.student
+    anchors = find_anchors(landmarks.instances) if wanted else np.empty((0, 0), np.float32)
+    near = np.stack([nearness(one, anchors) for one in corpus.instances])
+    return lambda train, voting: fit_lexicon(
+        [own[i] for i in train],
+        topics[train],
+        near[train],
+        carried[train],
+        [theirs[i] for i in voting],
+        config.several_labels,
+        are_long(corpus.examples),
+    )._replace(anchors=anchors)
+
+
+def _held_out(texts: list[str], just_one: bool, rng: np.random.Generator) -> list[list[int]]:
+    """As many folds as make up enough examples: all five of small data, and one small one of large data."""
+    folds = split_folds(texts, max(10 if just_one else 5, len(texts) // LARGEST_FOLD), rng)
+    enough = 1 if just_one else 1 + int(np.searchsorted(np.cumsum([*map(len, folds)]), HELD_OUT))
+    return [fold for fold in folds[:enough] if fold]
+
+
+def _examples(corpus: Corpus, gibberish: Corpus, labels: list[str], config: SparseConfig) -> Examples:
+    """Gibberish is taught as a class of its own. It has no landmarks, so such texts end up far from all."""
+    both = corpus + gibberish
+    classes: Ints | Floats
+    if config.several_labels:  # a column for having no label, and one for gibberish
+        marks = np.pad(corpus.carried(labels, config), ((0, len(gibberish.labels)), (0, 2)))
+        marks[len(corpus.labels) :, -1] = True
+        marks[:, -2] = ~marks.any(axis=1)
+        classes = unit(marks.astype(np.float32))
+    else:
+        classes = np.pad(corpus.classes(labels), (0, len(gibberish.labels)), constant_values=len(labels))
+    texts = np.unique(np.array([*map(text_key, both.texts)], object), return_inverse=True)[1]
+    instances = [*map(_in_focus, both.instances)]
+    # Without the lexical term, which fits its own examples so well that nothing would be left to learn.
+    similarity = config.similarity.model_copy(update={"lexical": 0})
+    return Examples.of(instances, classes, texts, similarity, sorted(corpus.frames() or ()))
+
+
+def _in_focus(instance: Instance) -> Instance:
+    """With only the words that the tree kernel sees."""
+    if not (parse := instance.parse).argument:
+        return instance
+    focus = parse.focus()
+    vectors = instance.vectors | {kind: instance.vectors[kind][focus] for kind in ("contextual", "pieces")}
+    return Instance(replace(parse, words=tuple(parse.words[i] for i in focus)), vectors)
+
+
+def _references(corpus: Corpus, voters: Voters, landmarks: Ints, rng: np.random.Generator) -> Floats:
+    """The usual kernel values, over a sample: a row for each frame in order, or one for all examples."""
+    rows = []
+    for members in corpus.by_frame():
+        sample = rng.permutation(np.flatnonzero(members))[:USUAL]
+        values = voters.kernel(voters.project(corpus.subset(sample).instances))
+        # A landmark's likeness to itself is no part of what is usual.
+        rows.append(values.mean(axis=0, where=(sample[:, None] != landmarks) | (len(sample) == 1)))
+    return np.array(rows, np.float32)

@@ -1,0 +1,70 @@
+"""Fitting the kernel's lexical term, by ridge regression from the examples' features to their labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from likewise.core.arrays import Bools, Floats, unit
+from likewise.sparse.lexicon import Counts, Lexicon, tf_idf
+from likewise.text.instance import Instance
+
+RIDGE = 0.5
+# The usual lengths of the topic and of the nearness to the anchors, where words and spellings each have 1.
+TOPIC, NEARNESS = 0.5**0.5, 2**0.5
+BLURRED_TOPIC = 0.5  # of a text that is long, or has several labels
+SUBJECT = 5  # times that a subject counts
+ANCHORS, WORDS_AN_ANCHOR, ANCHOR_SAMPLE, ROUNDS = 500, 10, 20_000, 5
+MOST_FEATURES, MOST_WEIGHTS = 200_000, 10_000_000
+# With several labels an entry is made 0 or 1 outside this range, so that a set of labels finds its like.
+DOUBTFUL = 0.25, 0.55
+
+
+def find_anchors(landmarks: Sequence[Instance]) -> Floats:
+    """The centres of clusters of their words' contextual vectors, by spherical k-means."""
+    words = np.concatenate([one.vectors["contextual"] for one in landmarks])
+    words = words[np.random.default_rng(0).permutation(len(words))[:ANCHOR_SAMPLE]].astype(np.float32)
+    anchors = words[: min(ANCHORS, 1 + len(words) // WORDS_AN_ANCHOR)]
+    for _ in range(ROUNDS):
+        members = (words @ anchors.T).argmax(axis=1) == np.arange(len(anchors))[:, None]
+        anchors = unit(members.astype(np.float32) @ words)
+    return anchors
+
+
+def fit_lexicon(
+    texts: Sequence[Counts],
+    topics: Floats,
+    nearness: Floats,
+    carried: Bools,
+    landmarks: Sequence[Counts],
+    several: bool,
+    long: bool,
+) -> Lexicon:
+    """`carried` is [texts, labels]. Only the landmarks' features are kept, since those may be quoted."""
+    from scipy import sparse
+    from sklearn.linear_model import Ridge
+
+    # A key that no text is likely to have, for landmarks without a word.
+    keys, seen = np.unique(
+        np.concatenate([np.zeros(1, np.uint32), *(c.keys for c in landmarks)]), return_counts=True
+    )
+    kept = np.sort(np.argsort(-seen, kind="stable")[: min(MOST_FEATURES, MOST_WEIGHTS // carried.shape[1])])
+    keys, idf = keys[kept], (1 + np.log((1 + len(landmarks)) / (1 + seen[kept]))).astype(np.float32)
+    places, values = zip(*(tf_idf(text, keys, idf) for text in texts), strict=True)
+    rows = np.concatenate(values), np.concatenate(places), np.cumsum([0, *map(len, places)])
+    words = sparse.csr_matrix(rows, shape=(len(texts), len(keys)))
+    spread = np.sqrt(nearness.var(axis=0).sum()) or 1
+    lengths = BLURRED_TOPIC if several or long else TOPIC, NEARNESS / spread
+    scales = np.repeat(lengths, [topics.shape[1], nearness.shape[1]]).astype(np.float32)
+    features = sparse.hstack([words, scales * np.hstack([topics, nearness])], "csr")
+    low, high = DOUBTFUL if several else (0, 1)
+    ridge = Ridge(RIDGE, solver="sparse_cg", tol=1e-3).fit(features, (carried - low) / (high - low))
+    weights = np.atleast_2d(ridge.coef_).T.astype(np.float32, order="C")
+    return Lexicon(
+        keys,
+        idf,
+        weights[: len(keys)].astype(np.float16),
+        scales[:, None] * weights[len(keys) :],
+        np.atleast_1d(ridge.intercept_).astype(np.float32),
+        np.array([1 if several else np.inf], np.float32),
+        np.array([SUBJECT], np.int32),
+    )

@@ -1,0 +1,1 @@
+"""Kafka, and what makes a stage a service on it."""

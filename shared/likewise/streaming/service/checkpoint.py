@@ -1,0 +1,100 @@
+"""The one owner of deliver, acknowledge and commit, whose order is what loses no record."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from aiokafka import ConsumerRecord
+from aiokafka.errors import KafkaError
+from faust.types import TP
+
+from likewise.streaming.service.partition_offsets import Commit, PartitionOffsets
+from likewise.streaming.service.records import Answer
+
+# After a record is taken alone, as after a restart, every batch is committed for so long. That is time to do
+# again what the last process had not committed, so a record that kills twice is then in the first batch.
+WARY_SECONDS = 2
+
+Deliver = Callable[[Sequence[Answer]], Awaitable[list[Answer]]]  # returns once Kafka has confirmed them all
+WriteCommits = Callable[[Mapping[TP, Commit]], Awaitable[bool]]  # false if the group did not take them
+
+
+class Claim(NamedTuple):
+    """A record in hand. If its topic is recreated meanwhile, it acknowledges nothing in the new one."""
+
+    record: ConsumerRecord
+    partition: PartitionOffsets
+
+
+class Checkpoint:
+    def __init__(self, deliver: Deliver, write: WriteCommits) -> None:
+        self._deliver, self._write = deliver, write
+        self.partitions: dict[TP, PartitionOffsets] = {}  # those that this worker was last assigned
+        self.active = False  # not during a rebalance, when another worker's commits may be ahead
+        self._committing, self._wary_until = asyncio.Lock(), 0.0
+
+    async def hand_over(self) -> None:
+        """Commit what is done, so that the partitions' next owner need not repeat it, and then no more."""
+        try:
+            with suppress(KafkaError):
+                await self.commit()
+        finally:
+            self.active = False
+
+    async def suspend(self) -> None:
+        """Commit nothing more, and wait for a commit that is under way."""
+        self.active = False
+        async with self._committing:
+            pass
+
+    def restart(self, starts: Mapping[TP, tuple[str | None, Commit | None]], careful: int) -> None:
+        """Take on just these partitions, each with its topic's id and the place that it is read from."""
+        earlier, self.partitions = self.partitions, {}
+        for tp, (topic_id, start) in starts.items():
+            same = tp in earlier and earlier[tp].topic_id == topic_id
+            self.partitions[tp] = earlier[tp] if same else PartitionOffsets(topic_id)
+            self.partitions[tp].resume(start, careful)
+
+    def claim(self, record: ConsumerRecord) -> Claim:
+        return Claim(record, self.partitions.get(TP(record.topic, record.partition)) or PartitionOffsets())
+
+    async def count_try(self, claim: Claim) -> int:
+        """Note in a commit that this record is begun, and return how often it has been before."""
+        tries = claim.partition.begin(claim.record.offset)
+        await self.commit()
+        return tries
+
+    async def withdraw_try(self, claim: Claim) -> None:
+        """The try that was counted last is over, and has not killed the process."""
+        claim.partition.withdraw(claim.record.offset)
+        await self.commit()
+
+    async def forgive_tries(self, partitions: Iterable[PartitionOffsets]) -> None:
+        """From here on, a death or a stall is not the doing of these partitions' records."""
+        for partition in partitions:
+            partition.tries = None
+        self._wary_until = time.monotonic() + WARY_SECONDS
+        await self.commit()
+
+    async def finish(self, claims: Sequence[Claim], answers: Sequence[Answer]) -> list[Answer]:
+        """Return the answers as they were sent."""
+        # 1. Every delivery confirmed first, or a crash would lose the answers still in the buffer.
+        sent = await self._deliver(answers)
+        # 2. Only now may the offsets be committed.
+        for record, partition in claims:
+            partition.acknowledge(record.offset)
+        # 3. That is left to the regular commit, unless a record may be about to kill the process again.
+        if time.monotonic() < self._wary_until:
+            await self.commit()
+        return sent
+
+    async def commit(self) -> bool:
+        async with self._committing:
+            due = {tp: (one, commit) for tp, one in self.partitions.items() if (commit := one.due)}
+            if not (due and self.active and await self._write({tp: pair[1] for tp, pair in due.items()})):
+                return False
+            for partition, commit in due.values():
+                partition.committed = commit
+            return True

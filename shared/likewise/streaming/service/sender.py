@@ -1,0 +1,79 @@
+"""Delivering a batch's answers to Likewise's own topics, for as long as that takes."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+from likewise.core.messages import Rejection
+from likewise.core.settings import Settings
+from likewise.pipeline.jobs import Received
+from likewise.pipeline.table import EXPLAINER, StageSpec
+from likewise.streaming.kafka.connection import connection
+from likewise.streaming.kafka.topics import Topics, routes_of
+from likewise.streaming.service.records import Answer
+from likewise.streaming.service.router import Router
+from likewise.streaming.service.writer import INVALID, TOO_LARGE, Unsent, Writer
+
+
+class Sender:
+    def __init__(self, stage: StageSpec[Received], settings: Settings) -> None:
+        topics = Topics.of(settings)
+        self._results, self._rejected = topics.written_by(stage), topics.rejected
+        # A few results would fill aiokafka's 16 KB, and each batch of a partition needs a request.
+        options = connection(settings) | {"max_batch_size": 400_000 if stage.large_results else 64_000}
+        # Idempotent, so that it retries passing faults for as long as it takes, in order.
+        self._writer = Writer(**options, enable_idempotence=True)
+        routes = routes_of(settings) if stage is EXPLAINER else None
+        # Not idempotent, since that producer never gives a record up.
+        self.router = Router(routes, Writer(**options, acks="all"), settings) if routes else None
+
+    async def start(self) -> None:
+        await self._writer.start()
+        if self.router:
+            await self.router.start()
+
+    async def deliver(self, answers: Sequence[Answer]) -> list[Answer]:
+        """Return what was sent, once Kafka has confirmed it all, and each copy or else its rejection."""
+        sent = await self._deliver(answers)
+        if self.router:  # of what was sent, since a decision that is too large has become a rejection
+            await self._deliver(await self.router.copy(sent))
+        return sent
+
+    async def _deliver(self, answers: Sequence[Answer]) -> list[Answer]:
+        unsent, sent = defaultdict[str, Unsent](dict), list(answers)
+        for i, answer in enumerate(answers):
+            unsent[self._topic_of(answer)][i] = answer
+        await asyncio.gather(*(self._until_refused(topic, own) for topic, own in unsent.items()))
+        # Kafka does not say which record it minds.
+        if refused := sorted(i for own in unsent.values() for i in own):
+            await self._start_anew()
+            for i in refused:
+                sent[i] = await self._deliver_alone(answers[i])
+        return sent
+
+    async def _until_refused(self, topic: str, unsent: Unsent) -> None:
+        with suppress(*TOO_LARGE, INVALID):
+            await self._writer.write(topic, unsent)
+
+    async def _deliver_alone(self, answer: Answer) -> Answer:
+        while True:
+            try:
+                await self._writer.write(self._topic_of(answer), {0: answer})
+            except TOO_LARGE:
+                answer = answer.smaller()
+            except INVALID:
+                if not (keyed := answer.keyed()):
+                    raise
+                answer = keyed
+            else:
+                return answer
+            await self._start_anew()
+
+    async def _start_anew(self) -> None:
+        """A refused record leaves a hole in the producer's sequence numbers, which fails all after it."""
+        await self._writer.stop()
+        await self._writer.start()
+
+    def _topic_of(self, answer: Answer) -> str:
+        return self._rejected if isinstance(answer.outcome, Rejection) else self._results
