@@ -63,7 +63,7 @@ def baselines(task: Task) -> dict[str, float]:
     """Micro-F1, which with one label a text is accuracy. Each C is cross-validated on the training set."""
     train, test = task.examples(task.train), task.examples(task.test)
     if several := task.reading.several_labels == "keep":
-        truth = MultiLabelBinarizer().fit_transform([example.every_label for example in train + test])
+        truth = MultiLabelBinarizer().fit_transform([example.labels for example in train + test])
     else:
         truth = np.array([example.label for example in train + test])
 

@@ -10,7 +10,8 @@ from likewise.data.labelled import read_examples
 from likewise.dense.training.calibration import best_temperature
 from likewise.evaluation.evaluate import calibration_error, evaluate
 from likewise.explanation.abstention import threshold
-from likewise.model.folder import WEIGHTS, Model
+from likewise.model.files import WEIGHTS
+from likewise.model.folder import Model
 from tests.support import questions
 
 # The question's first word stands in for a finer label.

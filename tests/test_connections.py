@@ -21,7 +21,7 @@ async def test_the_oldest_unfinished_request_makes_room_but_a_burst_of_callers_i
         return reader, writer
 
     burst = [await connect(request) for _ in range(9)]  # they wait in the backlog, to be accepted at once
-    config = uvicorn.Config(Response(), http=connections.Impatient, lifespan="off", log_config=None)
+    config = uvicorn.Config(Response(), http=connections.TimeoutProtocol, lifespan="off", log_config=None)
     server = uvicorn.Server(config)
     serving = asyncio.create_task(server.serve([listener]))
     async with asyncio.timeout(60):

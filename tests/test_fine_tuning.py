@@ -4,7 +4,8 @@ import pytest
 import likewise
 from likewise import LikewiseError
 from likewise.core.arrays import unit
-from likewise.model.folder import ENCODER, Model
+from likewise.model.files import ENCODER
+from likewise.model.folder import Model
 from likewise.training import fine_tuning
 from tests.support import ENGLISH, assert_same_decision, commands, questions
 

@@ -10,7 +10,8 @@ import pytest
 
 from likewise import LikewiseError
 from likewise.core.settings import Settings, read_settings
-from likewise.model.folder import LANDMARKS, STARTER, Model
+from likewise.model.files import LANDMARKS
+from likewise.model.folder import STARTER, Model
 from likewise.model.store import Store
 from tests.support import LIKEWISE, ROOT, missing
 

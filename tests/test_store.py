@@ -10,7 +10,8 @@ from likewise import LikewiseError
 from likewise.core.errors import Refusal
 from likewise.core.messages import ModelRef
 from likewise.model.catalogue import Catalogue
-from likewise.model.folder import DENSE_STARTER, NETWORK, STARTER, Model
+from likewise.model.files import NETWORK
+from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
 from likewise.pipeline.inference import InferenceStage
 from likewise.pipeline.jobs import Received

@@ -47,10 +47,10 @@ def likewise(folder: Path) -> Timer:
     """Its caches hold what the training questions left."""
     model = Model(folder)
     pipeline = Pipeline(model)
-    static = not model.is_sparse and "static" in vectors_needed(model.config.kernels)
+    static = model.network != "sparse" and "static" in vectors_needed(model.config.kernels)
     by_stage(pipeline, texts(TRAINING)[: None if static else 1000])
     caches = [load_encoder(None, 1)._lemmas]
-    if not model.is_sparse:
+    if model.network != "sparse":
         caches.append(pipeline.explainer.loaded(model.ref)[1]._matcher._cited)
     warm, parser = [dict(cache) for cache in caches], pipeline.stages[0].loaded(model.ref)[1].parser
 

@@ -20,10 +20,10 @@ _TIMEOUT = (
 )
 
 
-class Impatient(H11Protocol):
+class TimeoutProtocol(H11Protocol):
     """uvicorn itself waits for ever for a first byte, and for the rest of a head or a body."""
 
-    _unfinished: ClassVar[dict["Impatient", asyncio.TimerHandle]] = {}  # the oldest first
+    _unfinished: ClassVar[dict["TimeoutProtocol", asyncio.TimerHandle]] = {}  # the oldest first
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)

@@ -43,7 +43,7 @@ class Correction(BaseModel):
 
 def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
     """Oldest first. Feedback gives a label, which is too little to teach a command."""
-    if store.current(name).config.commands:
+    if store.current(name).config.task == "commands":
         return []
     feedback, private = trail.feedback(), Private(trail.marks())  # so that no text comes without its mark
     own = (
@@ -66,7 +66,7 @@ def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
             return True
         numbers = quotes.made_from(one.text) or quotes.shown_as(one.text)
         # Training on the export leaves no receipt.
-        is_known = any(set(quotes.records[i].every_label) == set(_labels(one)) for i in numbers)
+        is_known = any(set(quotes.records[i].labels) == set(_labels(one)) for i in numbers)
         hashes = {*Mark.of(one.text), *map(quotes.key, numbers)}
         return not (is_known or any(changed.get(hash, one.given_at) > one.given_at for hash in hashes))
 

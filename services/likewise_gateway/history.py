@@ -61,7 +61,7 @@ def _items(store: Store, parent: Model, model: Model) -> dict[str, object]:
 
     def item(quotes: Quotes, number: int, before: str | None = None) -> Item:
         record = quotes.records[number]
-        reasons = lessons.withdrawals_of(hashes_in(quotes, number), record.every_label)
+        reasons = lessons.withdrawals_of(hashes_in(quotes, number), record.labels)
         placeholder = PRIVATE if any(one.private for one in reasons) else hidden[quotes].placeholder(number)
         return Item(id=record.id, text=placeholder or quotes.text(number), label=record.label, before=before)
 

@@ -15,13 +15,13 @@ from likewise.model.catalogue import Catalogue
 from likewise.model.store import Store, taught_store
 from likewise.privacy.ledger import Forgotten
 from likewise.streaming.service.health import reporting_health
-from likewise_gateway.connections import Impatient
+from likewise_gateway.connections import TimeoutProtocol
 from likewise_gateway.guard import Guard, is_loopback
 from likewise_gateway.history import note_changes
 from likewise_gateway.link import Link
 from likewise_gateway.marks import keep_marks
 from likewise_gateway.routes import create_app
-from likewise_gateway.routes.orders import Desk
+from likewise_gateway.routes.orders import TeacherClient
 from likewise_gateway.tokens import read_tokens
 
 log = logging.getLogger("likewise.gateway")
@@ -42,8 +42,10 @@ async def serve(settings: Settings, make_token: bool) -> None:
     catalogue = Catalogue.from_settings(settings) if settings.models else None
     trail = Trail(settings.audit_db, settings.audit_days, catalogue.forgotten if catalogue else Forgotten)
     link = Link(settings, trail, catalogue)
-    desk = Desk(trail, link, taught_store(settings) if settings.teaching else None, tokens.teaching)
-    app = create_app(trail, link, catalogue, desk)
+    teacher = TeacherClient(
+        trail, link, taught_store(settings) if settings.teaching else None, tokens.teaching
+    )
+    app = create_app(trail, link, catalogue, teacher)
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -56,7 +58,7 @@ async def serve(settings: Settings, make_token: bool) -> None:
         access_log=False,  # a search's address holds users' text
         lifespan="off",
         ws="none",
-        http=Impatient,
+        http=TimeoutProtocol,
         timeout_graceful_shutdown=3,
     )
     server = _Server(config)

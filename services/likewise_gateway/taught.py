@@ -38,10 +38,12 @@ class Taught:
         """The lessons that the feedback does not speak of. Only a store or a folder can pass on a command."""
         quotes, labelled = self._quotes, [one for one in self.feedback if one.correction is not None]
         spoken = {number for one in labelled for number in self._landmarks(one)}
-        for number in [] if self._model.config.commands else sorted(self._taught - spoken):
+        for number in [] if self._model.task == "commands" else sorted(self._taught - spoken):
             if not self._hidden.placeholder(number):
                 record, argument = quotes.records[number], quotes.argument(number)
-                label = without_frame(record.label, argument) if record.labels is None else record.labels
+                label = (
+                    record.labels if self._model.task == "labels" else without_frame(record.label, argument)
+                )
                 row = {"id": record.id, "text": quotes.text(number), "label": label, "private": False}
                 yield row | ({"argument": argument.model_dump()} if argument else {})
         revoked = set[Withdrawal]().union(*map(self._withdrawals, labelled))
@@ -57,8 +59,9 @@ class Taught:
         numbers = self._landmarks(one)
         if taught := self._taught.intersection(numbers):
             record = self._quotes.records[min(taught)]
-            label = next(iter(record.every_label), None)
-            return one.model_copy(update={"label": label, "labels": record.labels})
+            label = next(iter(record.labels), None)
+            labels = list(record.labels) if self._model.task == "labels" else None
+            return one.model_copy(update={"label": label, "labels": labels})
         is_withdrawn = self._withdrawals(one) or (one.id in self._applied and not numbers)
         if is_withdrawn and one.text not in private:  # a private text is still learned from
             return one.model_copy(update={"label": None, "labels": None, "dismissed": True})

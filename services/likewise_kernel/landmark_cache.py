@@ -16,8 +16,9 @@ from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
-from likewise.pipeline.comparers import Kernel
-from likewise.pipeline.kernel import compile_landmarks, from_compiled
+from likewise.model.parts import Kernel
+from likewise.pipeline.kernel import compile_landmarks
+from likewise.pipeline.kinds import comparer_for
 from likewise.streaming.service import metrics
 from likewise_kernel.erasing import erase
 from likewise_kernel.redis_link import SEAL_BYTES, connect, failed, seal, unsealed
@@ -25,7 +26,7 @@ from likewise_kernel.redis_link import SEAL_BYTES, connect, failed, seal, unseal
 log = logging.getLogger("likewise.kernel")
 
 PREFIX = "likewise:landmarks:"
-LAYOUT = 2  # of the compiled arrays; raise it when they change
+LAYOUT = 3  # of the compiled arrays; raise it when they change
 KEEP_SECONDS = 24 * 3600  # from the last use, so that retired models go
 IN_USE_SECONDS = 120  # an entry renewed so lately is not evicted
 RENEW_SECONDS = 10
@@ -53,7 +54,7 @@ class LandmarkCache:
             content = None
         if content:
             log.info("Loaded the compiled landmarks of %s from Redis", model.ref.name)
-            kernel = from_compiled(model, _arrays(content), threads)
+            kernel: Kernel = comparer_for(model.config).restore(model, _arrays(content), threads)
         else:
             log.info("Compiling the landmarks of %s from the model folder", model.ref.name)
             with self._lock:

@@ -4,25 +4,22 @@ import hashlib
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
-import numpy as np
+import msgpack
 import redis
-import safetensors.numpy
 
 from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
-from likewise.pipeline.comparers import Comparer
-from likewise.pipeline.jobs import Compared, Parsed
-from likewise.pipeline.kernel import KernelSource, KernelStage
-from likewise.sparse.payloads import KernelValues, Neighbours
+from likewise.pipeline.jobs import Compared, Parsed, Values
+from likewise.pipeline.kernel import AnyComparer, KernelSource, KernelStage
+from likewise.streaming.kafka.wire import pack_payload, unpack_payload
 from likewise.streaming.service import metrics
 from likewise_kernel.redis_link import connect, failed, sealed, unsealed
 
 PREFIX = "likewise:repeats:"
-LAYOUT = 4
+LAYOUT = 5
 # A text's hash picks one of a fixed number of slots, which bounds the cache with no bookkeeping.
 SLOT_BYTES = 32_000
 KEEP_SECONDS = 3600
@@ -35,34 +32,23 @@ class RememberingKernelStage(KernelStage):
         self._avoided_until = 0.0
         super().__init__(catalogue, source, settings)
 
-    def process_with(self, model: Model, loaded: Comparer, jobs: Sequence[Parsed]) -> list[Compared]:
-        if (
-            model.config.commands or time.monotonic() < self._avoided_until
-        ):  # a command's would not fit a slot
+    def process_with(self, model: Model, loaded: AnyComparer, jobs: Sequence[Parsed]) -> list[Compared]:
+        if time.monotonic() < self._avoided_until:
             return super().process_with(model, loaded, jobs)
         # All that the values depend on.
-        names = [
-            ascii((LAYOUT, model.ref.id, job.parse, (model.is_sparse and job.request.about) or None))
-            for job in jobs
-        ]
-        arrays = self._recall(names)
-        metrics.REPEATS.inc(sum(name in arrays for name in names))
-        if new := {name: job for name, job in zip(names, jobs, strict=True) if name not in arrays}:
-            fresh = [replace(job, truncated=False) for job in new.values()]  # to learn what the encoder cuts
-            for name, job in zip(new, super().process_with(model, loaded, fresh), strict=True):
-                arrays[name] = {**job.values._asdict(), "cut": np.array([job.truncated])}
-            self._remember({name: safetensors.numpy.save(arrays[name]) for name in new})
-        found = zip(jobs, (arrays[name] for name in names), strict=True)
-        kind = Neighbours if model.is_sparse else KernelValues
-        return [
-            job.compared(kind._make(map(one.get, kind._fields)), bool(one["cut"][0])) for job, one in found
-        ]
+        names = [ascii((LAYOUT, model.ref.id, job.parse, job.request.about)) for job in jobs]
+        found = self._recall(names)
+        metrics.REPEATS.inc(sum(name in found for name in names))
+        if new := {name: job.query for name, job in zip(names, jobs, strict=True) if name not in found}:
+            found |= zip(new, loaded(list(new.values())), strict=True)
+            self._remember({name: _dumped(*found[name]) for name in new})
+        return [job.compared(*found[name]) for job, name in zip(jobs, names, strict=True)]
 
-    def _recall(self, names: list[str]) -> dict[str, dict[str, Any]]:
+    def _recall(self, names: list[str]) -> dict[str, tuple[Values, bool]]:
         with self._may_fail():
             entries = cast(list[bytes | None], self._redis.mget([self._slot(name) for name in names]))
             contents = zip(names, map(unsealed, names, entries), strict=True)
-            return {name: safetensors.numpy.load(content) for name, content in contents if content}
+            return {name: _loaded(content) for name, content in contents if content}
         return {}
 
     def _remember(self, contents: dict[str, bytes]) -> None:
@@ -82,3 +68,12 @@ class RememberingKernelStage(KernelStage):
         except redis.RedisError as error:
             failed(error)
             self._avoided_until = time.monotonic() + AVOID_SECONDS
+
+
+def _dumped(values: Values, cut: bool) -> bytes:
+    return bytes(msgpack.packb([pack_payload(values), cut]))
+
+
+def _loaded(content: bytes) -> tuple[Values, bool]:
+    values, cut = msgpack.unpackb(content)
+    return unpack_payload(values), cut

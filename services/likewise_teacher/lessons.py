@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from likewise.core.errors import LikewiseError
 from likewise.core.orders import STALE, Lesson, Order
-from likewise.data.example import Example, joined
+from likewise.data.example import Example
 from likewise.data.frames import first_frame, parts_of
 from likewise.model.config import Config
 from likewise.model.folder import Model
@@ -53,10 +53,10 @@ def _example(lesson: Lesson, place: str, config: Config) -> Example:
             parts = parts_of(lesson.text, lesson.frames, place)
         except LikewiseError:  # its message may quote the text, and a refusal goes on the stream
             raise LikewiseError(f"{place}: its spans overlap, or do not fit it.") from None
-        return Example(lesson.text, first_frame(parts), place, parts=parts)
-    if config.several_labels:
-        return Example(lesson.text, joined(labels), place, argument, labels=labels)
+        return Example(lesson.text, (first_frame(parts),), place, parts=parts)
+    if config.task == "labels":
+        return Example(lesson.text, labels, place, argument)
     if len(labels) != 1:
         raise LikewiseError(f"{place}: this model gives each text exactly one label.")
     label = without_frame(labels[0], argument)  # it is paired again
-    return Example(lesson.text, label, place, argument, label if config.fine_labels else None)
+    return Example(lesson.text, (label,), place, argument, label if config.fine_labels else None)

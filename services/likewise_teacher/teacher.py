@@ -14,7 +14,7 @@ from likewise.model.store import Store
 from likewise.privacy.forgetting.erase import erase
 from likewise.privacy.forgetting.versions import replace_versions
 from likewise.privacy.marks import Private
-from likewise.teaching.leave_one_out import Juries
+from likewise.teaching.leave_one_out import RecentVotes
 from likewise.teaching.revise import Target, revise
 from likewise_teacher.lessons import edit_for
 from likewise_teacher.receipts import described
@@ -27,11 +27,11 @@ ORDER_AGE = timedelta(days=1)  # whoever gave an older one no longer expects it
 
 class Teacher:
     def __init__(self, store: Store, settings: Settings) -> None:
-        self._store, self._settings, self._juries = store, settings, Juries()
+        self._store, self._settings, self._recent = store, settings, RecentVotes()
         replace_versions(store)  # which finishes an erasure that was cut short, and sweeps the drafts
         for name in store.read().models:
             with suppress(LikewiseError):  # a dense or damaged one is refused when it is asked for
-                self._juries(store.current(name)).warm_up()
+                self._recent(store.current(name)).warm_up()
                 break
 
     def carry_out(self, order: Order, private: Private | None = None) -> Receipt | None:
@@ -56,7 +56,7 @@ class Teacher:
         """Doing it twice does no harm."""
         if order.preview:
             raise LikewiseError("Forgetting is previewed by the gateway.")
-        self._juries = Juries()
+        self._recent = RecentVotes()
         return {"erased": erase(order.erasure, self._store, self._settings)}
 
     def _teach(self, order: Order, private: Private | None) -> dict[str, Any]:
@@ -83,5 +83,5 @@ class Teacher:
     def _revise(self, order: Order, target: Target) -> dict[str, Any]:
         parents: list[Model] = []
         edit = edit_for(order, self._store, parents.append)
-        change = revise(target, edit, lambda _: order.relabel_duplicates, None, self._juries)
+        change = revise(target, edit, lambda _: order.relabel_duplicates, None, self._recent)
         return described(change, parents[-1])

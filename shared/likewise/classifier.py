@@ -14,7 +14,6 @@ from likewise.core.payloads import RequestLike, as_many, batched, is_single, to_
 from likewise.model.folder import Landmark, Model, find_model
 from likewise.pipeline.jobs import Classified
 from likewise.pipeline.pipeline import Pipeline
-from likewise.sparse.payloads import Neighbours
 
 
 @dataclass(frozen=True)
@@ -113,21 +112,24 @@ class Classifier:
         Raises:
             LikewiseError: If the request is rejected, or the model is one of commands.
         """
-        if self._model.config.commands:
+        if self._model.task == "commands":
             raise LikewiseError("A command is many decisions. `explain` gives the evidence for each.")
         ((job,),) = self._pipeline.classify([[to_payload(text)]])
         (decision,) = self._pipeline.explainer([job])
         if isinstance(decision, Rejection):
             raise LikewiseError(decision.message)
         assert isinstance(job, Classified)
-        (relevance,) = self._pipeline.explainer.loaded(job.model)[1].relevance([job])
-        kernel, reference = job.c, self._model.reference(job.request.argument).copy()
-        if isinstance(job.values, Neighbours):
-            kernel = self._pipeline.kernel.loaded(job.model)[1].with_every_landmark(job.parse)
-            kernel[job.values.landmarks] = job.c  # to the last bit
-            relevance, own = np.zeros(len(kernel)), relevance
-            relevance[job.values.landmarks] = own
-        return Inspection(decision, kernel, reference, relevance, job.probabilities)
+        explainer: Any = self._pipeline.explainer.loaded(job.model)[1]
+        comparer: Any = self._pipeline.kernel.loaded(job.model)[1]
+        scores, (relevance,) = job.scored.scores, explainer.relevance([job.scored])
+        if self._model.network == "sparse":
+            near, kernel = scores.neighbours, comparer.kernel(comparer.encode([job.parse]))[0]
+            kernel[near.landmarks] = near.similarities  # to the last bit
+            relevance = np.bincount(near.landmarks, relevance, len(kernel))
+        else:
+            kernel = scores.values.similarities
+        reference = self._model.reference(job.request.argument).copy()
+        return Inspection(decision, kernel, reference, relevance, scores.probabilities)
 
 
 def load(folder: str | Path | None = None, *, explanation: Mapping[str, Any] | None = None) -> Classifier:

@@ -121,9 +121,9 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for row, job in zip(probabilities, jobs, strict=True):
             if isinstance(job, Rejection):
                 log.warning("Text %s is rejected: %s", job.id, job.message)
-                row[:] = 0 if model.config.several_labels else 1 / len(names)
+                row[:] = 0 if model.task == "labels" else 1 / len(names)
             else:
-                row[columns] = job.probabilities
+                row[columns] = job.scored.scores.probabilities
         return probabilities
 
     def predict(self, X: Any) -> Any:

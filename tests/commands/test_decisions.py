@@ -94,7 +94,7 @@ def test_awkward_requests_are_answered_and_limits_named(robot, monkeypatch):
     assert robot.explain("go " * (MAX_COMMAND_TOKENS + 1)).code == "too_many_tokens"
     assert robot.explain(MUG, about="Bringing.Goal").code == "unknown_label"
     assert robot.explain(MUG, about="Taking").explanation.text.startswith('I think "take" is not TAKING')
-    monkeypatch.setattr("likewise.pipeline.comparers.MOST_COMMANDS", 1)
+    monkeypatch.setattr("likewise.commands.comparer.MOST_COMMANDS", 1)
     assert robot.explain(TWO).code == "too_many_commands"
 
 

@@ -104,7 +104,10 @@ def test_names_can_be_left():
 
 
 def test_patterns():
-    assert masked("Desk <b>K-</b>7 or K-9", patterns=[r"K-\d", "q*"]) == "Desk <b>[masked] or [masked]"
+    assert (
+        masked("TeacherClient <b>K-</b>7 or K-9", patterns=[r"K-\d", "q*"])
+        == "TeacherClient <b>[masked] or [masked]"
+    )
     assert masked("[name] name", patterns=["name"]) == "[name] [masked]"
     with pytest.raises(LikewiseError, match="no regular expression"):
         Masker(FLAT, patterns=["("])

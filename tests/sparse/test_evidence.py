@@ -8,8 +8,8 @@ import safetensors.numpy
 
 import likewise
 from likewise.explanation.percents import votes
-from likewise.model.folder import NETWORK, STARTER, WEIGHTS, Model, write_model
-from likewise.sparse.network import WORD_VECTORS
+from likewise.model.files import NETWORK, WEIGHTS, WORD_VECTORS
+from likewise.model.folder import STARTER, Model, write_model
 from tests.support import argument
 
 TEXTS = [

@@ -11,10 +11,10 @@ from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
 from likewise.evaluation.evaluate import evaluate
 from likewise.model.config import DenseConfig, SparseConfig
-from likewise.model.folder import ENCODER, Model
+from likewise.model.files import ENCODER, WORD_VECTORS
+from likewise.model.folder import Model
 from likewise.model.presets import read_config
 from likewise.privacy.origins import Origin
-from likewise.sparse.network import WORD_VECTORS
 from likewise.sparse.training.calibration import lowest_support
 from likewise.text.masks import with_stand_ins
 from likewise.training import fine_tuning
@@ -119,7 +119,11 @@ def test_it_is_repeatable_from_its_seed_and_landmarks_can_be_limited(tmp_path):
         for name, seed in (("a", 1), ("b", 1), ("c", 2))
     )
     assert a.ref.id == b.ref.id != c.ref.id
-    assert (a.is_sparse, len(a.landmarks), {one.label for one in a.landmarks}) == (True, 12, set(a.labels))
+    assert (a.network == "sparse", len(a.landmarks), {one.label for one in a.landmarks}) == (
+        True,
+        12,
+        set(a.labels),
+    )
 
 
 def test_unquotable_rows_teach_but_none_of_their_words_is_stored(tmp_path):
@@ -190,7 +194,7 @@ def test_it_takes_a_fine_tuned_encoder(tmp_path, monkeypatch):
     model = Model(
         likewise.train(questions(40), tmp_path / "m", preset="sparse", config=config, progress=False)
     )
-    assert model.is_sparse
+    assert model.network == "sparse"
     assert ENCODER in model.manifest.checksums
     # With any other encoder than training's, a landmark would not be 1 against itself.
     assert likewise.load(model.folder).inspect(model.landmarks[0].text).kernel[0] == pytest.approx(

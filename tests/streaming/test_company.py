@@ -134,7 +134,7 @@ def avro(company, *more, **fields):
 
 async def test_the_pages_commands_do_what_it_says(company, stack):
     assert re.search(r"The two agree on \d+ of 16 texts", company.printed[-2])
-    assert (company.store.entry("tickets").shadow, company.store.current("tickets").is_sparse) == (
+    assert (company.store.entry("tickets").shadow, company.store.current("tickets").network == "sparse") == (
         None,
         False,
     )

@@ -11,7 +11,8 @@ import likewise
 from likewise import LikewiseError
 from likewise.audit.trail import Trail
 from likewise.model.catalogue import Catalogue
-from likewise.model.folder import LESSONS, Model
+from likewise.model.files import LESSONS
+from likewise.model.folder import Model
 from likewise.model.lessons import lessons_of
 from likewise.model.store import Store
 from likewise_gateway.corrections import in_force, waiting

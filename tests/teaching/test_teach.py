@@ -5,7 +5,7 @@ import likewise
 from likewise import LikewiseError
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.privacy.origins import text_hash
-from likewise.teaching.leave_one_out import Jury
+from likewise.teaching.leave_one_out import LeaveOneOut
 from tests.support import argument, assert_same_decision
 
 RECIPES = [
@@ -98,9 +98,9 @@ def test_the_shifted_examples_are_those_that_a_vote_on_every_one_finds(starter, 
         change = likewise.teach([(text + ending, "NUM") for text in some], STARTER, out=out)
 
     def verdicts(folder):
-        jury = Jury(Model(folder))
-        texts = [one.text for one in jury.model.landmarks]
-        return dict(zip(texts, jury.verdicts(np.arange(len(texts))), strict=True))
+        votes = LeaveOneOut(Model(folder))
+        texts = [one.text for one in votes.model.landmarks]
+        return dict(zip(texts, votes.verdicts(np.arange(len(texts))), strict=True))
 
     before, after, changed = verdicts(STARTER), verdicts(out), set() if kind == "add" else set(some)
     expected = {(t, before[t], after[t]) for t in before.keys() - changed if before[t] != after[t]}

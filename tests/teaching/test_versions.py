@@ -13,7 +13,8 @@ from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.data.reading import Reading
 from likewise.model.catalogue import Catalogue
-from likewise.model.folder import DENSE_STARTER, ENCODER, LANDMARKS, STARTER, Model
+from likewise.model.files import ENCODER, LANDMARKS
+from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.language import language_of
 from likewise.model.store import Store
 from likewise.pipeline.kernel import compile_landmarks

@@ -4,8 +4,9 @@ import safetensors.numpy
 
 import likewise
 from likewise import LikewiseError
+from likewise.model.files import LEXICON
 from likewise.model.folder import STARTER, Model
-from likewise.sparse.lexicon import LEXICON, count_features
+from likewise.sparse.lexicon import count_features
 from likewise.text.parse import Parse
 
 

@@ -6,9 +6,10 @@ import likewise
 from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
 from likewise.evaluation.evaluate import evaluate
+from likewise.model.files import LEXICON
 from likewise.model.folder import Model
 from likewise.model.presets import read_config
-from likewise.sparse.lexicon import LEXICON, count_features
+from likewise.sparse.lexicon import count_features
 from likewise.sparse.training.settings import for_examples
 from likewise.text.cleaning.message import line_key
 from likewise.text.parse import Parse

@@ -14,11 +14,13 @@ from likewise.model.catalogue import Catalogue
 from likewise_gateway.link import Link
 from likewise_gateway.routes import audit, changes, explain, feedback, forget, models
 from likewise_gateway.routes.common import problems
-from likewise_gateway.routes.orders import Desk
+from likewise_gateway.routes.orders import TeacherClient
 
 
-def create_app(trail: Trail, link: Link, catalogue: Catalogue | None, desk: Desk | None = None) -> FastAPI:
-    desk = desk or Desk(trail, link, None, None)
+def create_app(
+    trail: Trail, link: Link, catalogue: Catalogue | None, teacher: TeacherClient | None = None
+) -> FastAPI:
+    teacher = teacher or TeacherClient(trail, link, None, None)
     # No /docs: that page loads its scripts from elsewhere.
     app = FastAPI(title="Likewise", version=version("likewise"), docs_url=None, redoc_url=None)
 
@@ -44,14 +46,14 @@ def create_app(trail: Trail, link: Link, catalogue: Catalogue | None, desk: Desk
         return PlainTextResponse("ready\n") if link.ready else PlainTextResponse("not ready\n", 503)
 
     app.include_router(
-        models.routes(trail, link, catalogue, desk.is_open), prefix="/v1", responses=problems(401)
+        models.routes(trail, link, catalogue, teacher.is_open), prefix="/v1", responses=problems(401)
     )
     for router in (
         explain.routes(trail, link),
         audit.routes(trail, link),
         feedback.routes(trail, link, catalogue),
-        changes.routes(trail, link, catalogue, desk),
-        forget.routes(trail, link, desk),
+        changes.routes(trail, link, catalogue, teacher),
+        forget.routes(trail, link, teacher),
     ):
         app.include_router(router, prefix="/v1", responses=problems(401, 403, 422))
     app.mount("/", StaticFiles(directory=Path(__file__).parent.parent / "console", html=True))

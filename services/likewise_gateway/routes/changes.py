@@ -28,7 +28,7 @@ from likewise_gateway.history import note_changes
 from likewise_gateway.link import Link
 from likewise_gateway.routes.bodies import MOST_LISTED, Closed
 from likewise_gateway.routes.common import have_feedback, problems
-from likewise_gateway.routes.orders import Desk
+from likewise_gateway.routes.orders import TeacherClient
 
 Label = Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS)]
 Text = Annotated[str, Field(max_length=MAX_MESSAGE_CHARACTERS)]
@@ -112,11 +112,11 @@ class Change(Receipt):
     )
 
 
-def routes(trail: Trail, link: Link, catalogue: Catalogue | None, desk: Desk) -> APIRouter:
+def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: TeacherClient) -> APIRouter:
     router = APIRouter()
 
     def taught(name: str | None) -> Model:
-        store = desk.store
+        store = teacher.store
         assert catalogue
         catalogue.refresh()
         try:
@@ -124,7 +124,7 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, desk: Desk) ->
                 raise LikewiseError(
                     f"{ref.name!r} is served from a folder. Only a store's models can change."
                 )
-            if not (model := store.current(ref.name)).is_sparse:
+            if (model := store.current(ref.name)).network != "sparse":
                 raise LikewiseError(f"{ref.name!r} is a dense model, so only retraining can change it.")
         except (Refusal, LikewiseError) as error:
             raise HTTPException(404 if isinstance(error, Refusal) else 422, str(error)) from None
@@ -135,10 +135,12 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, desk: Desk) ->
         """The corrections that a model has not been taught, oldest first."""
         name = taught(model).ref.name
         await have_feedback(link)
-        return await asyncio.to_thread(waiting, trail, desk.store, name)
+        return await asyncio.to_thread(waiting, trail, teacher.store, name)
 
     @router.post(
-        "/changes", dependencies=[Depends(desk.authorise)], responses=problems(404, 409, 413, 429, 503, 504)
+        "/changes",
+        dependencies=[Depends(teacher.authorise)],
+        responses=problems(404, 409, 413, 429, 503, 504),
     )
     async def change(
         proposal: Proposal,
@@ -150,8 +152,8 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, desk: Desk) ->
         if not (receipt := await asyncio.to_thread(trail.receipt, id)):
             name = taught(proposal.model).ref.name
             await have_feedback(link)  # or a mark of privacy could be missed
-            order = await asyncio.to_thread(as_order, id, proposal, name, trail, desk.store)
-            receipt, lessons = await desk.hand_in(order, timeout), order.teach
+            order = await asyncio.to_thread(as_order, id, proposal, name, trail, teacher.store)
+            receipt, lessons = await teacher.hand_in(order, timeout), order.teach
         if receipt.digest != proposal.digest:
             raise HTTPException(409, "Another change already has this id. Choose a new one.")
         if receipt.refusal:

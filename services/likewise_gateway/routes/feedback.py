@@ -63,7 +63,7 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
         assert decided.source
         if decided.text == FORGOTTEN and (verdict.dismissed is None or label or verdict.private):
             raise HTTPException(409, "This text has been forgotten, so it can only be dismissed.")
-        if decided.explanation.threshold is not None:
+        if decided.task == "labels":
             labels = [label] if labels is None and label else labels
         elif labels is not None and len(labels) != 1:
             raise HTTPException(422, f"The model {decided.model.name!r} gives each text exactly one label.")

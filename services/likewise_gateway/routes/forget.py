@@ -18,7 +18,7 @@ from likewise.privacy.forgetting.survey import survey
 from likewise_gateway.link import Link
 from likewise_gateway.routes.bodies import Closed
 from likewise_gateway.routes.common import ConcurrencyLimit, have_feedback, problems
-from likewise_gateway.routes.orders import Desk
+from likewise_gateway.routes.orders import TeacherClient
 
 ENTRIES = 5_000  # in one order
 Names = Annotated[
@@ -38,10 +38,10 @@ class Person(Closed, coerce_numbers_to_str=True):
     by: str | None = Field(None, max_length=200, description="Who asks, for the audit trail")
 
 
-def routes(trail: Trail, link: Link, desk: Desk) -> APIRouter:
+def routes(trail: Trail, link: Link, teacher: TeacherClient) -> APIRouter:
     router, under_way = APIRouter(), ConcurrencyLimit(2, "erasures are under way")
 
-    @router.post("/forget", dependencies=[Depends(desk.authorise)], responses=problems(429, 500, 503, 504))
+    @router.post("/forget", dependencies=[Depends(teacher.authorise)], responses=problems(429, 500, 503, 504))
     async def forget(
         person: Person,
         timeout: Annotated[float, Query(gt=0, le=3_600, description="Seconds to wait for the teacher")] = 600,
@@ -51,8 +51,8 @@ def routes(trail: Trail, link: Link, desk: Desk) -> APIRouter:
             await have_feedback(link, link.topics.explanations, link.topics.rejected)
             try:
                 subject = Subject(person.ids, person.requests, person.keys, person.texts, person.model)
-                found = await asyncio.to_thread(survey, subject, desk.store, trail)
-                report = await asyncio.to_thread(preview, found, desk.store, trail)
+                found = await asyncio.to_thread(survey, subject, teacher.store, trail)
+                report = await asyncio.to_thread(preview, found, teacher.store, trail)
             except LikewiseError as error:
                 raise HTTPException(422, str(error)) from None
             if not person.apply:
@@ -63,7 +63,7 @@ def routes(trail: Trail, link: Link, desk: Desk) -> APIRouter:
             orders = [Order(id=uuid.uuid4().hex, forget=part, **common) for part in parts]
             erased = dict[tuple[str, str], Erased]()
             for order in orders:
-                if (receipt := await desk.hand_in(order, timeout)).refusal:
+                if (receipt := await teacher.hand_in(order, timeout)).refusal:
                     raise HTTPException(500, f"The erasure is not complete. {receipt.refusal}")
                 erased |= {(one.model, one.version): one for one in receipt.erased}
             try:

@@ -44,8 +44,8 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teaching: bool
         return [
             one.ref.model_dump()
             | {"labels": one.text_labels, "names": one.explanation.names, "frames": one.manifest.frames}
-            | {"commands": bool(one.config.commands)}
-            | {"teachable": teaching and one.is_sparse and catalogue.is_stored(one.ref)}
+            | {"commands": (one.task == "commands")}
+            | {"teachable": teaching and one.network == "sparse" and catalogue.is_stored(one.ref)}
             | {"shadow": (running := catalogue.shadow_of(one.ref.name)) and running.version}
             | {"new_labels": sorted(own.difference(one.labels))}
             for one, own in zip(served, given, strict=True)
@@ -99,14 +99,14 @@ def _examples(model: Model, trail: Trail, catalogue: Catalogue) -> list[Example]
     private = Private(trail.marks())
     for number in sorted(range(len(records)), key=lambda i: abs(len(records[i].text) - HANDY_LENGTH)):
         label = records[number].label
-        is_role = model.config.commands and (label not in model.text_labels or label == NONE)
+        is_role = model.task == "commands" and (label not in model.text_labels or label == NONE)
         if is_role or any(label == one.label for one in chosen):
             continue
         if hidden.placeholder(number) or (private and quotes.is_marked(number, private)):
             continue
         if len(text := quotes.text(number)) <= LONG and all(text != one.text for one in chosen):
             argument = (
-                None if model.config.commands else quotes.argument(number)
+                None if model.task == "commands" else quotes.argument(number)
             )  # a command is sent as a text
             chosen.append(Example(text=text, argument=argument, label=label))
         if len(chosen) == EXAMPLES:

@@ -17,7 +17,7 @@ MOST_ORDERS = 20
 KEY = "orders"  # one for all, so that they keep their order
 
 
-class Desk:
+class TeacherClient:
     """Where orders are handed in. Without a `store`, teaching is off."""
 
     def __init__(self, trail: Trail, link: Link, store: Store | None, token: str | None) -> None:

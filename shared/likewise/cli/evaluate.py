@@ -43,7 +43,7 @@ def evaluate(
     loaded = Model(find_model(model))
     labelled = read_labelled(data, reading := reading_for(loaded.config, reading))
     labelled.warn(reading)
-    if loaded.config.commands:
+    if loaded.task == "commands":
         if report:
             raise LikewiseError("There is no report for a model of commands. Leave --report out.")
         (tally := Tally()).add_model(loaded, labelled.examples, Progress())

@@ -47,7 +47,7 @@ def write_explained(requests: RequestTable, model: "Model", out: Path | None, **
     from likewise.core.payloads import batched
 
     columns, prefix, rejected = requests.table.columns, "likewise_", 0
-    added = ("labels",) * model.config.several_labels + ("frames",) * bool(model.config.commands) + ADDED
+    added = ("labels",) * (model.task == "labels") + ("frames",) * (model.task == "commands") + ADDED
     while any(prefix + name in columns for name in added):  # the table was explained before
         prefix = f"new_{prefix}"
 

@@ -31,7 +31,7 @@ def landmarks(
     if label is not None and label not in loaded.labels:
         raise LikewiseError(f"The model has no label {label!r}. Its labels are: {', '.join(loaded.labels)}.")
     hidden, wanted = hidden_in(loaded, store, state), text_key(search or "")
-    numbers = (n for n, one in enumerate(loaded.landmarks) if label in (None, *one.every_label))
+    numbers = (n for n, one in enumerate(loaded.landmarks) if label in (None, *one.labels))
     shown = ((number, hidden.landmark(number)) for number in numbers)
     found = {number: one for number, one in shown if wanted in text_key(one.text) or search in one.ids}
     width = max((len(one.label) for one in found.values()), default=0)

@@ -50,7 +50,7 @@ def hidden_in(model: "Model", folder: Path | None, state: Path | None = None) ->
     trail = find_trail(state, store) if state or read_settings().audit_db.is_file() else None
     private = Private(trail.marks() if trail else ())
     private |= store.private(model.ref) if store else Private()
-    return Hidden(Quotes(model, model.landmarks), private, store.forgotten() if store else Forgotten())
+    return Hidden(Quotes(model), private, store.forgotten() if store else Forgotten())
 
 
 def find_store(folder: Path | None) -> "Store":

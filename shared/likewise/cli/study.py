@@ -48,7 +48,7 @@ def sample(
         if path.exists():
             raise LikewiseError(f"{path} exists, and may belong to a study under way. Choose another name.")
     loaded = Model(find_model(model))
-    if loaded.config.commands:
+    if loaded.task == "commands":
         raise LikewiseError("A study rates one explanation of each text, so it is not for commands.")
     items = sample.sample(
         loaded, read_examples(data, reading_for(loaded.config, reading)), size, seed, Progress()

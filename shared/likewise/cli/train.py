@@ -13,6 +13,7 @@ from likewise.core.errors import LikewiseError
 
 if TYPE_CHECKING:
     from likewise.data.reading import Reading
+    from likewise.training.train import Training
 
 log = logging.getLogger(__name__)
 
@@ -86,28 +87,18 @@ def train(
     if out is None and folds is None:
         raise LikewiseError("Say where to write the model, with --out DIR.")
 
-    from likewise.cli.terminal.figures import show_commands
     from likewise.core.progress import Progress
-    from likewise.core.settings import read_settings
-    from likewise.core.terminal import printable
-    from likewise.evaluation.commands import Tally
-    from likewise.evaluation.cross_validation import cross_validate, fold_models
-    from likewise.model.destination import check_destination
-    from likewise.training.learn import learn
-    from likewise.training.succession import Succession
-    from likewise.training.train import prepare, save
+    from likewise.training.succession import Destination
+    from likewise.training.train import prepare
 
-    if out:
-        check_destination(out, force)
-    progress, threads = Progress(), read_settings().cores
-    corpus, settings, lessons = prepare(
+    training = prepare(
         data,
         reading,
-        preset,
-        config,
-        seed,
-        progress,
-        Succession.of(out, name, store, from_model, discard_lessons),
+        Destination(out, name, force, store, from_model, discard_lessons),
+        Progress(),
+        preset=preset,
+        config=config,
+        seed=seed,
         landmarks=landmarks,
         abstain=abstain,
         mask=mask,
@@ -118,25 +109,46 @@ def train(
         clean=clean,
         fine_labels=fine or None,
     )
-    exactly = " (all of a text's labels right)" * settings.several_labels
-    if folds and settings.commands:
+    if folds:
+        _cross_validate(training, folds)
+    if out:
+        _describe(training.run(out, name))
+
+
+def _cross_validate(training: "Training", folds: int) -> None:
+    from likewise.cli.terminal.figures import show_commands
+    from likewise.core.progress import Progress
+    from likewise.evaluation.commands import Tally
+    from likewise.evaluation.cross_validation import cross_validate, fold_models
+
+    if training.config.task == "commands":
         tally = Tally()
-        for test, _, model in fold_models(corpus, settings, folds, seed, progress):
+        for test, _, model in fold_models(training, folds):
             tally.add_model(model, test.examples, Progress(shown=False))
         show_commands(tally.figures())
-    elif folds:
-        counts = cross_validate(corpus, settings, folds, seed, progress, threads)
-        for number, (correct, total) in enumerate(counts, start=1):
-            print(f"Fold {number}: {correct / total:.1%} of {total}")
-        accuracy = sum(correct for correct, _ in counts) / len(corpus.labels)
-        spread = statistics.stdev(correct / total for correct, total in counts)
-        print(f"Accuracy over {folds} folds: {accuracy:.1%}{exactly} (standard deviation {spread:.1%})")
-    if out:
-        learned = learn(corpus, settings, seed, progress, threads)
-        save(learned, out, name, seed, len(corpus.labels), lessons)
-        facts = [f"{len(learned.landmarks.labels):,} landmarks"]
-        if learned.dev_accuracy is not None:
-            facts.append(f"development accuracy {learned.dev_accuracy:.1%}{exactly}")
-        elif not settings.commands:
-            facts.append("too few examples to hold any out")
-        print(printable(f"Wrote {out}: {', '.join(facts)}"))
+        return
+    counts = cross_validate(training, folds)
+    for number, (correct, total) in enumerate(counts, start=1):
+        print(f"Fold {number}: {correct / total:.1%} of {total}")
+    accuracy = _accuracy(
+        sum(correct for correct, _ in counts) / len(training.corpus.labels), training.config.task
+    )
+    spread = statistics.stdev(correct / total for correct, total in counts)
+    print(f"Accuracy over {folds} folds: {accuracy} (standard deviation {spread:.1%})")
+
+
+def _describe(folder: Path) -> None:
+    from likewise.core.terminal import printable
+    from likewise.model.folder import Model
+
+    model = Model(folder)
+    facts = [f"{len(model.landmarks):,} landmarks"]
+    if (accuracy := model.manifest.training.dev_accuracy) is not None:
+        facts.append(f"development accuracy {_accuracy(accuracy, model.task)}")
+    elif model.task != "commands":
+        facts.append("too few examples to hold any out")
+    print(printable(f"Wrote {folder}: {', '.join(facts)}"))
+
+
+def _accuracy(share: float, task: str) -> str:
+    return f"{share:.1%}" + (" (all of a text's labels right)" if task == "labels" else "")

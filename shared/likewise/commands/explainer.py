@@ -1,67 +1,91 @@
 """From the votes on a command's candidates to its frames, each with arguments that do not overlap."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from likewise.commands.candidates import clause_of
+from likewise.commands.payloads import CandidateVotes
 from likewise.core.messages import PREDICATE, Argument, Frame, Phrases, Role
 from likewise.data.example import unpair
-from likewise.explanation.explainer import Scored
+from likewise.explanation.explainer import Explainer
+from likewise.explanation.rendering import render
+from likewise.model.folder import Model
 from likewise.model.labels import is_none
+from likewise.model.parts import Scored, Verdict
 from likewise.sparse.explainer import SparseExplainer
+from likewise.sparse.payloads import Vote
 
 NAMED = 3  # doubts in a sentence
 
 
-class Verdict(NamedTuple):
-    position: int  # among the command's parts
-    job: Scored
+class Candidate(NamedTuple):
+    job: Scored[Vote]
     argument: Argument
     label: str
     confidence: float
 
 
-class Command(NamedTuple):
-    lead: int  # the part that stands for the whole: the first frame, or the word that is least surely none
-    frames: list[Frame]
-    support: float
-    unsure: list[Argument]
-    doubts: Phrases  # as sentences, if it abstains
+class _CandidateExplainer(SparseExplainer):
+    def support(self, job: Scored[Vote]) -> float:
+        """The confidence alone tells right from wrong better here, and it falls with the coverage too."""
+        return float(job.scores.probabilities.max())
+
+    def ranked(self, job: Scored[Vote]) -> tuple[list[int], int]:
+        """Only among the labels that it may get: a word's are the frames."""
+        allowed, (best, applying) = self._model.allowed(job.request.argument), super().ranked(job)
+        return [i for i in best if allowed[i]], applying
 
 
-class CommandExplainer(SparseExplainer):
-    def command(self, parts: Sequence[Scored]) -> Command:
-        verdicts = list(map(self._verdict, range(len(parts)), parts))
-        words = [one for one in verdicts if one.argument.frame == PREDICATE]
+class CommandExplainer(Explainer[CandidateVotes]):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self._parts = _CandidateExplainer(model)
+        self.quotes = self._parts.quotes
+
+    def __call__(self, jobs: Sequence[Scored[CandidateVotes]]) -> list[Verdict]:
+        return list(map(self._command, jobs))
+
+    def _command(self, job: Scored[CandidateVotes]) -> Verdict:
+        candidates = [self._candidate(job, *pair) for pair in zip(*job.scores, strict=True)]
+        words = [one for one in candidates if one.argument.frame == PREDICATE]
         if not (found := [one for one in words if not is_none(one.label)]):
-            lead = min(words, key=lambda one: one.confidence)
-            return Command(lead.position, [], 0, [], self._wording.no_command())
-        phrases = [_phrases_of(word, found, verdicts) for word in found]
+            return self._whole(min(words, key=lambda one: one.confidence), 0, self._wording.no_command())
+        phrases = [_phrases_of(word, found, candidates) for word in found]
         # Phrases that were nearly arguments count too, or a robot would go ahead without its goal.
         by_doubt = [sorted(own, key=lambda one: one.confidence) for own in (words, *phrases)]
         unsure = [one for own in by_doubt for one in apart(filter(self._is_unsure, own))]
         doubts = (self._wording.abstention(one.job.request, [one.label], []) for one in unsure[:NAMED])
-        return Command(
-            found[0].position,
-            list(map(self._frame, found, phrases)),
-            round(min(own[0].confidence for own in by_doubt if own), 6),
-            [one.argument for one in unsure],
-            [part for sentence in doubts for part in (" ", *sentence)][1:],
+        support = round(min(own[0].confidence for own in by_doubt if own), 6)
+        whole = self._whole(found[0], support, [part for sentence in doubts for part in (" ", *sentence)][1:])
+        return whole._replace(
+            frames=list(map(self._frame, found, phrases)), unsure=[one.argument for one in unsure]
         )
 
-    def support(self, job: Scored) -> float:
-        """The confidence alone tells right from wrong better here, and it falls with the coverage too."""
-        return float(job.probabilities.max())
+    def _whole(self, lead: Candidate, support: float, doubts: Phrases) -> Verdict:
+        """The `lead` stands for the command: its first frame, or the word that is least surely none."""
+        (verdict,) = self._parts([lead.job])
+        why = verdict.explanation
+        if doubts:
+            why = why.model_copy(
+                update={"phrases": doubts, "text": render(doubts, lead.job.request.text, ())}
+            )
+        return verdict._replace(support=support, abstained=bool(doubts), explanation=why)
 
-    def _verdict(self, position: int, job: Scored) -> Verdict:
-        assert job.request.argument
-        label = self._model.labels[job.probabilities.argmax()]
-        return Verdict(position, job, job.request.argument, label, self.support(job))
+    def _candidate(self, command: Scored[CandidateVotes], argument: Argument, vote: Vote) -> Candidate:
+        about = (
+            command.request.about if argument.frame == PREDICATE else None
+        )  # only a frame can be asked about
+        request = command.request.model_copy(update={"argument": argument, "about": about})
+        job = Scored(request, replace(command.parse, argument=argument), vote)
+        return Candidate(
+            job, argument, self._model.labels[vote.probabilities.argmax()], self._parts.support(job)
+        )
 
-    def _is_unsure(self, one: Verdict) -> bool:
+    def _is_unsure(self, one: Candidate) -> bool:
         return one.confidence < self._model.manifest.threshold
 
-    def _frame(self, word: Verdict, phrases: Sequence[Verdict]) -> Frame:
+    def _frame(self, word: Candidate, phrases: Sequence[Candidate]) -> Frame:
         taken = sorted((one for one in phrases if not is_none(one.label)), key=lambda one: -one.confidence)
         roles = [
             Role(role=unpair(one.label)[1], span=one.argument.span, **self._reasoned(one))
@@ -69,23 +93,29 @@ class CommandExplainer(SparseExplainer):
         ]
         return Frame(frame=word.label, predicate=word.argument.span, arguments=roles, **self._reasoned(word))
 
-    def _reasoned(self, one: Verdict) -> dict[str, Any]:
+    def _reasoned(self, one: Candidate) -> dict[str, Any]:
         abstained = self._is_unsure(one)
-        why = self.explain(one.job, self._signed_shares(one.job), one.label, [one.label], abstained)
+        why = self._parts.explain(
+            one.job, self._parts.signed_shares(one.job), one.label, [one.label], abstained
+        )
         return {"confidence": round(one.confidence, 6), "abstained": abstained, "explanation": why}
 
 
-def _phrases_of(word: Verdict, found: Sequence[Verdict], verdicts: Sequence[Verdict]) -> list[Verdict]:
+def _phrases_of(
+    word: Candidate, found: Sequence[Candidate], candidates: Sequence[Candidate]
+) -> list[Candidate]:
     """Those of its frame that lie within its clause."""
     predicate = word.argument.span
     start, end = clause_of(word.job.parse, predicate, (one.argument.span for one in found))
-    own = (one for one in verdicts if (one.argument.frame, one.argument.predicate) == (word.label, predicate))
+    own = (
+        one for one in candidates if (one.argument.frame, one.argument.predicate) == (word.label, predicate)
+    )
     return [one for one in own if start <= one.argument.span[0] and one.argument.span[1] <= end]
 
 
-def apart(phrases: Iterable[Verdict]) -> list[Verdict]:
+def apart(phrases: Iterable[Candidate]) -> list[Candidate]:
     """Of phrases that overlap, the first stays. In the order of the text."""
-    kept: list[Verdict] = []
+    kept: list[Candidate] = []
     for one in phrases:
         start, end = one.argument.span
         if all(end <= other.argument.span[0] or other.argument.span[1] <= start for other in kept):

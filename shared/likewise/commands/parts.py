@@ -52,7 +52,7 @@ def labelled_candidates(command: Example, parse: Parse) -> list[list[Example]]:
         groups.append(list(dict.fromkeys(given + candidates.arguments(parse, frame, predicate))))
     bare = replace(command, parts=None, fine_label=None)
     return [
-        [replace(bare, argument=one, label=labels.get(one) or none_of(one.frame)) for one in group]
+        [replace(bare, argument=one, labels=(labels.get(one) or none_of(one.frame),)) for one in group]
         for group in groups
         if group
     ]

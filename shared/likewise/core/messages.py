@@ -8,8 +8,6 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictInt, field_validator
 
-from likewise.core.section import unsaid
-
 MAX_REQUEST_BYTES = 262_144  # JSON may take 12 bytes for a character
 MAX_MESSAGE_CHARACTERS = 20_000  # for a sparse model, which parses only a part of a long text
 MAX_CHARACTERS, MAX_TOKENS = 5_000, 1_000  # for a dense model, or one of semantic roles
@@ -26,6 +24,7 @@ FORGOTTEN, PRIVATE = "[forgotten]", "[private]"
 # The code of the one rejection that is no request's result. It stands for a copy of a published decision.
 ROUTE_REFUSED = "route_refused"
 
+Task: TypeAlias = Literal["label", "labels", "roles", "commands"]
 Style: TypeAlias = Literal["basic", "multiplicative", "contrastive"]
 StageName: TypeAlias = Literal["parser", "kernel", "inference", "explainer"]
 Rating: TypeAlias = Literal["V.Good", "Good", "Weak", "Bad", "Incoherent"]
@@ -225,8 +224,8 @@ class Quotation(Message):
     """
 
     of: Literal["text", "context", "passage", "landmark", "landmark_passage", "id"]
-    landmark: int | None = unsaid(None)
-    span: Span | None = unsaid(None)
+    landmark: int | None = Field(None, exclude_if=lambda value: value is None)  # a sentence has many
+    span: Span | None = Field(None, exclude_if=lambda value: value is None)
 
 
 Phrases: TypeAlias = list[str | Quotation]
@@ -336,6 +335,15 @@ class Frame(Message):
     arguments: list[Role]
 
 
+def _evident_task(fields: dict[str, Any]) -> Task:
+    """That of a stored decision which does not state it."""
+    if fields.get("frames") or fields.get("unsure"):
+        return "commands"
+    if (explanation := fields.get("explanation")) and explanation.threshold is not None:
+        return "labels"
+    return "roles" if fields.get("argument") else "label"
+
+
 class Decision(Message):
     """A classified text, with its explanation.
 
@@ -367,6 +375,8 @@ class Decision(Message):
         tree: The text's dependency tree, if the request asked for trees.
         source: The Kafka record that held the request, or null without Kafka.
         decided_at: When the decision was made, in UTC.
+        task: What the model decides: one "label", any number of "labels", the "roles" of given phrases, or
+            whole "commands".
     """
 
     schema_: Annotated[int, Field(alias="schema")] = 1
@@ -389,6 +399,7 @@ class Decision(Message):
     tree: list[Node] | None = None
     source: Source | None
     decided_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    task: Task = Field(default_factory=_evident_task)
 
     @property
     def parts(self) -> list[tuple[Argument, Frame | Role]]:

@@ -51,7 +51,7 @@ def check(labelled: Labelled, reading: Reading, language: str = "en") -> list[Fi
 
 
 def count_labels(examples: Sequence[Example]) -> Counter[str]:
-    return Counter(label for example in examples for label in example.every_label)
+    return Counter(label for example in examples for label in example.labels)
 
 
 def describe_counts(examples: Sequence[Example], most: int | None = None) -> str:

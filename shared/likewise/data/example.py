@@ -26,15 +26,14 @@ class Part(NamedTuple):
 @dataclass(frozen=True)
 class Example:
     text: str
-    label: str
+    labels: tuple[str, ...]  # exactly one, unless several are kept. Of a command, its first frame
     place: str  # where it was read, for messages
     argument: Argument | None = None
     fine_label: str | None = None  # for measuring analogies; a class only with the setting `fine_labels`
     id: str | None = None
     quotable: bool = True
-    labels: tuple[str, ...] | None = None  # where several are kept. `label` is then `joined(labels)`
     cut: bool = False  # its text is only the beginning of its row's
-    parts: tuple[Part, ...] | None = None  # of a command. `label` is then its first frame
+    parts: tuple[Part, ...] | None = None  # of a command
     request: tuple[str, ...] = ()  # as in an `Origin`
     stored: "Example | None" = None  # what a model may hold of it, once that is worked out
     origins: tuple[Origin, ...] = ()  # of one that is `stored`, or was a landmark
@@ -45,8 +44,8 @@ class Example:
         return self.stored or self
 
     @property
-    def every_label(self) -> tuple[str, ...]:
-        return (self.label,) if self.labels is None else self.labels
+    def label(self) -> str:
+        return joined(self.labels)
 
     @property
     def key(self) -> tuple[str, Argument | None]:
@@ -56,7 +55,7 @@ class Example:
 
 def require_storable(example: Example) -> None:
     """Refuse labels and ids that could not be written to a model, or published with each decision."""
-    labels = [*example.every_label, *(label for _, label in example.parts or ()), example.fine_label or ""]
+    labels = [*example.labels, *(label for _, label in example.parts or ()), example.fine_label or ""]
     labels += [example.argument.frame] if example.argument else []
     given = ("label", labels, MAX_LABEL_CHARACTERS), ("id", [example.id or ""], MAX_ID_CHARACTERS)
     for kind, values, limit in given:

@@ -15,7 +15,7 @@ from likewise.core.errors import LikewiseError, describe
 from likewise.core.messages import Argument
 from likewise.data.columns import Columns, choose_columns, require_named
 from likewise.data.corrections import correct
-from likewise.data.example import Example, joined, list_places, require_storable, warn_of
+from likewise.data.example import Example, list_places, require_storable, warn_of
 from likewise.data.formats.json_records import records_table
 from likewise.data.frames import for_commands, refuse_as_labels, with_parts
 from likewise.data.label_sets import in_brackets, label_sets, refuse_one_hot
@@ -184,7 +184,9 @@ def _examples(
             labels = labels if action == "each" else labels[:1] if action == "first" else []
         fine, id = as_label(row.text(columns.fine_label)), row.text(columns.id)
         for label in labels:
-            yield Example(text, label, row.place, argument_of(row), fine or None, id or None, parts=row.parts)
+            yield Example(
+                text, (label,), row.place, argument_of(row), fine or None, id or None, parts=row.parts
+            )
 
 
 def _with_all_labels(
@@ -204,8 +206,8 @@ def _with_all_labels(
             _note(row, NO_LABEL, reading.incomplete, faults)
         if text and (not blank or (reading.keeps_blanks and not columns.is_marked(row))):
             id = row.text(columns.id) or None
-            examples.append(Example(text, joined(labels), row.place, argument_of(row), id=id, labels=labels))
-    return iter(examples) if any(len(one.every_label) > 1 for one in examples) else _united(examples)
+            examples.append(Example(text, labels, row.place, argument_of(row), id=id))
+    return iter(examples) if any(len(one.labels) > 1 for one in examples) else _united(examples)
 
 
 def _united(examples: list[Example]) -> Iterator[Example]:
@@ -214,8 +216,8 @@ def _united(examples: list[Example]) -> Iterator[Example]:
     for example in examples:
         rows[text_key(example.text)].append(example)
     for own in rows.values():
-        labels = tuple(sorted({label for example in own for label in example.every_label}))
-        yield replace(own[0], label=joined(labels), labels=labels)
+        labels = tuple(sorted({label for example in own for label in example.labels}))
+        yield replace(own[0], labels=labels)
 
 
 def _note(row: Row, fault: str, action: str | None, faults: dict[str, list[str]]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from likewise.core.arrays import Bools, Floats, Ints
 from likewise.core.messages import Style
+from likewise.explanation.explainer import distinct
 
 
 class Analogies(NamedTuple):
@@ -43,15 +44,3 @@ def explanatory_model(candidates: Analogies, style: Style, k1: int, texts: Seque
         supporting=distinct(candidates.supporting, k1 if style == "multiplicative" else 1, texts, cited),
         opposing=distinct(candidates.opposing, 1 if style == "contrastive" else 0, texts, cited),
     )
-
-
-def distinct(landmarks: list[int], count: int, texts: Sequence[str], cited: set[str]) -> list[int]:
-    """The first `count` landmarks whose texts are not yet `cited`. It adds theirs."""
-    chosen: list[int] = []
-    for i in landmarks:
-        if len(chosen) == count:
-            break
-        if texts[i] not in cited:
-            cited.add(texts[i])
-            chosen.append(i)
-    return chosen

@@ -6,16 +6,17 @@ import numpy as np
 
 from likewise.core.arrays import Floats
 from likewise.core.messages import Citation
-from likewise.dense.analogies import distinct, explanatory_model
+from likewise.dense.analogies import explanatory_model
 from likewise.dense.matcher import Matcher
+from likewise.dense.payloads import Scores
 from likewise.dense.rankings import RANKINGS, Question, Ranking
 from likewise.explanation.abstention import support
-from likewise.explanation.explainer import NEAREST, Claim, Explainer, Reasons, Scored, significant
+from likewise.explanation.explainer import NEAREST, Claim, LabelExplainer, Reasons, distinct, significant
 from likewise.model.folder import Model
-from likewise.sparse.payloads import KernelValues
+from likewise.model.parts import Scored
 
 
-class DenseExplainer(Explainer):
+class DenseExplainer(LabelExplainer[Scores]):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._matcher = Matcher(model)
@@ -25,26 +26,25 @@ class DenseExplainer(Explainer):
         super().warm_up()
         self._matcher.warm_up()
 
-    def support(self, job: Scored) -> float:
-        same_class = self._model.landmark_classes == job.probabilities.argmax()
-        return support(float(job.probabilities.max()), job.c, same_class)
+    def support(self, job: Scored[Scores]) -> float:
+        same_class = self._model.landmark_classes == job.scores.probabilities.argmax()
+        return support(float(job.scores.probabilities.max()), job.scores.values.similarities, same_class)
 
-    def relevance(self, jobs: Sequence[Scored]) -> Sequence[Floats]:
+    def relevance(self, jobs: Sequence[Scored[Scores]]) -> Sequence[Floats]:
         return list(self._ranking.relevance([Question.of(job, self._model) for job in jobs]))
 
-    def _reasons(self, job: Scored, relevance: Floats, claim: Claim) -> Reasons:
-        request, texts = job.request, self._model.bare_texts
+    def _reasons(self, job: Scored[Scores], relevance: Floats, claim: Claim) -> Reasons:
+        request, texts, c = job.request, self._model.bare_texts, job.scores.values.similarities
 
         def cite(*sides: list[int]) -> list[list[Citation]]:
-            assert isinstance(job.values, KernelValues)
             matches = self._matcher.matches(
-                job.parse, job.values.vectors, [i for side in sides for i in side]
+                job.parse, job.scores.values.vectors, [i for side in sides for i in side]
             )
-            return [[self._cite(job, i, job.c[i], relevance[i], matches[i]) for i in side] for side in sides]
+            return [[self._cite(job, i, c[i], relevance[i], matches[i]) for i in side] for side in sides]
 
         supporting, opposing, nearest = [], [], []
         if claim.abstained:
-            (nearest,) = cite(distinct(np.argsort(-job.c, kind="stable").tolist(), NEAREST, texts, set()))
+            (nearest,) = cite(distinct(np.argsort(-c, kind="stable").tolist(), NEAREST, texts, set()))
             phrases = self._wording.abstention(request, claim.label, nearest)
         elif claim.by_frame:
             phrases = self._wording.by_frame(request, claim.about, claim.accepted)

@@ -1,21 +1,18 @@
 """How two texts are alike: the pairs of words that their tree kernel is made of."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from likewise.core.arrays import Floats, Ints, unit
 from likewise.dense.kernel import mean_vector, vectored_tree
+from likewise.explanation.matches import Matches, as_matches
 from likewise.kernels.config import KernelConfig, TreeKernelConfig
 from likewise.kernels.trees import CompiledTree
 from likewise.kernels.word_pairs import greatest_pairs
-from likewise.model.config import DenseConfig
-from likewise.model.folder import Landmark, Model
+from likewise.model.folder import Model
 from likewise.text.instance import Instance
 from likewise.text.parse import Parse
-
-Matches: TypeAlias = list[dict[str, Any]]  # the fields of each Match, which its Citation validates in one go
 
 
 def matching_kernel(kernels: list[KernelConfig]) -> TreeKernelConfig | None:
@@ -37,12 +34,11 @@ class Matcher:
     """For the dense network, whose kernel stage cannot know which landmarks will be cited."""
 
     def __init__(self, model: Model) -> None:
-        assert isinstance(model.config, DenseConfig)
-        self._kernel, self._landmarks = matching_kernel(model.config.kernels), model.read_instances()
+        self._kernel, self._landmarks = matching_kernel(model.dense.kernels), model.read_instances()
         self._cited: dict[int, CompiledTree] = {}
         if self._kernel:
             self._centre = mean_vector(self._kernel, self._landmarks)
-            self._weight = self._kernel.weight / sum(kernel.weight for kernel in model.config.kernels)
+            self._weight = self._kernel.weight / sum(kernel.weight for kernel in model.dense.kernels)
 
     def warm_up(self) -> None:
         """Load the compiled kernel, or compile it."""
@@ -78,22 +74,3 @@ class Matcher:
 
     def _tree(self, one: Instance, kernel: TreeKernelConfig) -> CompiledTree:
         return CompiledTree(vectored_tree(one, kernel, self._centre), kernel)
-
-
-def as_matches(
-    pairs: Sequence[Sequence[int]], contributions: Sequence[float], parse: Parse, other: Parse | Landmark
-) -> Matches:
-    matches = []
-    for (i, j), contribution in zip(pairs, contributions, strict=True):
-        if contribution:
-            word, peer = parse.words[i], other.words[j]
-            matches.append(
-                {
-                    "word": parse.text[word.start : word.end],
-                    "span": (word.start, word.end),
-                    "landmark_word": other.text[peer.start : peer.end],
-                    "landmark_span": (peer.start, peer.end),
-                    "contribution": round(contribution * 1e4) / 1e4,  # several times quicker than round(x, 4)
-                }
-            )
-    return matches

@@ -1,27 +1,30 @@
 """The paper's network: a Nyström layer over all landmarks, hidden layers, and a classification layer."""
 
-from functools import partial
+from collections.abc import Sequence
 
+import numpy as np
 import safetensors.numpy
 
-from likewise.dense.lrp import epsilon_lrp
-from likewise.dense.relative_lrp import RelativeLRP
+from likewise.core.arrays import softmax
+from likewise.core.messages import Argument
+from likewise.dense.payloads import KernelValues, Scores
 from likewise.dense.weights import Weights
-from likewise.model.files import NETWORK, WEIGHTS, Network, RelativeRelevance, Relevance, Scores
+from likewise.model.files import NETWORK, WEIGHTS
+from likewise.model.folder import Model
+from likewise.model.parts import Network
 
 
-class DenseNetwork(Network):
-    def scores(self, threads: int) -> Scores:
-        from likewise.core.onnx_runtime import open_session  # only now: most users of a model run no network
+class DenseNetwork(Network[KernelValues, Scores]):
+    def __init__(self, model: Model, threads: int) -> None:
+        from likewise.core.onnx_runtime import open_session  # only now: the explainer reads only the weights
 
-        session = open_session(self._read(NETWORK), threads)
-        return lambda c: session.run(None, {"c": c})[0]
+        self._model, self._session = model, open_session(model.read(NETWORK), threads)
 
-    def relevance(self) -> Relevance:
-        return partial(epsilon_lrp, self.weights().in_float64())
+    def __call__(self, values: Sequence[KernelValues], arguments: Sequence[Argument | None]) -> list[Scores]:
+        (logits,) = self._session.run(None, {"c": np.stack([one.similarities for one in values])})
+        allowed = np.stack([self._model.allowed(argument) for argument in arguments])
+        return list(map(Scores, values, softmax(np.where(allowed, logits, -np.inf))))
 
-    def relative_relevance(self) -> RelativeRelevance:
-        return RelativeLRP(self.weights())
 
-    def weights(self) -> Weights:
-        return Weights.from_arrays(safetensors.numpy.load(self._read(WEIGHTS)))
+def read_weights(model: Model) -> Weights:
+    return Weights.from_arrays(safetensors.numpy.load(model.read(WEIGHTS)))

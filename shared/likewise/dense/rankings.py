@@ -1,14 +1,19 @@
 """The two ways from a decision to the landmarks that may be cited for it."""
 
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from likewise.core.arrays import Bools, Floats
 from likewise.dense.analogies import Analogies, active_and_consistent
-from likewise.explanation.explainer import Scored
+from likewise.dense.lrp import epsilon_lrp
+from likewise.dense.network import read_weights
+from likewise.dense.payloads import Scores
+from likewise.dense.relative_lrp import RelativeLRP
 from likewise.model.explanation_config import RankingName
 from likewise.model.folder import Model
+from likewise.model.parts import Scored
 
 SHORTLIST = 5
 NEAR_MISS = 0.5  # of the supporting landmark's lift over its usual similarity
@@ -24,12 +29,13 @@ class Question(NamedTuple):
     accepted: bool  # false if the rival is the class asked about
 
     @classmethod
-    def of(cls, job: Scored, model: Model) -> "Question":
-        best, second = np.argsort(-job.probabilities, kind="stable")[:2].tolist()
+    def of(cls, job: Scored[Scores], model: Model) -> "Question":
+        (c, _), probabilities = job.scores
+        best, second = np.argsort(-probabilities, kind="stable")[:2].tolist()
         about, usual = job.request.about, model.reference(job.request.argument)
         if about and about != model.labels[best]:
-            return cls(job.c, usual, best, model.labels.index(about), False)
-        return cls(job.c, usual, best, second if job.probabilities[second] > 0 else None, True)
+            return cls(c, usual, best, model.labels.index(about), False)
+        return cls(c, usual, best, second if probabilities[second] > 0 else None, True)
 
     @property
     def about(self) -> int | None:
@@ -48,7 +54,7 @@ class PaperRanking:
     """Section 5: ε-LRP of the predicted class's logit; the landmarks that are active and consistent."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._lrp = model, model.network.relevance()
+        self._model, self._lrp = model, partial(epsilon_lrp, read_weights(model).in_float64())
 
     def relevance(self, questions: list[Question]) -> Floats:
         start = np.eye(len(self._model.labels))[[question.predicted for question in questions]]
@@ -68,7 +74,7 @@ class AnalogyRanking:
     """
 
     def __init__(self, model: Model) -> None:
-        self._model, self._lrp = model, model.network.relative_relevance()
+        self._model, self._lrp = model, RelativeLRP(read_weights(model))
 
     def relevance(self, questions: list[Question]) -> Floats:
         start = np.zeros((len(questions), len(self._model.labels)))

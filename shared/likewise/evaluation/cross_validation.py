@@ -1,54 +1,57 @@
-"""Cross-validating a configuration."""
+"""Cross-validating a configuration. Each fold's model is written, and decides as it would when served."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from likewise.core.errors import LikewiseError
+from likewise.core.messages import Decision, Request
+from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
-from likewise.model.config import Config
+from likewise.data.example import Example
 from likewise.model.folder import Model
+from likewise.model.labels import labels_of
+from likewise.pipeline.pipeline import Pipeline
 from likewise.training.corpus import Corpus
-from likewise.training.learn import learn
 from likewise.training.sampling import split_folds
-from likewise.training.train import save
+from likewise.training.train import Training
 
 
-def cross_validate(
-    corpus: Corpus, config: Config, folds: int, seed: int, progress: Progress, threads: int = 1
-) -> list[tuple[int, int]]:
-    """For each fold, how many of its examples are classified correctly, and how many it has.
+def cross_validate(training: Training, folds: int) -> list[tuple[int, int]]:
+    """For each fold, how many of its examples are classified correctly, and how many it has."""
+    results = (are_right(model, test.examples) for test, _, model in fold_models(training, folds))
+    return [(sum(own), len(own)) for own in results]
 
-    Landmarks, early stopping and the grid search see only the other folds.
+
+def are_right(model: Model, examples: Sequence[Example]) -> list[bool]:
+    """Whether the model gives each example its labels. An abstention counts by its best guess."""
+    payloads = (to_payload(Request(text=one.text, argument=one.argument)) for one in examples)
+    return [
+        isinstance(result, Decision) and set(result.labels) == set(labels_of(example, model.config))
+        for result, example in zip(Pipeline(model).explain(batched(payloads)), examples, strict=True)
+    ]
+
+
+def fold_models(training: Training, folds: int) -> Iterator[tuple[Corpus, Corpus, Model]]:
+    """Each fold, the rest, and a model of the rest that lasts until the next is asked for.
+
+    Landmarks, early stopping and the grid search see only the rest.
     """
-    counts = []
-    for test, rest in splits(corpus, folds, seed, progress):
-        predicted = learn(rest, config, seed, Progress(shown=False), threads).predict(test)
-        counts.append((sum(a == b for a, b in zip(predicted, test.labels, strict=True)), len(test.labels)))
-    return counts
-
-
-def fold_models(
-    corpus: Corpus, config: Config, folds: int, seed: int, progress: Progress
-) -> Iterator[tuple[Corpus, Corpus, Model]]:
-    """Each fold, the rest, and a model of the rest that lasts until the next is asked for."""
-    for test, rest in splits(corpus, folds, seed, progress):
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch, "fold")
-            save(learn(rest, config, seed, Progress(shown=False)), folder, None, seed, len(rest.labels))
-            yield test, rest, Model(folder)
-
-
-def splits(corpus: Corpus, folds: int, seed: int, progress: Progress) -> Iterator[tuple[Corpus, Corpus]]:
-    """Each fold, and the rest."""
-    parts = split_folds(corpus.texts, folds, np.random.default_rng(seed))
+    corpus = training.corpus
+    parts = split_folds(corpus.texts, folds, np.random.default_rng(training.seed))
     if not all(parts):
         raise LikewiseError(
             f"There are only {sum(map(bool, parts))} different texts, so --folds cannot be greater than that."
         )
-    with progress.step("Folds", folds) as advance:
+    with training.progress.step("Folds", folds) as advance:
         for fold in parts:
-            yield corpus.subset(fold), corpus.subset(np.delete(np.arange(len(corpus.labels)), fold))
+            rest = corpus.subset(np.delete(np.arange(len(corpus.labels)), fold))
+            with tempfile.TemporaryDirectory() as scratch:
+                folder = replace(training, corpus=rest, progress=Progress(shown=False)).run(
+                    Path(scratch, "fold")
+                )
+                yield corpus.subset(fold), rest, Model(folder)
             advance(1)

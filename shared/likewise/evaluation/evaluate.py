@@ -12,7 +12,7 @@ from likewise.core.messages import Decision, Rejection, Request
 from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
 from likewise.data.example import Example, warn_of
-from likewise.evaluation.explanations import EvidenceMeasures, RankingMeasures
+from likewise.evaluation.explanations import MEASURES
 from likewise.model.folder import Model
 from likewise.model.labels import labels_of
 from likewise.pipeline.intake import Intake
@@ -44,10 +44,8 @@ def evaluate(
 
     With several labels, a decision is correct only if all of them are.
     """
-    if examples[0].labels is not None and not model.config.several_labels:
-        raise LikewiseError("This model gives each text one label, so --several-labels keep is not for it.")
     pipeline, cut = Pipeline(model, Intake(truncate=True)), []
-    measures = (EvidenceMeasures if model.is_sparse else RankingMeasures)(model, pipeline.inference)
+    measures = MEASURES[model.network](model)
     payloads = (to_payload(Request(text=example.text, argument=example.argument)) for example in examples)
     remaining, outcomes, refused = iter(examples), [], []
     with progress.step("Explaining", len(examples)) as advance:
@@ -64,7 +62,7 @@ def evaluate(
                     )
                     cut += [example.place] * (result.text != example.text)
                     observe(example, result)
-                    jobs.append(job)
+                    jobs.append(job.scored)
                     fine_labels.append(example.fine_label if correct else None)
             if jobs:
                 measures.add(jobs, fine_labels)
@@ -81,7 +79,7 @@ def evaluate(
         "examples": len(examples),
         "rejected": len(examples) - len(outcomes),
         "truncated": len(cut),
-        "several_labels": model.config.several_labels,
+        "several_labels": model.task == "labels",
         "unknown_labels": sorted(set(actual) - set(model.labels)),
         "accuracy": sum(outcome.correct for outcome in outcomes) / len(examples),
         "micro_f1": 2 * sum(len(o.labels & o.truth) for o in outcomes) / (given + actual.total() or 1),

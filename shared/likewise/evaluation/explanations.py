@@ -1,23 +1,27 @@
 """Are a ranking's landmarks apt, and did they cause the decision?"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from likewise.core.arrays import Floats, Ints
+from likewise.core.arrays import Floats
 from likewise.dense.analogies import Analogies, explanatory_model
+from likewise.dense.payloads import Scores
 from likewise.dense.rankings import RANKINGS, Question, Ranking
 from likewise.model.folder import Model
-from likewise.pipeline.inference import InferenceStage
-from likewise.pipeline.jobs import Classified
-from likewise.sparse.explainer import neighbours_of, shares
+from likewise.model.parts import HasProbabilities, Scored
+from likewise.pipeline.kinds import network_for
+from likewise.sparse.payloads import Vote
 
 TOP = 5
-NAMES = (*RANKINGS, "nearest", "random")
+BASELINES = "nearest", "random"
+
+S = TypeVar("S", bound=HasProbabilities)
 
 
 class _Choice(NamedTuple):
@@ -34,23 +38,23 @@ class _Tally:
     relevance_share: list[float] = field(default_factory=list)
 
 
-class _Measures(ABC):
-    """Both rankings and two baselines, each choosing among the landmarks of the predicted class."""
+class _Measures(ABC, Generic[S]):
+    """The model's rankings and two baselines, each choosing among the landmarks of the predicted class."""
 
-    def __init__(self, model: Model, inference: InferenceStage) -> None:
-        self._model, self._inference = model, inference
-        self._tallies = {name: _Tally() for name in NAMES}
+    def __init__(self, model: Model) -> None:
+        self._model, self._network = model, network_for(model.config)(model, 1)
+        self._tallies = defaultdict[str, _Tally](_Tally)
         self._rng = np.random.default_rng(0)
         self._has_fine_labels = any(one.fine_label not in (None, one.label) for one in model.landmarks)
 
     @abstractmethod
-    def _choices(self, jobs: Sequence[Classified]) -> dict[str, list[_Choice]]: ...
+    def _choices(self, jobs: Sequence[Scored[S]]) -> dict[str, list[_Choice]]: ...
 
     @abstractmethod
-    def _landmarks(self, job: Classified) -> Ints:
-        """Those that the job has kernel values for."""
+    def _reset(self, scores: S, top: list[int], usual: Floats) -> object:
+        """The network's input, with the kernel values of the `top` landmarks at their `usual` ones."""
 
-    def add(self, jobs: Sequence[Classified], fine_labels: Sequence[str | None]) -> None:
+    def add(self, jobs: Sequence[Scored[S]], fine_labels: Sequence[str | None]) -> None:
         """`fine_labels` is None for a wrong decision, or one whose example has no finer label."""
         for name, choices in self._choices(jobs).items():
             tally = self._tallies[name]
@@ -75,28 +79,30 @@ class _Measures(ABC):
             for name, tally in self._tallies.items()
         }
 
-    def _drops(self, jobs: Sequence[Classified], tops: Sequence[list[int]]) -> list[float]:
+    def _drops(self, jobs: Sequence[Scored[S]], tops: Sequence[list[int]]) -> list[float]:
         """The fall of the predicted class's probability when these kernel values are reset to their means."""
-        changed = []
-        for job, top in zip(jobs, tops, strict=True):
-            landmarks, usual = self._landmarks(job), self._model.reference(job.request.argument)
-            c = np.where(np.isin(landmarks, top), usual[landmarks], job.c)
-            changed.append(replace(job, values=job.values._replace(similarities=c)))
-        pairs = zip(jobs, self._inference.process(changed), strict=True)
+        arguments = [job.request.argument for job in jobs]
+        changed = [
+            self._reset(job.scores, top, self._model.reference(job.request.argument))
+            for job, top in zip(jobs, tops, strict=True)
+        ]
+        pairs = zip((job.scores for job in jobs), self._network(changed, arguments), strict=True)
         return [float((a.probabilities - b.probabilities)[a.probabilities.argmax()]) for a, b in pairs]
 
 
-class RankingMeasures(_Measures):
+class RankingMeasures(_Measures[Scores]):
     """For a dense model."""
 
-    def __init__(self, model: Model, inference: InferenceStage) -> None:
-        super().__init__(model, inference)
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
         self._rankings: dict[str, Ranking] = {name: ranking(model) for name, ranking in RANKINGS.items()}
 
-    def _landmarks(self, job: Classified) -> Ints:
-        return np.arange(len(job.c))
+    def _reset(self, scores: Scores, top: list[int], usual: Floats) -> object:
+        c = scores.values.similarities.copy()
+        c[top] = usual[top]
+        return scores.values._replace(similarities=c)
 
-    def _choices(self, jobs: Sequence[Classified]) -> dict[str, list[_Choice]]:
+    def _choices(self, jobs: Sequence[Scored[Scores]]) -> dict[str, list[_Choice]]:
         questions = [Question.of(job, self._model) for job in jobs]
         relevances = {name: ranking.relevance(questions) for name, ranking in self._rankings.items()}
         return {
@@ -104,7 +110,7 @@ class RankingMeasures(_Measures):
                 self._choice(name, *row)
                 for row in zip(relevances.get(name, relevances["analogy"]), questions, strict=True)
             ]
-            for name in NAMES
+            for name in (*RANKINGS, *BASELINES)
         }
 
     def _choice(self, name: str, relevance: Floats, question: Question) -> _Choice:
@@ -123,22 +129,30 @@ class RankingMeasures(_Measures):
         )
 
 
-class EvidenceMeasures(_Measures):
-    """For a sparse model. Both rankings show the evidence, and a baseline five of the predicted class."""
+class EvidenceMeasures(_Measures[Vote]):
+    """For a sparse model. It shows the evidence, and a baseline five of the predicted class."""
 
-    def _landmarks(self, job: Classified) -> Ints:
-        return neighbours_of(job).landmarks
+    def _reset(self, scores: Vote, top: list[int], usual: Floats) -> object:
+        near = scores.neighbours
+        c = np.where(np.isin(near.landmarks, top), usual[near.landmarks], near.similarities)
+        return near._replace(similarities=c)
 
-    def _choices(self, jobs: Sequence[Classified]) -> dict[str, list[_Choice]]:
-        return {name: [self._choice(name, job) for job in jobs] for name in NAMES}
+    def _choices(self, jobs: Sequence[Scored[Vote]]) -> dict[str, list[_Choice]]:
+        return {name: [self._choice(name, job) for job in jobs] for name in ("analogy", *BASELINES)}
 
-    def _choice(self, name: str, job: Classified) -> _Choice:
-        near, weights = self._landmarks(job), shares(job)
-        own = self._model.carry(slice(None), int(job.probabilities.argmax()))
-        if name in RANKINGS:
+    def _choice(self, name: str, job: Scored[Vote]) -> _Choice:
+        near, weights = job.scores.neighbours.landmarks, job.scores.shares
+        own = self._model.label_matrix[:, job.scores.probabilities.argmax()]
+        if name == "analogy":
             shown = near[np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]]
         elif name == "nearest":
             shown = near[own[near]]
         else:
             shown = self._rng.permutation(np.flatnonzero(own))[:TOP]
         return _Choice(shown[own[shown]].tolist(), float(weights[np.isin(near, shown)].sum() / weights.sum()))
+
+
+MEASURES: dict[str, Callable[[Model], _Measures[Any]]] = {
+    "sparse": EvidenceMeasures,
+    "dense": RankingMeasures,
+}

@@ -49,7 +49,7 @@ class Record:
 
 class Report:
     def __init__(self, model: Model, private: Private) -> None:
-        self._quotes = Quotes(model, model.landmarks)
+        self._quotes = Quotes(model)
         self._hidden = self._quotes.marked(private) if private else set()
         if self._hidden:
             log.warning(
@@ -109,7 +109,7 @@ class Report:
         overconfidence = fmean(confidence - right for confidence, _, right, _ in self._outcomes)
         page = pages.get_template("report.html").render(
             figures=figures,
-            sparse=self._model.is_sparse,
+            sparse=self._model.network == "sparse",
             hidden=self._hidden,
             text_of=self._quotes.text,
             confusions=self._confusions,
@@ -126,7 +126,7 @@ class Report:
     def _doubtful(self) -> dict[int, str]:
         """The landmarks that their neighbours give the label of the texts that they misled, with it."""
         blamed = [i for i, record in self._records.items() if record.wrong.total() > record.right]
-        found = suspects(self._model, blamed) if blamed and self._model.is_sparse else []
+        found = suspects(self._model, blamed) if blamed and self._model.network == "sparse" else []
         return {
             one.landmark: one.voted
             for one in found

@@ -2,41 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from likewise.core.arrays import Floats
-from likewise.core.messages import Citation, Explanation, Phrases, Reason, Request, Span, Style
-from likewise.dense.matcher import Matches
+from likewise.core.messages import Citation, Explanation, Phrases, Reason, Span, Style
 from likewise.explanation.citing import Json, quote
+from likewise.explanation.matches import Matches
 from likewise.explanation.rendering import render
 from likewise.explanation.wording import Wording
 from likewise.model.folder import Model
+from likewise.model.parts import HasProbabilities, Scored, Verdict
 from likewise.model.quotes import Quotes
 from likewise.model.templates import phrases
-from likewise.sparse.network import Vote
-from likewise.sparse.payloads import KernelValues, Neighbours
-from likewise.text.parse import Parse, as_nodes
+from likewise.text.parse import as_nodes
 
 NEAREST = 3  # landmarks that an abstention cites
+SCORES = 5  # labels whose probabilities a decision gives
 
 
-class Scored(Protocol):
-    """A text that the network has seen."""
-
-    @property
-    def request(self) -> Request: ...
-    @property
-    def parse(self) -> Parse: ...
-    @property
-    def values(self) -> KernelValues | Neighbours: ...
-    @property
-    def c(self) -> Floats: ...
-    @property
-    def probabilities(self) -> Floats: ...
-    @property
-    def vote(self) -> Vote | None: ...
+S = TypeVar("S")
+Single = TypeVar("Single", bound=HasProbabilities)
 
 
 class Claim(NamedTuple):
@@ -65,33 +52,63 @@ class Reasons(NamedTuple):
     threshold: float | None = None
 
 
-class Explainer(ABC):
+class Explainer(ABC, Generic[S]):
+    """A model's part in the explainer stage."""
+
     def __init__(self, model: Model) -> None:
         self._model, self._config = model, model.explanation
-        _ = model.references, model.landmarks  # read now, since a store may prune the folder
-        self.quotes = Quotes(model, model.landmarks)
+        _ = model.references, model.parses  # read now, since a store may prune the folder
+        self.quotes = Quotes(model)
         self._wording = Wording(phrases(self._config.wording, self._config.templates), self._config.names)
 
     def warm_up(self) -> None:
         """Do whatever would otherwise be left to the first request."""
         self.quotes.text(0)
 
-    def ranked(self, job: Scored) -> tuple[list[int], int]:
+    @abstractmethod
+    def __call__(self, jobs: Sequence[Scored[S]]) -> list[Verdict]: ...
+
+
+class LabelExplainer(Explainer[Single]):
+    """Explains one set of probabilities: those of a whole text, or of one phrase."""
+
+    def __call__(self, jobs: Sequence[Scored[Single]]) -> list[Verdict]:
+        return list(map(self.verdict, jobs, self.relevance(jobs)))
+
+    def verdict(self, job: Scored[Single], relevance: Floats) -> Verdict:
+        model, (best, applying) = self._model, self.ranked(job)
+        shown = best[: max(SCORES, applying)]
+        scores = {model.labels[i]: round(float(job.scores.probabilities[i]), 6) for i in shown}
+        label, labels, support = model.labels[best[0]], list(scores)[:applying], self.support(job)
+        abstained = support < model.manifest.threshold
+        explanation = self.explain(job, relevance, label, labels, abstained)
+        if names := self._config.names:
+            used = (
+                *scores,
+                explanation.about,
+                *(one for cited in explanation.citations for one in cited.labels),
+            )
+            explanation = explanation.model_copy(
+                update={"names": {one: names[one] for one in used if one in names}}
+            )
+        return Verdict(label, labels, scores[label], round(support, 6), abstained, scores, explanation)
+
+    def ranked(self, job: Scored[Single]) -> tuple[list[int], int]:
         """The labels' positions, the likeliest first, and how many of them apply."""
-        return np.argsort(-job.probabilities, kind="stable").tolist(), 1
+        return np.argsort(-job.scores.probabilities, kind="stable").tolist(), 1
 
     @abstractmethod
-    def support(self, job: Scored) -> float: ...
+    def support(self, job: Scored[Single]) -> float: ...
 
     @abstractmethod
-    def relevance(self, jobs: Sequence[Scored]) -> Sequence[Floats]:
+    def relevance(self, jobs: Sequence[Scored[Single]]) -> Sequence[Floats]:
         """For each job, the relevance of the landmarks that it has kernel values for."""
 
     @abstractmethod
-    def _reasons(self, job: Scored, relevance: Floats, claim: Claim) -> Reasons: ...
+    def _reasons(self, job: Scored[Single], relevance: Floats, claim: Claim) -> Reasons: ...
 
     def explain(
-        self, job: Scored, relevance: Floats, label: str, labels: list[str], abstained: bool
+        self, job: Scored[Single], relevance: Floats, label: str, labels: list[str], abstained: bool
     ) -> Explanation:
         """Why a text got its label, or why not the label that it asks about."""
         model, request = self._model, job.request
@@ -112,7 +129,7 @@ class Explainer(ABC):
 
     def _cite(
         self,
-        job: Scored,
+        job: Scored[Single],
         i: int,
         c: float,
         relevance: float,
@@ -126,7 +143,7 @@ class Explainer(ABC):
             "id": landmark.id,
             "argument": landmark.argument and landmark.argument.model_dump(),
             "label": landmark.label,
-            "labels": landmark.every_label,
+            "labels": landmark.labels,
             "share": share,
             "relevance": significant(relevance),
             "similarity": round(float(c), 6),
@@ -134,7 +151,9 @@ class Explainer(ABC):
             "matches": matches,
             "passage": passages[0],
             "landmark_passage": passages[1],
-            "tree": [node.model_dump() for node in as_nodes(landmark.words)] if job.request.trees else None,
+            "tree": [node.model_dump() for node in as_nodes(self._model.parses[i].words)]
+            if job.request.trees
+            else None,
         }
         quote(fields, self.quotes, i)
         return Citation(**fields)
@@ -142,3 +161,15 @@ class Explainer(ABC):
 
 def significant(number: float) -> float:
     return float(f"{number:.6g}")
+
+
+def distinct(landmarks: list[int], count: int, texts: Sequence[str], cited: set[str]) -> list[int]:
+    """The first `count` landmarks whose texts are not yet `cited`. It adds theirs."""
+    chosen: list[int] = []
+    for i in landmarks:
+        if len(chosen) == count:
+            break
+        if texts[i] not in cited:
+            cited.add(texts[i])
+            chosen.append(i)
+    return chosen

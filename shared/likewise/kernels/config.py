@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from likewise.core.section import Section, unsaid
+from likewise.core.section import Section
 
 Form: TypeAlias = Literal["grct", "lct", "loct", "cgrct", "clct"]
 
@@ -48,7 +48,7 @@ class SimilarityConfig(Section):
     trees: float = Field(0.6, gt=0)  # this and the next three are the weights of its terms
     topic: float = Field(0.4, ge=0)
     frame: float = Field(0.0, ge=0)
-    lexical: float | None = unsaid(None, ge=0)  # None: by the data
+    lexical: float | None = Field(None, ge=0)  # None: by the data
     lam: Annotated[float, Field(alias="lambda", gt=0)] = 0.4
     mu: float = Field(0.4, gt=0)
     function_words: float = Field(0.5, gt=0, le=1)  # their vectors' length, beside other words'

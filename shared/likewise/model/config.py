@@ -7,12 +7,14 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias
 from pydantic import Field, ValidationError, model_validator
 
 from likewise.core.errors import describe
-from likewise.core.messages import MAX_COMMAND_TOKENS, MAX_TOKENS
-from likewise.core.section import Section, unsaid
+from likewise.core.messages import MAX_COMMAND_TOKENS, MAX_TOKENS, Task
+from likewise.core.section import Section
 from likewise.kernels.config import KernelConfig, SimilarityConfig, VectorKernelConfig
 from likewise.model.explanation_config import ExplanationConfig
 from likewise.model.network_config import CommandConfig, NetworkConfig, NystromConfig, WordVectorConfig
 from likewise.text.scope import WHOLE, Scope
+
+NetworkName: TypeAlias = Literal["sparse", "dense"]
 
 
 class FineTuningConfig(Section):
@@ -29,20 +31,21 @@ class StudentConfig(FineTuningConfig):
 
 
 class MessageConfig(Section):
-    """How a sparse model reads a long message. The defaults are those of models that have no such table."""
+    """How a sparse model reads a long message."""
 
-    clean: bool = False  # sets aside what the sender did not write, and parses only prose
-    parsed_tokens: int = Field(MAX_TOKENS, ge=20, le=MAX_TOKENS)
+    clean: bool = True  # sets aside what the sender did not write, and parses only prose
+    parsed_tokens: int = Field(300, ge=20, le=MAX_TOKENS)
     template: list[str] = Field(default_factory=list)  # the keys of lines that many training texts share
 
 
 class _Common(Section):
-    language: str = unsaid("en", pattern="^([a-z]{2}|multi)$")
+    task: Task = "label"
+    language: str = Field("en", pattern="^([a-z]{2}|multi)$")
     mask: bool = True
-    mask_names: bool = unsaid(True)
-    mask_patterns: tuple[str, ...] = unsaid(())
-    mask_exempt: tuple[str, ...] = unsaid(())
-    public_examples: bool = unsaid(False)  # only what is taught later is masked
+    mask_names: bool = True
+    mask_patterns: tuple[str, ...] = ()
+    mask_exempt: tuple[str, ...] = ()
+    public_examples: bool = False  # only what is taught later is masked
     abstain: float = Field(0.0, ge=0, lt=1)
     gibberish: int = Field(0, ge=0)
     fine_labels: bool = False
@@ -73,12 +76,13 @@ class DenseConfig(_Common):
     calibrate: bool = False
     network: NetworkConfig = Field(default_factory=NetworkConfig)
     grid: dict[str, list[Any]] = Field(default_factory=dict)
+    kind: ClassVar[NetworkName] = "dense"
     int8: ClassVar = False
     student: ClassVar = None
-    several_labels: ClassVar = False
-    commands: ClassVar = None
+    messages: ClassVar = MessageConfig()  # what it stores is cleaned, though it reads each text whole
 
-    def scope(self, roles: bool) -> Scope:
+    @property
+    def scope(self) -> Scope:
         return WHOLE
 
     @model_validator(mode="after")
@@ -104,22 +108,23 @@ class DenseConfig(_Common):
 
 class SparseConfig(_Common):
     landmarks: int | None = Field(None, ge=1)  # None: every example that may be quoted
-    int8: bool = False  # for the default encoder
+    int8: bool = True  # for the default encoder
     student: StudentConfig | None = None
     similarity: SimilarityConfig = Field(default_factory=SimilarityConfig)
     word_vectors: WordVectorConfig = Field(default_factory=WordVectorConfig)
     nystrom: NystromConfig = Field(default_factory=NystromConfig)
-    messages: MessageConfig = unsaid(MessageConfig())
-    several_labels: bool = unsaid(False)
-    commands: CommandConfig | None = unsaid(None)
+    messages: MessageConfig = MessageConfig()
+    commands: CommandConfig = Field(default_factory=CommandConfig)
+    kind: ClassVar[NetworkName] = "sparse"
     selection: ClassVar = "stratified"
     landmark_words: ClassVar = None
 
-    def scope(self, roles: bool) -> Scope:
-        if self.commands:
+    @property
+    def scope(self) -> Scope:
+        if self.task == "commands":
             return Scope(tokens=MAX_COMMAND_TOKENS)
         own = self.messages
-        return WHOLE if roles else Scope(own.parsed_tokens, own.clean, frozenset(own.template))
+        return WHOLE if self.task == "roles" else Scope(own.parsed_tokens, own.clean, frozenset(own.template))
 
     @model_validator(mode="after")
     def _check_tuning(self) -> Self:
@@ -133,3 +138,4 @@ class SparseConfig(_Common):
 
 
 Config: TypeAlias = DenseConfig | SparseConfig
+CONFIGS: dict[str, type[Config]] = {one.kind: one for one in (SparseConfig, DenseConfig)}

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
-from likewise.model.folder import INHERITED, PARTS, Model
+from likewise.model.files import INHERITED, PARTS
+from likewise.model.folder import Model
 from likewise.model.manifest import FILE
 
 

@@ -6,28 +6,23 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from likewise.core.arrays import Arrays, Bools, Floats, Ints
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.files import atomic_folder, sha256
 from likewise.core.messages import Argument, ModelRef
-from likewise.core.section import unsaid
 from likewise.data.example import Example
 from likewise.model import labels
-from likewise.model.config import SparseConfig
+from likewise.model.config import DenseConfig, SparseConfig
 from likewise.model.explanation_config import ExplanationConfig
-from likewise.model.files import NETWORK, WEIGHTS, Network
+from likewise.model.files import INHERITED, LANDMARKS, LESSONS, VECTORS, WEIGHTS
 from likewise.model.manifest import Manifest, damaged
-from likewise.network import NETWORKS
 from likewise.privacy.origins import Origin
-from likewise.sparse.lexicon import LEXICON
-from likewise.sparse.network import WORD_VECTORS
 from likewise.text.instance import Instance
 from likewise.text.parse import Parse, Word
 
@@ -35,23 +30,6 @@ log = logging.getLogger(__name__)
 
 STARTERS = Path(__file__).parent.parent / "starters"
 STARTER, DENSE_STARTER = STARTERS / "questions", STARTERS / "questions-dense"
-LANDMARKS, VECTORS = "landmarks.json", "vectors.safetensors"
-ENCODER, TOKENIZER = "encoder.onnx", "tokenizer.json"  # only where the encoder was fine-tuned
-PARSING_HEAD = "parser.onnx"  # only where it is a student
-LESSONS = "lessons.json"  # only where it has some
-INHERITED = "inherited.json"  # lessons that a store has added, which are no part of its id
-PARTS = (
-    NETWORK,
-    WORD_VECTORS,
-    LEXICON,
-    WEIGHTS,
-    LANDMARKS,
-    VECTORS,
-    ENCODER,
-    TOKENIZER,
-    PARSING_HEAD,
-    LESSONS,
-)
 
 
 class Landmark(BaseModel, frozen=True):
@@ -61,10 +39,9 @@ class Landmark(BaseModel, frozen=True):
         text: What its sender wrote, masked unless the model was trained without masking.
         argument: Its labelled phrase, in a model of semantic roles or of commands.
         label: Its label. In a model of several labels, all of them joined by " + ", or "(none)".
+        labels: All its labels.
         fine_label: Its finer label, if the data had one.
-        words: Its dependency parse.
         id: The id of its row in the training data, if the data had ids.
-        labels: In a model of several labels, its labels. It is otherwise None.
         origins: Hashes of the texts that it was made from. A landmark of a folder in format 3 or earlier has
             none, and its text is cleaned and masked when it is quoted.
     """
@@ -72,30 +49,22 @@ class Landmark(BaseModel, frozen=True):
     text: str
     argument: Argument | None
     label: str
-    fine_label: str | None
-    words: tuple[Word, ...]
-    id: str | None = None  # of its row in the data
-    labels: list[str] | None = unsaid(None)
-    origins: tuple[Origin, ...] = unsaid(())
-
-    @property
-    def every_label(self) -> list[str]:
-        """Its labels, whatever the kind of model."""
-        return [self.label] if self.labels is None else self.labels
+    labels: tuple[str, ...] = Field(default_factory=lambda own: (own["label"],))
+    fine_label: str | None = None
+    id: str | None = None
+    origins: tuple[Origin, ...] = ()
 
     @property
     def ids(self) -> set[str]:
         """The ids of all the rows that it stands for. Several may be masked alike."""
         return set(filter(None, (self.id, *(one.id for one in self.origins))))
 
-    @property
-    def parse(self) -> Parse:
-        """The text with its words."""
-        return Parse(self.text, self.words, self.argument)
+
+class _Parsed(BaseModel):
+    words: tuple[Word, ...]
 
 
-class _Labelled(BaseModel):
-    label: str
+Row = TypeVar("Row", Landmark, _Parsed)
 
 
 class Model:
@@ -106,6 +75,7 @@ class Model:
         self.folder, self.manifest = folder, Manifest.read(folder)
         self.ref = ModelRef(name=name or self.manifest.name, id=self.manifest.id)
         self.labels, self.config = self.manifest.labels, self.manifest.config
+        self.task, self.network = self.manifest.task, self.manifest.network
         self.frames = sorted(self.manifest.frames or ())
         try:
             self.explanation = ExplanationConfig(
@@ -123,28 +93,31 @@ class Model:
 
     @functools.cached_property
     def landmarks(self) -> list[Landmark]:
-        return TypeAdapter(list[Landmark]).validate_json(self.read(LANDMARKS))
+        return self._rows(Landmark)
 
     @functools.cached_property
-    def landmark_classes(self) -> NDArray[Any]:
-        """[landmarks]: the position of each one's label. With several, bool [landmarks, labels]."""
-        if self.config.several_labels:
-            return labels.carried([landmark.every_label for landmark in self.landmarks], self.labels)
-        # Inference needs nothing else of the landmarks, and their parses are slow to read.
-        rows = vars(self).get("landmarks") or TypeAdapter(list[_Labelled]).validate_json(self.read(LANDMARKS))
-        positions = {label: i for i, label in enumerate(self.labels)}
-        return np.array([positions[row.label] for row in rows])
+    def parses(self) -> list[Parse]:
+        """The landmarks' parses. They are most of the file, so only those who need them read them."""
+        rows = zip(self.landmarks, self._rows(_Parsed), strict=True)
+        return [Parse(one.text, parsed.words, one.argument) for one, parsed in rows]
+
+    def _rows(self, kind: type[Row]) -> list[Row]:
+        return TypeAdapter(list[kind]).validate_json(self.read(LANDMARKS))  # type: ignore[valid-type]
+
+    @functools.cached_property
+    def label_matrix(self) -> Bools:
+        """[landmarks, labels]"""
+        return labels.label_matrix([one.labels for one in self.landmarks], self.labels)
+
+    @functools.cached_property
+    def landmark_classes(self) -> Ints:
+        """[landmarks]: the position of each one's label, where each has exactly one."""
+        return self.label_matrix.argmax(axis=1)
 
     @functools.cached_property
     def text_labels(self) -> list[str]:
         """Those that a decision may have: in a model of commands, not the roles."""
         return list(itertools.compress(self.labels, self.allowed(None)))
-
-    def carry(self, landmarks: Ints | slice, label: int) -> Bools:
-        """Which of these landmarks have the label at this position."""
-        own = self.landmark_classes[landmarks]
-        found: Bools = own == label if own.ndim == 1 else own[:, label]
-        return found
 
     @functools.cached_property
     def bare_texts(self) -> list[str]:
@@ -168,8 +141,8 @@ class Model:
 
     def read_instances(self) -> list[Instance]:
         """The landmarks with their vectors."""
-        instances = [Instance(one.parse, {}) for one in self.landmarks]
-        word_starts = [0, *itertools.accumulate(len(landmark.words) for landmark in self.landmarks)]
+        instances = [Instance(parse, {}) for parse in self.parses]
+        word_starts = [0, *itertools.accumulate(len(parse.words) for parse in self.parses)]
         for kind, rows in safetensors.numpy.load(self.read(VECTORS)).items():
             starts = range(len(instances) + 1) if kind in ("sentence", "profile") else word_starts
             for instance, (start, end) in zip(instances, itertools.pairwise(starts), strict=True):
@@ -182,18 +155,21 @@ class Model:
         return is_recorded or bool(self.manifest.changes)
 
     @property
-    def is_sparse(self) -> bool:
-        return isinstance(self.config, SparseConfig)
+    def sparse(self) -> SparseConfig:
+        """Its configuration, for code that works only with the sparse network."""
+        if not isinstance(self.config, SparseConfig):
+            raise LikewiseError(
+                f"{self.ref.name!r} is a dense model, whose network has a weight for each landmark, so only "
+                "retraining can change or check it. For this command, train a model with the preset 'sparse'."
+            )
+        return self.config
 
     @property
-    def network(self) -> Network:
-        """Of a model that is not sparse."""
-        if (kind := self.manifest.network) not in NETWORKS:
-            raise LikewiseError(
-                f"The model in {self.folder} has a {kind!r} network, which this release does not know. "
-                "Upgrade Likewise."
-            )
-        return NETWORKS[kind](self.read)
+    def dense(self) -> DenseConfig:
+        """Its configuration, for code that works only with the dense network."""
+        if not isinstance(self.config, DenseConfig):
+            raise LikewiseError(f"{self.ref.name!r} is not a dense model.")
+        return self.config
 
     def read(self, name: str) -> bytes:
         try:
@@ -239,7 +215,9 @@ def write_model(
     vectors = {
         kind: np.concatenate([one.vectors[kind] for one in instances]) for kind in instances[0].vectors
     }
-    lines = ",\n".join(json.dumps(record.model_dump(), ensure_ascii=False) for record in records)
+    pairs = zip(records, instances, strict=True)
+    rows = (record.model_dump(exclude_defaults=True) | {"words": one.parse.words} for record, one in pairs)
+    lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
     files = {
         **networks,
         WEIGHTS: safetensors.numpy.save(weights),

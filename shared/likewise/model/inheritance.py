@@ -9,12 +9,11 @@ from likewise.core.messages import Argument
 from likewise.model.folder import Landmark, Model
 from likewise.model.labels import is_none, without_frame
 from likewise.model.lessons import Lessons, Withdrawal, hashes_in, lessons_of
-from likewise.model.quotes import Quote, quotes_of
+from likewise.model.quotes import quotes_of
 from likewise.privacy.origins import every_hash
 
 DISCARD = "To drop them, add --discard-lessons."
 
-Records: TypeAlias = Sequence[Quote | Landmark]
 Answer: TypeAlias = set[tuple[Argument | None, frozenset[str]]]  # the labels of a text, or of its parts
 
 
@@ -22,7 +21,9 @@ class LessonsLacking(LikewiseError):
     """A model would be replaced by one that lacks some of its lessons."""
 
 
-def inherited(old: Model, new: Records, own: Lessons, remedy: str, ignored: Collection[int] = ()) -> Lessons:
+def inherited(
+    old: Model, new: Sequence[Landmark], own: Lessons, remedy: str, ignored: Collection[int] = ()
+) -> Lessons:
     """Add the lessons of `old` to the `own` ones of a model with the landmarks `new`, which must have them.
 
     They may also have reached it through its training data. The `ignored` landmarks of `old` need not.
@@ -34,7 +35,7 @@ def inherited(old: Model, new: Records, own: Lessons, remedy: str, ignored: Coll
     kept, lost = _taught_in(old, [i for i in lessons.taught if i not in ignored], new, hashes)
     back = set[Withdrawal]()
     for one, its in zip(new, hashes, strict=True):
-        back |= lessons.withdrawals_of(its, one.every_label)
+        back |= lessons.withdrawals_of(its, one.labels)
     if lost or back or lessons.untraced:
         raise LessonsLacking(f"{_describe(old, new, lost, len(back), lessons.untraced)} {remedy} {DISCARD}")
     return Lessons(
@@ -47,7 +48,7 @@ def inherited(old: Model, new: Records, own: Lessons, remedy: str, ignored: Coll
 
 def by_example(model: Model, numbers: Iterable[int]) -> list[list[int]]:
     """Group landmarks into the examples that they stand for. A command has one for each of its parts."""
-    if not model.config.commands:
+    if model.task != "commands":
         return [[number] for number in numbers]
     records = quotes_of(model).records
     groups = {records[number].text: list[int]() for number in numbers}
@@ -57,13 +58,15 @@ def by_example(model: Model, numbers: Iterable[int]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _taught_in(old: Model, taught: list[int], new: Records, hashes: list[set[str]]) -> tuple[set[int], int]:
+def _taught_in(
+    old: Model, taught: list[int], new: Sequence[Landmark], hashes: list[set[str]]
+) -> tuple[set[int], int]:
     """The new landmarks that stand for the taught ones, and how many of those examples have none."""
     by_hash = defaultdict(list)
     for number, own in enumerate(hashes):
         for hash in own:
             by_hash[hash].append(number)
-    quotes, commands, kept, lost = quotes_of(old), bool(old.config.commands), set[int](), 0
+    quotes, commands, kept, lost = quotes_of(old), (old.task == "commands"), set[int](), 0
     for group in by_example(old, taught):
         alike = {number for hash in hashes_in(quotes, group[0]) for number in by_hash.get(hash, ())}
         wanted = _answer(((quotes.argument(i), quotes.records[i]) for i in group), commands)
@@ -76,16 +79,16 @@ def _taught_in(old: Model, taught: list[int], new: Records, hashes: list[set[str
     return kept, lost
 
 
-def _answer(parts: Iterable[tuple[Argument | None, Quote | Landmark]], commands: bool) -> Answer:
+def _answer(parts: Iterable[tuple[Argument | None, Landmark]], commands: bool) -> Answer:
     return {
-        (argument, frozenset(without_frame(label, argument) for label in one.every_label))
+        (argument, frozenset(without_frame(label, argument) for label in one.labels))
         for argument, one in parts
         if not (commands and is_none(one.label))
     }
 
 
-def _describe(old: Model, new: Records, lost: int, back: int, untraced: int) -> str:
-    labels = sorted(set(old.labels).difference(*(one.every_label for one in new))) if lost else []
+def _describe(old: Model, new: Sequence[Landmark], lost: int, back: int, untraced: int) -> str:
+    labels = sorted(set(old.labels).difference(*(one.labels for one in new))) if lost else []
     counts = {
         "Taught examples that would be lost": lost,
         "Withdrawn examples that would come back": back,

@@ -28,7 +28,7 @@ def class_of(example: Example, config: Config) -> str:
 
 
 def labels_of(example: Example, config: Config) -> tuple[str, ...]:
-    return (class_of(example, config),) if example.labels is None else example.labels
+    return example.labels if config.task == "labels" else (class_of(example, config),)
 
 
 def without_frame(label: str, argument: Argument | None) -> str:
@@ -38,14 +38,18 @@ def without_frame(label: str, argument: Argument | None) -> str:
 
 def reading_for(config: Config, reading: "Reading") -> "Reading":
     """A model of several labels takes all of a row's, and one of commands its frames."""
-    if config.commands:
+    if config.task == "commands":
         return reading.model_copy(update={"task": "commands"})
     if reading.task == "commands":
         raise LikewiseError("This model was not trained with --task commands.")
-    return reading.model_copy(update={"several_labels": "keep"}) if config.several_labels else reading
+    if config.task == "labels":
+        return reading.model_copy(update={"several_labels": "keep"})
+    if reading.several_labels == "keep":
+        raise LikewiseError("This model gives one label a text. For --several-labels keep, retrain it.")
+    return reading
 
 
-def carried(own: Sequence[Collection[str]], labels: list[str]) -> Bools:
+def label_matrix(own: Sequence[Collection[str]], labels: list[str]) -> Bools:
     """[texts, labels], from each text's own labels."""
     table, positions = np.zeros((len(own), len(labels)), bool), {label: i for i, label in enumerate(labels)}
     for row, some in zip(table, own, strict=True):
@@ -57,7 +61,7 @@ def allowed(
     labels: list[str], frames: dict[str, list[str]] | None, config: Config, argument: Argument | None
 ) -> Bools:
     """Which labels an argument may get: any pair, or else the roles seen with its frame."""
-    if config.commands:
+    if config.task == "commands":
         frame = argument.frame if argument and argument.frame != PREDICATE else ""
         return np.array([unpair(label)[0] == frame for label in labels])
     if config.roles == "pairs" or not (frames and argument and argument.frame in frames):

@@ -5,7 +5,8 @@ import weakref
 
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
-from likewise.model.folder import ENCODER, PARSING_HEAD, TOKENIZER, Model
+from likewise.model.files import ENCODER, PARSING_HEAD, TOKENIZER
+from likewise.model.folder import Model
 from likewise.model.manifest import Manifest
 from likewise.text import multilingual
 from likewise.text.downloads import ENCODER_SHA256, FLAT, parser_folder
@@ -30,7 +31,7 @@ def language_of(model: Model, settings: Settings) -> Language:
         model.manifest.parser,
         lambda: _encoder_of(model, settings),
         head,
-        model.config.scope(bool(model.frames)),
+        model.config.scope,
     )
 
 

@@ -10,12 +10,11 @@ from pydantic import BaseModel, ValidationError
 
 from likewise.core.errors import LikewiseError
 from likewise.core.files import atomic_file
-from likewise.core.section import unsaid
-from likewise.model.folder import INHERITED, LESSONS, Landmark, Model
+from likewise.model.files import INHERITED, LESSONS, WORD_VECTORS
+from likewise.model.folder import Landmark, Model
 from likewise.model.manifest import FILE, damaged
-from likewise.model.quotes import Quote, Quotes, quotes_of
+from likewise.model.quotes import Quotes, quotes_of
 from likewise.privacy.origins import own_hashes
-from likewise.sparse.network import WORD_VECTORS
 
 
 class Withdrawal(BaseModel, frozen=True):
@@ -28,8 +27,8 @@ class Withdrawal(BaseModel, frozen=True):
     """
 
     hashes: tuple[str, ...]
-    label: str | None = unsaid(None)
-    private: bool = unsaid(False)
+    label: str | None = None
+    private: bool = False
 
     def covers(self, labels: Collection[str]) -> bool:
         return self.label is None or self.label in labels
@@ -48,7 +47,7 @@ class Lessons(BaseModel, frozen=True):
     taught: tuple[int, ...] = ()
     withdrawn: tuple[Withdrawal, ...] = ()
     ancestors: tuple[str, ...] = ()
-    untraced: int = unsaid(0)
+    untraced: int = 0
 
     def __bool__(self) -> bool:
         return bool(self.taught or self.withdrawn or self.untraced)
@@ -81,7 +80,7 @@ class Difference(NamedTuple):
     withdrawn: list[int]  # the ancestor's
 
     @classmethod
-    def between(cls, old: Sequence[Quote | Landmark], new: Sequence[Quote | Landmark]) -> Self:
+    def between(cls, old: Sequence[Landmark], new: Sequence[Landmark]) -> Self:
         before, after = ({(one.text, one.argument): i for i, one in enumerate(own)} for own in (old, new))
         kept = {i: after[key] for key, i in before.items() if key in after}
         return cls(
@@ -134,11 +133,11 @@ def _derived(model: Model) -> Lessons:
     difference = Difference.between(old.records, new)
     taught, untraced = {*difference.added, *difference.relabelled.values()}, 0
     if changes := oldest.manifest.changes:  # teaching appends, so at least its last landmarks are lessons
-        surplus = 0 if model.config.commands else len(old.records) - oldest.manifest.training.examples
+        surplus = 0 if model.task == "commands" else len(old.records) - oldest.manifest.training.examples
         last = {one.text for one in old.records[::-1][: max(sum(changes.added.values()), surplus)]}
         taught |= {i for i, one in enumerate(new) if one.text in last}
         untraced = max(0, changes.since_training - len(last))
-    retaught = {new[i].text for i in taught} if model.config.commands else set()
+    retaught = {new[i].text for i in taught} if model.task == "commands" else set()
     gone = (i for i in difference.withdrawn if old.records[i].text not in retaught)
     return Lessons(
         taught=tuple(sorted(taught)),

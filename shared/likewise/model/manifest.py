@@ -5,14 +5,14 @@ import json
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, computed_field
 
 from likewise.core.errors import LikewiseError, describe
-from likewise.core.section import unsaid
-from likewise.model.config import Config
+from likewise.core.messages import Task
+from likewise.model.config import CONFIGS, Config, NetworkName
+from likewise.model.upgrade import upgrade
 
-# Format 2 added the sparse network and other languages, 3 commands, and 4 the landmarks' origins.
-FORMAT = 4
+FORMAT = 5
 FILE = "manifest.json"
 
 
@@ -51,19 +51,26 @@ class Manifest(BaseModel):
     labels: list[str]
     frames: dict[str, list[str]] | None  # for a role model, the labels seen with each frame
     config: Config
-    network: str = "dense"  # its kind
     threshold: float  # the support below which the model abstains
-    label_threshold: float | None = unsaid(None)  # with several labels, the score that one needs
+    label_threshold: float = 0  # with several labels, the score that one needs
     parser: str
     encoder: EncoderIdentity | None
     training: TrainingRecord
-    changes: Changes | None = unsaid(None)  # if it was made by teaching or withdrawing
+    changes: Changes | None = None  # if it was made by teaching or withdrawing
     checksums: dict[str, str] = {}
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def task(self) -> Task:
+        return self.config.task
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def network(self) -> NetworkName:
+        return self.config.kind
+
     def write(self, folder: Path) -> None:
-        fields = self.model_dump(mode="json")
-        if self.network == "dense":  # left unsaid, so that a model keeps its id when it is written again
-            del fields["network"]
+        fields = self.model_dump(mode="json", exclude={"config": {"task"}}) | {"format": FORMAT}
         _write(folder, fields | {"id": _content_hash(fields)})
 
     @classmethod
@@ -80,7 +87,9 @@ class Manifest(BaseModel):
                 )
             if fields["id"] != _content_hash(fields):
                 raise damaged(folder, f"{FILE} was changed after training")
-            return cls.model_validate(fields)
+            fields = upgrade(fields)
+            config = CONFIGS[fields["network"]].model_validate(fields["config"] | {"task": fields["task"]})
+            return cls.model_validate(fields | {"config": config})
         except ValidationError as error:
             raise damaged(folder, f"{FILE}: {describe(error)}") from None
         except (OSError, ValueError, KeyError, TypeError) as error:

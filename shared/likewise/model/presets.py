@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from likewise.core.errors import LikewiseError, describe
+from likewise.core.messages import Task
 from likewise.core.text_files import TextFile
 from likewise.model.config import Config, DenseConfig, SparseConfig
 from likewise.model.templates import TRANSLATED
@@ -16,17 +17,17 @@ PRESETS = Path(__file__).parent.parent / "presets"
 DEFAULT_PRESET, DENSE_PRESET = "sparse", "accurate"
 DENSE_KEYS = DenseConfig.model_fields.keys() - SparseConfig.model_fields.keys()
 SPARSE_KEYS = SparseConfig.model_fields.keys() - DenseConfig.model_fields.keys()
+WHAT = {"label": "one label a text", "labels": "several labels", "roles": "arguments", "commands": "commands"}
 TABLES = ("network", "explanation", "fine_tuning", *SPARSE_KEYS)  # overlaid key by key
 
 
 def read_config(
     preset: str | None = None,
     config: Path | str | Mapping[str, Any] | None = None,
-    roles: bool = False,
-    commands: bool = False,
+    task: Task | None = None,
     **options: Any,
 ) -> Config:
-    """A preset, overlaid with `config` and then the `options` given. It may have a variant for the task."""
+    """A preset, overlaid with `config` and then the `options` given. It may have a variant for the `task`."""
     overlay = dict(config or {}) if config is None or isinstance(config, Mapping) else read_toml(Path(config))
     overlay |= {name: value for name, value in {"preset": preset, **options}.items() if value is not None}
     if (clean := overlay.pop("clean", None)) is not None and isinstance(overlay.get("messages", {}), dict):
@@ -35,8 +36,8 @@ def read_config(
         overlay.get("explanation", {}), dict
     ):
         overlay["explanation"] = {"wording": language} | overlay.get("explanation", {})
-    name = overlay.setdefault("preset", _implied_preset(overlay) or DEFAULT_PRESET)
-    if (roles or commands) and (variant := f"{name}-{'roles' if roles else 'commands'}") in _presets():
+    name = overlay.setdefault("preset", DEFAULT_PRESET)
+    if (variant := f"{name}-{task}") in _presets():
         overlay["preset"] = variant
     dense = "kernels" in _overlaid({"preset": name})
     if foreign := sorted(overlay.keys() & (SPARSE_KEYS if dense else DENSE_KEYS)):
@@ -47,19 +48,17 @@ def read_config(
         )
     if dense and "landmarks" in overlay:
         overlay.setdefault("landmark_words", None)  # a number that the user asks for is not cut down
+    fields = _overlaid(overlay)
+    if task and fields.setdefault("task", task) != task:
+        raise LikewiseError(f"The preset {name!r} is for {fields['task']}, but the data has {WHAT[task]}.")
+    if dense and fields.get("task") in ("labels", "commands"):
+        raise LikewiseError(
+            f"Only the sparse network learns {WHAT[fields['task']]}. Use the preset 'sparse'."
+        )
     try:
-        return (DenseConfig if dense else SparseConfig).model_validate(_overlaid(overlay))
+        return (DenseConfig if dense else SparseConfig).model_validate(fields)
     except ValidationError as error:
         raise LikewiseError(f"The configuration is wrong. {describe(error)}.") from None
-
-
-def _implied_preset(overlay: dict[str, Any]) -> str | None:
-    """A configuration that was written for the dense network keeps it."""
-    if overlay.keys() & SPARSE_KEYS:
-        return DEFAULT_PRESET
-    explanation = overlay.get("explanation")
-    lrp = isinstance(explanation, dict) and ("k" in explanation or explanation.get("ranking") == "paper")
-    return DENSE_PRESET if lrp or overlay.keys() & {"fine_tuning", *DENSE_KEYS} else None
 
 
 def _overlaid(overlay: dict[str, Any]) -> dict[str, Any]:

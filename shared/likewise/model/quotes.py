@@ -2,15 +2,13 @@
 
 import functools
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from cachetools import LRUCache, cached
-from pydantic import TypeAdapter
 
 from likewise.core.messages import LONG, Argument
-from likewise.model.folder import LANDMARKS, Landmark, Model
+from likewise.model.folder import Model
 from likewise.model.redaction import Redactor, moved
 from likewise.privacy.first_masking import first_forms
 from likewise.privacy.ledger import Forgotten
@@ -26,26 +24,9 @@ PASSAGE_WORDS = 3  # fewer name a landmark only together with its key
 Index: TypeAlias = dict[str, list[int]]  # landmarks by a hash
 
 
-@dataclass(frozen=True, slots=True)
-class Quote:
-    """A landmark without its parse."""
-
-    text: str
-    argument: Argument | None
-    label: str
-    id: str | None = None
-    labels: list[str] | None = None
-    origins: tuple[Origin, ...] = ()
-    fine_label: str | None = None
-
-    @property
-    def every_label(self) -> list[str]:
-        return [self.label] if self.labels is None else self.labels
-
-
 class Quotes:
-    def __init__(self, model: Model, records: Sequence[Quote | Landmark]) -> None:
-        self.records, self._config, self._parser = records, model.config, model.manifest.parser
+    def __init__(self, model: Model) -> None:
+        self.records, self._config, self._parser = model.landmarks, model.config, model.manifest.parser
         self.ref, self._unchanged = model.ref, set[int]()
         self._redacted, self.key = functools.lru_cache(REDACTED)(self._redact), functools.cache(self._key)
 
@@ -151,12 +132,9 @@ def _index(keys: Iterable[Iterable[str]]) -> Index:
     return numbers
 
 
-_QUOTES = TypeAdapter(list[Quote])
-
-
 @cached(LRUCache(CACHED, lambda quotes: len(quotes.records)), lambda model: model.ref.id, threading.Lock())
 def quotes_of(model: Model) -> Quotes:
-    return Quotes(model, _QUOTES.validate_json(model.read(LANDMARKS)))
+    return Quotes(model)
 
 
 def forgotten_in(model: Model, forgotten: Forgotten) -> dict[int, tuple[Origin, ...]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from likewise.core.messages import MAX_MESSAGE_CHARACTERS, Argument
 from likewise.data.example import Example, Part
-from likewise.model.config import Config, SparseConfig
+from likewise.model.config import Config
 from likewise.privacy.origins import Origin
 from likewise.text.cleaning.excerpt import Squeezed
 from likewise.text.cleaning.message import own_part
@@ -23,7 +23,7 @@ class Redactor:
 
     def __call__(self, texts: Sequence[str], has_spans: bool) -> list[Squeezed]:
         """Texts with labelled spans are not cleaned, since a span may lie anywhere."""
-        clean = not has_spans and (not isinstance(self._config, SparseConfig) or self._config.messages.clean)
+        clean = not has_spans and self._config.messages.clean
         kept = list(map(own_part if clean else Squeezed.whole, texts))
         if not self._masker:
             return kept

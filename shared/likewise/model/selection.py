@@ -7,7 +7,7 @@ from dataclasses import replace
 from likewise.data.example import Example, warn_of
 from likewise.model.config import Config
 from likewise.model.folder import Landmark
-from likewise.model.labels import class_of
+from likewise.model.labels import class_of, labels_of
 from likewise.model.store import Store
 from likewise.text.language import Language
 from likewise.text.parse import Parse
@@ -63,9 +63,8 @@ def as_landmark(example: Example, parse: Parse, config: Config) -> Landmark:
         label=class_of(example, config),
         fine_label=example.fine_label,
         id=example.id,
-        labels=None if example.labels is None else list(example.labels),
+        labels=labels_of(example, config),
         text=parse.text,
-        words=parse.words,
         argument=parse.argument,
         origins=example.origins,
     )

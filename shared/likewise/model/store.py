@@ -18,10 +18,10 @@ from likewise.core.errors import LikewiseError
 from likewise.core.files import atomic_file, atomic_folder, sweep_drafts
 from likewise.core.messages import ModelRef
 from likewise.core.orders import Erasure
-from likewise.core.section import unsaid
 from likewise.core.settings import Settings
 from likewise.model import manifest
-from likewise.model.folder import PARTS, VECTORS, Model
+from likewise.model.files import PARTS, VECTORS
+from likewise.model.folder import Model
 from likewise.model.inheritance import inherited
 from likewise.model.lessons import Lessons, is_derived, lessons_of
 from likewise.model.quotes import forgotten_in, quotes_of
@@ -38,11 +38,11 @@ Id = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]  # the only thing that bec
 class Version(BaseModel):
     added: datetime
     retired: datetime | None = None
-    order: str | None = unsaid(None)  # the id of the order that the teacher made it for
+    order: str | None = None  # the id of the order that the teacher made it for
     # The erased versions that it stands for, each with the numbers of the landmarks that were forgotten.
-    replaces: dict[Id, list[int]] | None = unsaid(None)
-    discards: Id | None = unsaid(None)  # the version whose lessons it was allowed to drop when it was added
-    private: tuple[Mark, ...] = unsaid(())  # the marks on its landmarks that `teach` has read since
+    replaces: dict[Id, list[int]] | None = None
+    discards: Id | None = None  # the version whose lessons it was allowed to drop when it was added
+    private: tuple[Mark, ...] = ()  # the marks on its landmarks that `teach` has read since
 
 
 class Shadow(BaseModel):
@@ -54,7 +54,7 @@ class Shadow(BaseModel):
 class Versions(BaseModel):
     versions: dict[Id, Version] = {}  # the oldest first
     promoted: list[Id] = []  # the last one answers, and a rollback returns to the one before
-    shadow: Shadow | None = unsaid(None)
+    shadow: Shadow | None = None
 
     @property
     def current(self) -> str:

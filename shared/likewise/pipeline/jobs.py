@@ -1,18 +1,23 @@
 """A request on its way through the stages. Each stage adds what the later ones need."""
 
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self, TypeAlias
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeAlias
 
-from likewise.core.arrays import Arrays, Floats
+from likewise.commands.payloads import Candidates, CandidateVotes
+from likewise.core.arrays import Arrays
 from likewise.core.errors import Refusal
-from likewise.core.messages import PREDICATE, Argument, ModelRef, Rejection, Request, Source, StageName
-from likewise.sparse.network import Vote
-from likewise.sparse.payloads import KernelValues, Neighbours
+from likewise.core.messages import ModelRef, Rejection, Request, Source, StageName
+from likewise.dense.payloads import KernelValues, Scores
+from likewise.model.parts import Query, Scored
+from likewise.sparse.payloads import Neighbours, Vote
 from likewise.text.parse import Parse
 
 # What a payload is: one of Likewise's own requests, a whole record of another system, or the request that was
 # made of such a record's named fields.
 Form: TypeAlias = Literal["request", "foreign", "extract"]
+# Only the parts of its own kind of model look into a payload.
+Values: TypeAlias = Neighbours | Candidates | KernelValues
+AnyScores: TypeAlias = Vote | CandidateVotes | Scores
 
 
 @dataclass(frozen=True)
@@ -36,35 +41,30 @@ class Parsed(Received):
     parse: Parse
     encoded: Arrays = field(default_factory=dict, kw_only=True)  # by a student, for the kernel
 
-    def narrowed(self, argument: Argument) -> Self:
-        """To one candidate of a command. Only a frame can be asked about."""
-        about = self.request.about if argument.frame == PREDICATE else None
-        request = self.request.model_copy(update={"argument": argument, "about": about})
-        return replace(self, request=request, parse=replace(self.parse, argument=argument))
+    @property
+    def query(self) -> Query:
+        return Query(self.request, self.parse, self.encoded)
 
-    def compared(self, values: KernelValues | Neighbours, cut: bool) -> "Compared":
+    def compared(self, values: Values, cut: bool) -> "Compared":
         """`cut` says that the encoder did not see all of the text."""
-        own: dict[str, Any] = vars(self) | {"truncated": self.truncated or cut, "encoded": {}}
-        return Compared(**own, values=values)
+        return Compared(**self._own() | {"truncated": self.truncated or cut}, values=values)
+
+    def classified(self, scores: AnyScores) -> "Classified":
+        return Classified(**self._own(), scores=scores)
+
+    def _own(self) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(Parsed) if one.name != "encoded"}
 
 
 @dataclass(frozen=True)
 class Compared(Parsed):
-    values: KernelValues | Neighbours
-    # Of a command, the candidates that may be a frame or an argument. `values` are the first one's.
-    parts: tuple[Self, ...] = field(default=(), kw_only=True)
-
-    @property
-    def c(self) -> Floats:
-        """The kernel values: with every landmark, or with a sparse model's neighbours."""
-        return self.values.similarities
-
-    def classified(self, probabilities: Floats, vote: Vote | None = None) -> "Classified":
-        own = {one.name: getattr(self, one.name) for one in fields(Compared)}
-        return Classified(**own, probabilities=probabilities, vote=vote)
+    values: Values
 
 
 @dataclass(frozen=True)
-class Classified(Compared):
-    probabilities: Floats  # float32 [classes]
-    vote: Vote | None = None  # of a sparse model
+class Classified(Parsed):
+    scores: AnyScores
+
+    @property
+    def scored(self) -> Scored[Any]:
+        return Scored(self.request, self.parse, self.scores)

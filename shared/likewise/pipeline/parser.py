@@ -10,14 +10,14 @@ from likewise.core.messages import ModelRef, Rejection, Request
 from likewise.core.settings import Settings
 from likewise.data.example import pair
 from likewise.model.catalogue import Catalogue
-from likewise.model.config import SparseConfig
+from likewise.model.files import WORD_VECTORS
 from likewise.model.folder import Model
 from likewise.model.language import language_of
 from likewise.pipeline.intake import Intake
 from likewise.pipeline.jobs import Parsed, Received
 from likewise.pipeline.stage import MACHINE_FAULTS, Stage
 from likewise.pipeline.table import PARSER
-from likewise.sparse.network import WORD_VECTORS, WordVectors
+from likewise.sparse.network import WordVectors
 from likewise.text.instance import Instance
 from likewise.text.parser import Parser
 from likewise.text.scope import Scope
@@ -52,9 +52,9 @@ class ParserStage(Stage[Received, Parsed, Reader]):
         self._intake = intake or Intake()
 
     def load(self, model: Model) -> Reader:
-        language, config, word_vectors = language_of(model, self.settings), model.config, None
-        if isinstance(config, SparseConfig) and config.student:
-            word_vectors = WordVectors(model.read(WORD_VECTORS), config.similarity.function_words)
+        language, word_vectors = language_of(model, self.settings), None
+        if model.config.student:
+            word_vectors = WordVectors(model.read(WORD_VECTORS), model.sparse.similarity.function_words)
         return Reader(language.parser, language.scope, word_vectors)
 
     def warm_up(self, model: Model, reader: Reader) -> None:

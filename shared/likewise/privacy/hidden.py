@@ -23,12 +23,11 @@ class Hidden:
     def landmark(self, number: int) -> Landmark:
         """Reduce a landmark to what may be shown of it."""
         stored = self._quotes.records[number]
-        assert isinstance(stored, Landmark)
         if placeholder := self.placeholder(number):
-            return stored.model_copy(update={"text": placeholder, "argument": None, "words": ()})
+            return stored.model_copy(update={"text": placeholder, "argument": None})
         if not self._quotes.redacted(number):
             return stored
-        shown = {"text": self._quotes.text(number), "argument": self._quotes.argument(number), "words": ()}
+        shown = {"text": self._quotes.text(number), "argument": self._quotes.argument(number)}
         return stored.model_copy(update=shown)
 
     def _placeholder(self, number: int) -> str | None:

@@ -7,7 +7,6 @@ from typing import Self
 from pydantic import BaseModel
 
 from likewise.core.messages import MAX_MESSAGE_CHARACTERS
-from likewise.core.section import unsaid
 from likewise.data.table import tidy
 from likewise.privacy.first_masking import first_mask
 from likewise.privacy.phrases import words_of
@@ -29,10 +28,10 @@ class Origin(BaseModel, frozen=True):
     """
 
     words: str
-    exact: str | None = unsaid(None)
-    masked: str | None = unsaid(None)
-    id: str | None = unsaid(None)
-    request: tuple[str, ...] = unsaid(())
+    exact: str | None = None
+    masked: str | None = None
+    id: str | None = None
+    request: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, text: str, id: str | None = None, request: tuple[str, ...] = ()) -> Self:

@@ -6,43 +6,28 @@ import numpy as np
 
 from likewise.core.arrays import Floats
 from likewise.core.messages import Citation
-from likewise.dense.analogies import distinct
-from likewise.dense.matcher import as_matches
-from likewise.explanation.explainer import NEAREST, Claim, Explainer, Reasons, Scored
+from likewise.explanation.explainer import NEAREST, Claim, LabelExplainer, Reasons, distinct
+from likewise.explanation.matches import as_matches
 from likewise.explanation.passages import passage_of
-from likewise.sparse.payloads import Neighbours
+from likewise.model.parts import Scored
+from likewise.sparse.payloads import Vote
 
 
-def neighbours_of(job: Scored) -> Neighbours:
-    assert isinstance(job.values, Neighbours)
-    return job.values
+class SparseExplainer(LabelExplainer[Vote]):
+    def support(self, job: Scored[Vote]) -> float:
+        return float(job.scores.probabilities.max() * job.scores.coverage[0])
 
+    def relevance(self, jobs: Sequence[Scored[Vote]]) -> Sequence[Floats]:
+        return [self.signed_shares(job) for job in jobs]
 
-def shares(job: Scored) -> Floats:
-    """[neighbours]. Relevance propagation is exact here: a label's score is its landmarks' sum of α."""
-    assert job.vote
-    alpha, active = np.zeros(len(job.c)), len(neighbours_of(job).gram)
-    alpha[:active] = job.vote.alpha[:active]
-    rounded: Floats = (alpha / alpha.sum()).round(6)
-    return rounded
-
-
-class SparseExplainer(Explainer):
-    def support(self, job: Scored) -> float:
-        assert job.vote
-        return float(job.probabilities.max() * job.vote.coverage[0])
-
-    def relevance(self, jobs: Sequence[Scored]) -> Sequence[Floats]:
-        return [self._signed_shares(job) for job in jobs]
-
-    def _signed_shares(self, job: Scored) -> Floats:
+    def signed_shares(self, job: Scored[Vote]) -> Floats:
         about = job.request.about if self._config.ranking == "analogy" else None
         favoured = self._model.labels.index(about) if about else self.ranked(job)[0][0]
-        own = shares(job)
+        own = job.scores.shares
         # 0 − share, since −share would make a −0.
-        return np.where(self._model.carry(neighbours_of(job).landmarks, favoured), own, 0 - own)
+        return np.where(self._model.label_matrix[job.scores.neighbours.landmarks, favoured], own, 0 - own)
 
-    def _reasons(self, job: Scored, relevance: Floats, claim: Claim) -> Reasons:
+    def _reasons(self, job: Scored[Vote], relevance: Floats, claim: Claim) -> Reasons:
         by_nearness = self._citations(job, relevance)
         cited = sorted(by_nearness, key=lambda one: -(one.share or 0))
         evidence = [one for one in cited if one.share]
@@ -72,11 +57,11 @@ class SparseExplainer(Explainer):
             phrases = wording.voted_against(request, claim.about, claim.label, supporting, opposing, evidence)
         return Reasons(phrases, supporting, opposing, evidence=evidence)
 
-    def _citations(self, job: Scored, relevance: Floats) -> list[Citation]:
-        landmarks, similarities, _, pairs, parts = (array.tolist() for array in neighbours_of(job))
+    def _citations(self, job: Scored[Vote], relevance: Floats) -> list[Citation]:
+        landmarks, similarities, _, pairs, parts = (array.tolist() for array in job.scores.neighbours)
         citations = []
         for n, (i, share) in enumerate(zip(landmarks, relevance.tolist(), strict=True)):
-            landmark, (own, theirs) = self._model.landmarks[i], pairs[n][0]
+            landmark, (own, theirs) = self._model.parses[i], pairs[n][0]
             matches = as_matches(pairs[n], parts[n], job.parse, landmark)
             passages = (
                 passage_of(job.parse.text, job.parse.words, own),
@@ -85,11 +70,11 @@ class SparseExplainer(Explainer):
             citations.append(self._cite(job, i, similarities[n], share, matches, abs(share), passages))
         return sorted(citations, key=lambda one: -one.similarity)
 
-    def _rivals(self, job: Scored, cited: list[Citation], label: str) -> list[Citation]:
+    def _rivals(self, job: Scored[Vote], cited: list[Citation], label: str) -> list[Citation]:
         """The runner-up's landmarks first. Where no other label has a share, the nearest first."""
         classes = self._model.landmark_classes
         others = (one for one in cited if one.label != label)
-        return sorted(others, key=lambda one: -job.probabilities[classes[one.landmark]])
+        return sorted(others, key=lambda one: -job.scores.probabilities[classes[one.landmark]])
 
     def _distinct(self, cited: list[Citation], count: int) -> list[Citation]:
         by_number = {one.landmark: one for one in cited}

@@ -8,6 +8,7 @@ import numpy as np
 from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
 from likewise.kernels.config import SimilarityConfig
 from likewise.kernels.vectors import linear_kernel
+from likewise.model.config import SparseConfig
 from likewise.sparse.payloads import Neighbours
 from likewise.sparse.search import shortlist
 from likewise.sparse.search.cover import find_cover
@@ -44,38 +45,38 @@ def fit_basis(landmarks: Texts) -> Floats:
 class SparseKernel:
     """A weighted sum of the normalised SPTK, the cosines of topics and profiles, and the frames' match."""
 
-    def __init__(self, config: SimilarityConfig, frames: Sequence[str], arrays: Arrays) -> None:
+    def __init__(self, config: SparseConfig, frames: Sequence[str], arrays: Arrays) -> None:
         self.arrays = arrays  # all that was compiled, for a cache to keep
-        self._config, self._frames = config, frames
+        self._config, self._frames = config.similarity, frames
+        self._multilabel, self._nystrom = config.task == "labels", np.array(config.nystrom.both)
         trees = WordTrees(*(arrays[name] for name in WordTrees._fields))
-        self._landmarks = Texts(trees, arrays["topics"], np.float32(config.weights[0]))
-        self._classes, self._basis, self._keys = arrays["classes"], arrays["basis"], arrays["keys"]
+        self._landmarks = Texts(trees, arrays["topics"], np.float32(self._config.weights[0]))
+        self.label_matrix, self._basis, self._keys = arrays["labels"], arrays["basis"], arrays["keys"]
+        self._classes = self.label_matrix.argmax(axis=1)
 
     @classmethod
     def compile(
         cls,
-        config: SimilarityConfig,
+        config: SparseConfig,
         frames: Sequence[str],
         landmarks: Sequence[Instance],
-        classes: Ints | Bools,
+        label_matrix: Bools,
         basis: Floats | None = None,
-        nystrom: Sequence[float] = (),
         earlier: Iterable[Self] = (),
     ) -> Self:
         """Without the `basis` of the shortlist's keys, one is fitted to the landmarks.
 
-        With several labels `classes` is [landmarks, labels], and `nystrom` holds that layer's β and ridge.
         The keys are most of the work, so those that an `earlier` version has are taken from it.
         """
-        texts, count = as_texts(landmarks, config, frames), len(landmarks)
+        texts, count = as_texts(landmarks, config.similarity, frames), len(landmarks)
         basis = (fit_basis(texts) if basis is None else basis).astype(np.float32)
         keys = np.empty((count, len(basis)), np.float32)
-        kin = next((one for one in earlier if one.has_keys_for(config, basis)), None)
+        kin = next((one for one in earlier if one.has_keys_for(config.similarity, basis)), None)
         missing = kin.copy_keys(texts, keys) if kin else np.arange(count)
         for part in (missing[chunk] for chunk in _chunks(len(missing))):
             keys[part] = shortlist.keys(shortlist.features(texts, part), basis)
-        arrays = {"topics": texts.topics, "classes": classes, "basis": basis, "keys": keys}
-        return cls(config, frames, texts.trees._asdict() | arrays | {"nystrom": np.array(nystrom)})
+        arrays = {"topics": texts.topics, "labels": label_matrix, "basis": basis, "keys": keys}
+        return cls(config, frames, texts.trees._asdict() | arrays)
 
     def has_keys_for(self, config: SimilarityConfig, basis: Floats) -> bool:
         return config == self._config and np.array_equal(basis, self._basis)
@@ -117,9 +118,10 @@ class SparseKernel:
             # In cross-validation all the landmarks of a rare frame may be held out. Then any must do.
             if not own.all() and (eligible := own[self._classes] & (row > NEVER)).any():
                 row[~eligible] = NEVER
-        given = texts, which, scores, asked, self._landmarks, self._classes, self._config.shortlist
-        several = self._classes.ndim == 2
-        return find_cover(*given, self.arrays["nystrom"]) if several else find_neighbours(*given)
+        given, size = (texts, which, scores, asked, self._landmarks), self._config.shortlist
+        if self._multilabel:
+            return find_cover(*given, self.label_matrix, size, self._nystrom)
+        return find_neighbours(*given, self._classes, size)
 
     def __call__(self, instances: Sequence[Instance]) -> Floats:
         """Against every landmark, which no decision needs: float32 [instances, landmarks]."""

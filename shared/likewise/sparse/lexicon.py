@@ -22,7 +22,6 @@ from likewise.text.cleaning.excerpt import plain
 from likewise.text.instance import Instance
 from likewise.text.parse import Parse
 
-LEXICON = "lexicon.safetensors"  # its file in a model folder
 UNSPACED = "\u0e00-\u0e7f\u3041-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese: a character is a word
 WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963]){{1,30}}|[?$€£%]")
 SPELLING = (3, 4, 5)  # the lengths of character n-grams

@@ -5,29 +5,29 @@ import numpy as np
 from likewise.core.arrays import Floats
 from likewise.core.messages import Citation, Reason, Request
 from likewise.explanation.abstention import clearness
-from likewise.explanation.explainer import NEAREST, Claim, Reasons, Scored
+from likewise.explanation.explainer import NEAREST, Claim, Reasons
 from likewise.explanation.rendering import render
-from likewise.sparse.explainer import SparseExplainer, neighbours_of
+from likewise.model.parts import Scored
+from likewise.sparse.explainer import SparseExplainer
+from likewise.sparse.payloads import Vote
 
 
-class SeveralExplainer(SparseExplainer):
+class MultilabelExplainer(SparseExplainer):
     @property
     def _needed(self) -> float:
-        assert self._model.manifest.label_threshold
         return self._model.manifest.label_threshold
 
-    def support(self, job: Scored) -> float:
-        assert job.vote
-        return float(clearness(job.probabilities, self._needed) * job.vote.coverage[0])
+    def support(self, job: Scored[Vote]) -> float:
+        return float(clearness(job.scores.probabilities, self._needed) * job.scores.coverage[0])
 
-    def ranked(self, job: Scored) -> tuple[list[int], int]:
+    def ranked(self, job: Scored[Vote]) -> tuple[list[int], int]:
         # Where scores tie, as they do when no voter has a label, the nearest landmark's come first.
-        carried = self._model.landmark_classes[neighbours_of(job).landmarks]
-        nearness = np.where(carried, job.c[:, None], -1).max(axis=0)
+        carried = self._model.label_matrix[job.scores.neighbours.landmarks]
+        nearness = np.where(carried, job.scores.neighbours.similarities[:, None], -1).max(axis=0)
         scores = _scores(job)
         return np.lexsort((-nearness, -scores)).tolist(), int((scores >= self._needed).sum())
 
-    def _reasons(self, job: Scored, relevance: Floats, claim: Claim) -> Reasons:
+    def _reasons(self, job: Scored[Vote], relevance: Floats, claim: Claim) -> Reasons:
         scores = dict(zip(self._model.labels, _scores(job).tolist(), strict=True))
         by_nearness = [_named(one, claim.about, scores) for one in self._citations(job, relevance)]
         cited = sorted(by_nearness, key=lambda one: -(one.share or 0))
@@ -74,9 +74,9 @@ class SeveralExplainer(SparseExplainer):
         )
 
 
-def _scores(job: Scored) -> Floats:
+def _scores(job: Scored[Vote]) -> Floats:
     """As the decision gives them."""
-    return job.probabilities.astype(float).round(6)
+    return job.scores.probabilities.astype(float).round(6)
 
 
 def _named(cited: Citation, about: str, scores: dict[str, float]) -> Citation:

@@ -1,23 +1,20 @@
 """The sparse network at run time: word vectors below the kernel, and the active landmarks' vote above it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
+from likewise.core.arrays import Arrays, Bools, Floats, unit
+from likewise.core.messages import Argument
+from likewise.model.files import NETWORK
+from likewise.model.folder import Model
+from likewise.model.parts import Network
 from likewise.sparse.function_words import is_function_word
-from likewise.sparse.payloads import ACTIVE, Neighbours
+from likewise.sparse.payloads import ACTIVE, Neighbours, Vote
 from likewise.text.instance import Instance
 
-WORD_VECTORS = "word_vectors.onnx"  # its file in a model folder
 ENCODED = frozenset({"contextual", "sentence", "pieces"})  # what it needs of the encoder
 USUAL = 100  # examples, of each frame, over which a landmark's usual similarity is taken
-
-
-class Vote(NamedTuple):
-    alpha: Floats  # float32 [ACTIVE]: the Nyström layer's output, a weight for each active landmark
-    coverage: Floats  # float32 [1]: cᵀα, how much of the text they account for
 
 
 class WordVectors:
@@ -52,35 +49,34 @@ def with_words(instance: Instance, words: Floats) -> Instance:
     return Instance(parse, vectors, instance.cut)
 
 
-class SparseNetwork:
-    def __init__(self, network: bytes, classes: Ints) -> None:
-        """`classes` [landmarks] are an input of the graph, which so knows nothing of any landmark."""
+class SparseNetwork(Network[Neighbours, Vote]):
+    """The landmarks' labels are an input of its graph, which so knows nothing of any landmark."""
+
+    def __init__(self, model: Model, threads: int = 1) -> None:
         from likewise.core.onnx_runtime import open_session
 
-        self._session, self._classes = open_session(network, 1), classes
+        self._model, self._labels = model, model.label_matrix
+        self._session = open_session(model.read(NETWORK), 1)
 
-    def __call__(self, neighbours: Sequence[Neighbours], allowed: Bools) -> tuple[Floats, list[Vote]]:
-        """The probabilities [batch, classes], and each text's vote."""
-        probabilities, alpha, coverage = self._session.run(None, inputs(neighbours, self._classes, allowed))
-        return probabilities, list(map(Vote, alpha, coverage))
+    def __call__(self, values: Sequence[Neighbours], arguments: Sequence[Argument | None]) -> list[Vote]:
+        allowed = np.stack([self._model.allowed(argument) for argument in arguments])
+        given = inputs(values, self._labels, allowed, multilabel=self._model.task == "labels")
+        return list(map(Vote, values, *self._session.run(None, given)))
 
 
-def inputs(neighbours: Sequence[Neighbours], classes: Ints, allowed: Bools) -> Arrays:
-    """A place that no landmark takes has no label, and so gets no weight.
+def inputs(neighbours: Sequence[Neighbours], label_matrix: Bools, allowed: Bools, multilabel: bool) -> Arrays:
+    """The network's inputs. A place that no landmark takes has no label, and so gets no weight.
 
     With several labels a landmark may have none either, so a last column says that it is there.
     """
-    similarities = np.zeros((len(neighbours), ACTIVE), np.float32)
-    gram = np.tile(np.eye(ACTIVE, dtype=np.float32), (len(neighbours), 1, 1))
-    several = classes.ndim == 2
-    labels = np.zeros((len(neighbours), ACTIVE, allowed.shape[1] + several), np.float32)
+    count, width = len(neighbours), label_matrix.shape[1]
+    similarities = np.zeros((count, ACTIVE), np.float32)
+    gram = np.tile(np.eye(ACTIVE, dtype=np.float32), (count, 1, 1))
+    labels = np.zeros((count, ACTIVE, width + multilabel), np.float32)
     for i, own in enumerate(neighbours):
         n = len(own.gram)
         similarities[i, :n], gram[i, :n, :n] = own.similarities[:n], own.gram
-        if several:
-            labels[i, :n, :-1], labels[i, :n, -1] = classes[own.landmarks[:n]], 1
-        else:
-            labels[i, range(n), classes[own.landmarks[:n]]] = 1
+        labels[i, :n, :width], labels[i, :n, width:] = label_matrix[own.landmarks[:n]], 1
     return {
         "similarities": similarities,
         "gram": gram,

@@ -1,21 +1,16 @@
-"""What each network, and its explanation, sees of a text."""
+"""What the stages of a sparse model pass to each other."""
 
 from typing import NamedTuple
+
+import numpy as np
 
 from likewise.core.arrays import Floats, Ints
 
 ACTIVE = 5
 
 
-class KernelValues(NamedTuple):
-    """For the dense network."""
-
-    similarities: Floats  # float32 [landmarks]: the paper's c
-    vectors: Ints  # int8 [words, d]: for the explainer to match words with
-
-
 class Neighbours(NamedTuple):
-    """For the sparse network: the active landmarks, the nearest first, and up to two more that have no say.
+    """The active landmarks, the nearest first, and up to two more that have no say.
 
     Those are the nearest of another label, where the active ones agree, and of a label that was asked about.
     """
@@ -25,3 +20,18 @@ class Neighbours(NamedTuple):
     gram: Floats  # float32 [active, active]: the kernel values among the active ones
     pairs: Ints  # int32 [k, pairs, 2]: a word of the text, and one of the landmark
     contributions: Floats  # float32 [k, pairs]: each pair's part of the similarity, or 0 for no pair
+
+
+class Vote(NamedTuple):
+    neighbours: Neighbours
+    probabilities: Floats  # float32 [labels]
+    alpha: Floats  # float32 [ACTIVE]: the Nyström layer's output, a weight for each active landmark
+    coverage: Floats  # float32 [1]: cᵀα, how much of the text they account for
+
+    @property
+    def shares(self) -> Floats:
+        """[neighbours]. Relevance propagation is exact here: a label's score is its landmarks' sum of α."""
+        alpha, active = np.zeros(len(self.neighbours.landmarks)), len(self.neighbours.gram)
+        alpha[:active] = self.alpha[:active]
+        rounded: Floats = (alpha / alpha.sum()).round(6)
+        return rounded

@@ -8,10 +8,10 @@ from likewise.core.messages import PRIVATE, Rejection
 from likewise.core.payloads import batched, to_payload
 from likewise.data.example import Example, joined, parts_in
 from likewise.model.folder import Landmark
-from likewise.teaching.leave_one_out import Jury
+from likewise.teaching.leave_one_out import LeaveOneOut
 from likewise.teaching.revision import Revision
 
-HIDDEN = {"text": PRIVATE, "words": (), "argument": None}
+HIDDEN = {"text": PRIVATE, "argument": None}
 NEAR_DUPLICATE = 0.9  # the least similarity, apart from the lexical term, which texts of one label share
 STALE_SHARE, STALE_COUNT = 0.2, 20  # changed landmarks, against the training examples. Both must be reached
 
@@ -77,7 +77,7 @@ class Change:
     retrain: bool
 
 
-def rivals_of_taught(revision: Revision, after: Jury) -> dict[int, list[int]]:
+def rivals_of_taught(revision: Revision, after: LeaveOneOut) -> dict[int, list[int]]:
     """For each taught landmark whose text does not get its label, the near-duplicates in the way."""
     rows, found = revision.rows, {}
     least = 1 - (1 - NEAR_DUPLICATE) * (1 - revision.config.similarity.weights[-1])
@@ -105,7 +105,7 @@ def as_outvoted(revision: Revision, rivals: dict[int, list[int]]) -> list[Outvot
     ]
 
 
-def describe_change(revision: Revision, after: Jury, rivals: dict[int, list[int]]) -> Change:
+def describe_change(revision: Revision, after: LeaveOneOut, rivals: dict[int, list[int]]) -> Change:
     parent, model = revision.parent, after.model
     old, new, changes = parent.landmarks, model.landmarks, model.manifest.changes
     stale = max(STALE_COUNT, STALE_SHARE * model.manifest.training.examples)
@@ -125,7 +125,7 @@ def describe_change(revision: Revision, after: Jury, rivals: dict[int, list[int]
     )
 
 
-def _shifted(revision: Revision, after: Jury) -> list[Shift]:
+def _shifted(revision: Revision, after: LeaveOneOut) -> list[Shift]:
     """Only those within reach of a changed landmark are voted on, which is what makes this quick."""
     before, relabelled, kept = revision.before, revision.relabelled, revision.kept
     kept = {old: new for old, new in kept.items() if old not in relabelled}

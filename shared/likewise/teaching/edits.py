@@ -22,8 +22,6 @@ Edit: TypeAlias = Callable[[Revision], None]
 
 
 def teaching(data: Data, reading: Reading, model: Model, store: Store | None = None) -> Edit:
-    if reading.several_labels == "keep" and not model.config.several_labels:
-        raise LikewiseError(f"{model.ref.name!r} gives one label a text. For several, retrain it.")
     labelled = read_labelled(
         data, reading := reading_for(model.config, reading), model.labels, model.config.language
     )
@@ -86,14 +84,14 @@ def withdrawing(ids: Sequence[str], texts: Sequence[str], labels: Sequence[str])
         for label in labels:
             _required({label}.intersection(model.labels), "label", label)
         gone = set(labels)
-        if model.config.commands:
+        if model.task == "commands":
             if any(map(is_none, labels)):
                 raise LikewiseError("Without the landmarks of none, every word or phrase would be taken.")
             gone |= {label for label in model.labels if label.partition(".")[0] in labels}  # a frame's roles
         revision.withdraw(
             named := [row for key, row in zip(keys, revision.rows, strict=True) if key in unwanted]
         )
-        revision.withdraw(row for row in revision.rows if gone.intersection(row.record.every_label))
+        revision.withdraw(row for row in revision.rows if gone.intersection(row.record.labels))
         _warn_of_quotations(named, revision.rows)
 
     return edit

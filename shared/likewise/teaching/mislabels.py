@@ -10,7 +10,7 @@ from likewise.core.arrays import Floats, unit
 from likewise.model.folder import Model
 from likewise.sparse.lexicon import count_features, tf_idf
 from likewise.sparse.payloads import ACTIVE
-from likewise.teaching.leave_one_out import Jury
+from likewise.teaching.leave_one_out import LeaveOneOut
 
 BY_HEART = 16  # epochs, after which word vectors fit even the wrong labels. Few examples get so many
 MOST_FITTED, RIDGE, MARGIN = 2_000, 0.5, 0.2
@@ -25,17 +25,17 @@ class Suspect(NamedTuple):
 
 def suspects(model: Model, among: Sequence[int] | None = None) -> list[Suspect]:
     """The likeliest mislabels first."""
-    jury, records, found = Jury(model), model.landmarks, []
-    sizes = Counter(label for one in records for label in one.every_label)
+    votes, records, found = LeaveOneOut(model), model.landmarks, []
+    sizes = Counter(label for one in records for label in one.labels)
     among = range(len(records)) if among is None else among
-    for i, (scores, peers) in zip(among, jury.vote_on(np.array(among)), strict=True):
-        voted, own = jury.label_of(scores), records[i]
+    for i, (scores, peers) in zip(among, votes.vote_on(np.array(among)), strict=True):
+        voted, own = votes.label_of(scores), records[i]
         # A label's only landmark is bound to be outvoted, which says nothing.
-        if voted != own.label and all(sizes[label] > 1 for label in own.every_label):
+        if voted != own.label and all(sizes[label] > 1 for label in own.labels):
             voters = peers.landmarks.tolist()
             nearest = next((j for j in voters if records[j].label == voted), voters[0])
-            found.append(Suspect(i, voted, nearest, round(_doubt(jury, i, scores), 4)))
-    if model.manifest.training.epochs > BY_HEART and len(records) <= MOST_FITTED and not records[0].argument:
+            found.append(Suspect(i, voted, nearest, round(_doubt(votes, i, scores), 4)))
+    if model.manifest.training.epochs > BY_HEART and len(records) <= MOST_FITTED and model.task == "label":
         others = set(among).difference(one.landmark for one in found)
         found += (
             one
@@ -47,9 +47,11 @@ def suspects(model: Model, among: Sequence[int] | None = None) -> list[Suspect]:
 
 def _untrained_view(model: Model) -> Iterator[Suspect]:
     """By ridge regression on words and topics, which no label has shaped, with each landmark left out."""
-    if (classes := model.landmark_classes).ndim == 2:
-        return
-    instances, labels = model.read_instances(), np.eye(len(model.labels))[classes]
+    instances, classes, labels = (
+        model.read_instances(),
+        model.landmark_classes,
+        model.label_matrix.astype(float),
+    )
     counts = [count_features(one.parse) for one in instances]
     keys, seen = np.unique(np.concatenate([[0], *(one.keys for one in counts)]), return_counts=True)
     idf = 1 + np.log((1 + len(counts)) / (1 + seen))
@@ -67,15 +69,15 @@ def _untrained_view(model: Model) -> Iterator[Suspect]:
             yield Suspect(i, model.labels[voted], int(nearest), round(float(doubt), 4))
 
 
-def _doubt(jury: Jury, i: int, scores: Floats) -> float:
+def _doubt(votes: LeaveOneOut, i: int, scores: Floats) -> float:
     """How much nearer its neighbours are than its own label's nearest landmarks.
 
     The vote alone would not do: it is unanimous against a wrong label, but also against many a hard example.
     With several labels it is the greatest gap between a label's score and whether the landmark has it.
     """
-    classes = jury.model.landmark_classes
-    if classes.ndim == 2:
-        return float(np.abs(scores - classes[i]).max())
-    nearness = np.delete(jury.keys @ jury.keys[i], i)
+    if votes.model.task == "labels":
+        return float(np.abs(scores - votes.model.label_matrix[i]).max())
+    classes = votes.model.landmark_classes
+    nearness = np.delete(votes.keys @ votes.keys[i], i)
     own = np.sort(nearness[np.delete(classes, i) == classes[i]])[-ACTIVE:]
     return float(np.sort(nearness)[-len(own) :].mean() - own.mean())

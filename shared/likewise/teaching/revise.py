@@ -10,7 +10,8 @@ from likewise.core.errors import LikewiseError
 from likewise.core.files import atomic_folder, draft_folder
 from likewise.core.settings import read_settings
 from likewise.model.destination import check_destination, taught_model_in
-from likewise.model.folder import PARTS, Model, find_model
+from likewise.model.files import PARTS
+from likewise.model.folder import Model, find_model
 from likewise.model.inheritance import inherited
 from likewise.model.lessons import lessons_of
 from likewise.model.manifest import copy_manifest
@@ -18,7 +19,7 @@ from likewise.model.quotes import forgotten_in
 from likewise.model.store import DRAFTS, Store
 from likewise.teaching.change import Change, Outvoted, as_outvoted, describe_change, rivals_of_taught
 from likewise.teaching.edits import Edit
-from likewise.teaching.leave_one_out import Juries, Jury, sparse_config
+from likewise.teaching.leave_one_out import LeaveOneOut, RecentVotes
 from likewise.teaching.revision import Revision
 from likewise.teaching.version import write_version
 
@@ -50,7 +51,7 @@ class Target:
 
     def read(self) -> Model:
         model = self.store.current(str(self.model)) if self.store else Model(find_model(self.model))
-        sparse_config(model)
+        _ = model.sparse  # which refuses a dense one
         return model
 
     def write(self, model: Model, parent: Model) -> bool:
@@ -76,11 +77,11 @@ def revise(
     edit: Edit,
     relabel: Callable[[list[Outvoted]], bool] = lambda _: False,
     announce: Callable[[Change], None] | None = None,
-    juries: Juries | None = None,
+    recent: RecentVotes | None = None,
 ) -> Change:
     """`relabel` is asked about near-duplicates, and `announce` is told of the change before it is made."""
     while True:
-        revision = Revision(target.read(), juries)
+        revision = Revision(target.read(), recent)
         if store := target.store:  # the version may have been rolled back to, or forgetting cut short
             revision.forget(forgotten_in(revision.parent, store.forgotten()))
             marked = revision.quotes.marked(store.private(revision.parent.ref))
@@ -99,12 +100,12 @@ def revise(
 
 def _settled(
     revision: Revision, folder: Path, relabel: Callable[[list[Outvoted]], bool]
-) -> tuple[Jury, dict[int, list[int]]]:
+) -> tuple[LeaveOneOut, dict[int, list[int]]]:
     """Relabelling one near-duplicate can bring the next into the evidence, so this goes round."""
-    before = revision.before  # now, or it would push the new version's jury out
+    before = revision.before  # now, or it would push the new version's votes out
     while True:
         model = write_version(revision, folder)
-        after = before if model is revision.parent else revision.juries(model)
+        after = before if model is revision.parent else revision.recent(model)
         rivals = rivals_of_taught(revision, after)
         mendable = {i: own for i, own in rivals.items() if own}
         if not (mendable and relabel(as_outvoted(revision, mendable))):

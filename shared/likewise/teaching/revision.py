@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from likewise.commands.comparer import CommandComparer
 from likewise.commands.parts import UNREACHABLE, labelled_candidates, on_words, unreachable
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import Argument
@@ -17,10 +18,9 @@ from likewise.model.language import language_of
 from likewise.model.quotes import Quotes
 from likewise.model.redaction import Redactor
 from likewise.model.selection import as_landmark, cut_to_fit
-from likewise.pipeline.comparers import CommandComparer
 from likewise.privacy.marks import Private
 from likewise.privacy.origins import Origin, text_key
-from likewise.teaching.leave_one_out import Juries, Jury, sparse_config
+from likewise.teaching.leave_one_out import LeaveOneOut, RecentVotes
 from likewise.text.instance import Instance
 from likewise.text.masking import without_secrets
 from likewise.text.masks import MASK
@@ -41,21 +41,21 @@ class Row:
 
 
 class Revision:
-    def __init__(self, parent: Model, juries: Juries | None = None) -> None:
-        self.juries = juries or Juries()
-        self.parent = parent = self.juries.known(parent)
-        self.config, self._language = sparse_config(parent), language_of(parent, read_settings())
+    def __init__(self, parent: Model, recent: RecentVotes | None = None) -> None:
+        self.recent = recent or RecentVotes()
+        self.parent = parent = self.recent.known(parent)
+        self.config, self._language = parent.sparse, language_of(parent, read_settings())
         self.refused = list[str]()  # the lessons that the parser rejects, each with its place and the cause
         self.private = Private()  # the marks that came with the lessons
         self.unwanted = set[int | None]()  # the numbers of those withdrawn, rather than replaced or forgotten
         self.hidden = set[int | None]()  # the numbers of those withdrawn for being private
         pairs = zip(parent.landmarks, parent.read_instances(), strict=True)
         self.rows = [Row(record, instance, i) for i, (record, instance) in enumerate(pairs)]
-        self.quotes, self._first, self._gone = Quotes(parent, parent.landmarks), list(self.rows), set[Row]()
+        self.quotes, self._first, self._gone = Quotes(parent), list(self.rows), set[Row]()
 
     @functools.cached_property
-    def before(self) -> Jury:
-        return self.juries(self.parent)
+    def before(self) -> LeaveOneOut:
+        return self.recent(self.parent)
 
     @property
     def added(self) -> list[int]:
@@ -108,7 +108,7 @@ class Revision:
         self._remove(self.rows_at(number for number, origins in left.items() if not origins), private=True)
 
     def relabel(self, row: Row, lesson: Example) -> None:
-        new = as_landmark(lesson, row.record.parse, self.config)
+        new = as_landmark(lesson, row.instance.parse, self.config)
         if new.label != row.record.label:
             row.record = new.model_copy(update={"id": row.record.id, "origins": row.record.origins})
 
@@ -117,7 +117,7 @@ class Revision:
         known = {one.text for one in self.parent.landmarks} | {one.text for one in examples}
         redactor = Redactor(self.config, self.parent.manifest.parser, known, teaching=True)
         lessons = cut_to_fit(redactor.examples(examples), self._language)
-        if self.config.commands:
+        if self.config.task == "commands":
             for command in lessons:
                 self._teach_command(command)
             return
@@ -221,10 +221,10 @@ class Revision:
         known, spellings = set(self.parent.labels), {_bare(label): label for label in self.parent.labels}
         for example in examples:
             require_storable(example)
-            if (example.parts is None) == bool(self.config.commands):
+            if (example.parts is None) == (self.config.task == "commands"):
                 need = (
                     "a model of commands, so it needs"
-                    if self.config.commands
+                    if self.config.task == "commands"
                     else "not a model of commands, so it takes no"
                 )
                 raise LikewiseError(f"{example.place}: {name!r} is {need} `frames`.")

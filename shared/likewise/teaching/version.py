@@ -9,14 +9,14 @@ import safetensors.numpy
 
 from likewise.core.arrays import Floats, Ints
 from likewise.core.errors import LikewiseError
-from likewise.model.files import WEIGHTS
-from likewise.model.folder import LANDMARKS, LESSONS, VECTORS, Landmark, Model, write_model
+from likewise.model.files import LANDMARKS, LESSONS, LEXICON, VECTORS, WEIGHTS
+from likewise.model.folder import Landmark, Model, write_model
 from likewise.model.labels import allowed
 from likewise.model.lessons import Lessons, Withdrawal, lessons_of, withdrawals
-from likewise.model.manifest import FORMAT, Changes
+from likewise.model.manifest import Changes
 from likewise.privacy.origins import every_hash
 from likewise.sparse.kernel import as_texts, fit_basis
-from likewise.sparse.lexicon import LEXICON, Lexicon, count_features
+from likewise.sparse.lexicon import Lexicon, count_features
 from likewise.sparse.network import USUAL
 from likewise.sparse.search import shortlist
 from likewise.sparse.search.neighbours import kernel_values
@@ -31,12 +31,11 @@ def write_version(revision: Revision, folder: Path, in_place: bool = False) -> M
     if not revision.is_changed:
         return parent
     records, instances = [row.record for row in rows], [row.instance for row in rows]
-    labels = sorted({label for one in records for label in one.every_label})
+    labels = sorted({label for one in records for label in one.labels})
     if allowed(labels, None, parent.config, None).sum() < 2:
         raise LikewiseError("A model needs landmarks of at least two labels, and this would leave it fewer.")
     changes = parent.manifest.changes if in_place else _changes(revision)
     update = {
-        "format": FORMAT,
         "labels": labels,
         "frames": _frames(parent, records) if parent.frames else None,
         "changes": changes,
@@ -72,7 +71,7 @@ def _lessons(revision: Revision, in_place: bool) -> Lessons:
     so_far = Lessons(withdrawn=tuple(dict.fromkeys((*earlier.withdrawn, *withdrawn))))
     revoked = set[Withdrawal]()
     for one in (rows[i].record for i in changed):
-        revoked |= so_far.withdrawals_of(every_hash(one.text, one.origins), one.every_label)
+        revoked |= so_far.withdrawals_of(every_hash(one.text, one.origins), one.labels)
     return Lessons(
         taught=tuple(sorted(changed.union(kept[i] for i in earlier.taught if i in kept))),
         withdrawn=tuple(one for one in so_far.withdrawn if one not in revoked),
@@ -88,7 +87,9 @@ def _changes(revision: Revision) -> Changes:
         relabelled[old[before].label][rows[after].record.label] += 1
     changed = [rows[i].record for i in (*revision.added, *revision.relabelled.values())]
     changed += [old[i] for i in revision.withdrawn]
-    count = len({one.text for one in changed} if revision.config.commands else changed)  # as examples count
+    count = len(
+        {one.text for one in changed} if revision.config.task == "commands" else changed
+    )  # as examples count
     return Changes(
         parent=revision.parent.ref.id,
         added=Counter(rows[i].record.label for i in revision.added),

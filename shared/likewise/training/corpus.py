@@ -16,7 +16,7 @@ from likewise.core.settings import read_settings
 from likewise.data.example import Example, warn_of
 from likewise.dense.kernel import vectors_needed
 from likewise.model.config import Config, DenseConfig
-from likewise.model.labels import allowed, carried, class_of, labels_of
+from likewise.model.labels import allowed, class_of, label_matrix, labels_of
 from likewise.model.redaction import for_training
 from likewise.model.selection import cut_to_fit
 from likewise.sparse.network import ENCODED
@@ -47,7 +47,7 @@ class Corpus:
             raise LikewiseError(
                 "Fine-tuning is not for semantic roles. Use a preset without [fine_tuning] or [student]."
             )
-        language = language_for(config, examples[0].argument is not None, language)
+        language = language_for(config, language)
         examples = examples if examples[0].stored else for_training(examples, config)
         corpus = cls._parsed(examples, config, progress, language)
         return corpus if config.fine_tuning else corpus.encoded(config, progress)
@@ -135,12 +135,12 @@ class Corpus:
     def texts(self) -> list[str]:
         return [example.text for example in self.examples]
 
-    def every_label(self, config: Config) -> list[str]:
+    def all_labels(self, config: Config) -> list[str]:
         return sorted({label for example in self.examples for label in labels_of(example, config)})
 
-    def carried(self, labels: list[str], config: Config) -> Bools:
+    def label_matrix(self, labels: list[str], config: Config) -> Bools:
         """[examples, labels]"""
-        return carried([labels_of(example, config) for example in self.examples], labels)
+        return label_matrix([labels_of(example, config) for example in self.examples], labels)
 
     def classes(self, labels: list[str]) -> Ints:
         """[examples]: the position of each one's label among these sorted ones."""
@@ -207,6 +207,6 @@ def _encoded(corpus: Corpus, kinds: set[str], cache: Cache) -> list[Instance]:
     ]
 
 
-def language_for(config: Config, roles: bool, language: Language | None = None) -> Language:
+def language_for(config: Config, language: Language | None = None) -> Language:
     language = language or Language.default(read_settings(), config.int8, config.language)
-    return replace(language, scope=config.scope(roles))
+    return replace(language, scope=config.scope)

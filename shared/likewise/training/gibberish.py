@@ -18,7 +18,7 @@ ALPHABETS = (
 
 def nonsense(count: int, seed: int, config: Config, language: Language) -> Corpus:
     return Corpus.quietly(
-        [Example(text, "", "", fine_label="-") for text in gibberish(count, seed)], config, language
+        [Example(text, ("",), "", fine_label="-") for text in gibberish(count, seed)], config, language
     )
 
 

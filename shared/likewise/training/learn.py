@@ -2,12 +2,10 @@
 
 from collections.abc import Collection
 
-from likewise.commands.training.learn import learn_commands
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.progress import Progress
-from likewise.dense.training.learn import learn_dense
-from likewise.model.config import Config, DenseConfig
-from likewise.sparse.training.learn import learn_sparse
+from likewise.model.config import Config
+from likewise.pipeline.kinds import learner_for
 from likewise.training.corpus import Corpus
 from likewise.training.learned import Learned
 
@@ -19,13 +17,10 @@ def require_two(labels: Collection[str]) -> None:
 
 def learn(corpus: Corpus, config: Config, seed: int, progress: Progress, threads: int = 1) -> Learned:
     """`threads` are for the kernel and a fine-tuned encoder. torch has a setting of its own."""
-    if not config.commands:
+    if config.task != "commands":
         require_two(set(corpus.labels))
     try:
-        if isinstance(config, DenseConfig):
-            return learn_dense(corpus, config, seed, progress, threads)
-        if config.commands:
-            return learn_commands(corpus, config, seed, progress)
-        return learn_sparse(corpus, config, seed, progress, threads)
+        learned: Learned = learner_for(config)(corpus, config, seed, progress, threads)
+        return learned
     except Refusal as refusal:  # a kernel that overflows
         raise LikewiseError(str(refusal)) from None

@@ -1,11 +1,9 @@
 """What training gives, whatever the network."""
 
-import itertools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
-from likewise.core.arrays import Arrays, Bools, Floats, Ints
-from likewise.data.example import joined
+from likewise.core.arrays import Arrays, Floats
 from likewise.model.config import Config
 from likewise.training.corpus import Corpus
 
@@ -20,7 +18,7 @@ class Learned(ABC):
     references: Floats  # [frames or 1, landmarks]
     threshold: float
     dev_accuracy: float | None
-    label_threshold: float | None = field(default=None, kw_only=True)  # with several labels
+    label_threshold: float = field(default=0, kw_only=True)  # with several labels
 
     @abstractmethod
     def networks(self) -> dict[str, bytes]:
@@ -28,15 +26,3 @@ class Learned(ABC):
 
     @abstractmethod
     def weights(self) -> Arrays: ...
-
-    @abstractmethod
-    def _classes(self, corpus: Corpus, allowed: Bools) -> Ints | Bools:
-        """[examples] or, with several labels, [examples, labels]."""
-
-    def predict(self, corpus: Corpus) -> list[str]:
-        if self.config.fine_tuning or self.config.student:
-            corpus = Corpus.quietly(corpus.examples, self.config, self.landmarks.language)
-        classes = self._classes(corpus, corpus.allowed(self.labels, self.frames, self.config))
-        if self.config.several_labels:
-            return [joined(itertools.compress(self.labels, row)) for row in classes]
-        return [self.labels[i] for i in classes]

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import PREDICATE
+from likewise.core.messages import PREDICATE, Argument
 from likewise.data.example import Example, Part, joined, warn_of
 from likewise.data.frames import first_frame
 from likewise.model.config import Config
-from likewise.model.folder import Model
-from likewise.model.inheritance import DISCARD, Records, by_example, inherited
-from likewise.model.labels import class_of, is_none, labels_of, without_frame
+from likewise.model.folder import Landmark, Model
+from likewise.model.inheritance import DISCARD, by_example, inherited
+from likewise.model.labels import is_none, labels_of, without_frame
 from likewise.model.lessons import Lessons, Withdrawal, lessons_of, withdrawals
-from likewise.model.quotes import Quote, forgotten_in, quotes_of
+from likewise.model.quotes import forgotten_in, quotes_of
 from likewise.model.store import Store
 from likewise.privacy.marks import Private
 from likewise.privacy.origins import every_hash, own_hashes
@@ -37,11 +37,11 @@ class Predecessor:
                 "Changes that are lost, since the versions before them are gone: %d", lessons.untraced
             )
 
-    def examples(self, config: Config, roles: bool, private: Private) -> list[Example]:
+    def examples(self, config: Config, private: Private) -> list[Example]:
         """Its taught landmarks, as examples for a model of this kind."""
         model, records = self.model, quotes_of(self.model).records
-        kinds = {(bool(own.commands), own.fine_labels) for own in (model.config, config)}
-        if self._taught and (len(kinds) > 1 or bool(model.frames) != roles):
+        is_alike = model.task == config.task or {model.task, config.task} == {"label", "labels"}
+        if self._taught and not (is_alike and model.config.fine_labels == config.fine_labels):
             raise LikewiseError(f"{model.ref.name!r} has lessons, but for another kind of model. {DISCARD}")
         examples = []
         for numbers in by_example(model, self._taught):
@@ -49,7 +49,7 @@ class Predecessor:
             origins = self._origins.get(numbers[0], first.origins)
             example = Example(
                 first.text,
-                first.label,
+                first.labels,
                 f"{model.ref.name}, landmark {numbers[0]}",
                 id=first.id if origins == first.origins else None,
                 quotable=not private.covers(first.text, origins),
@@ -102,35 +102,41 @@ def overruled(examples: Sequence[Example], lessons: Lessons, config: Config) -> 
 def require_lessons_of(old: Model, examples: Sequence[Example], lessons: Lessons, config: Config) -> None:
     """Refuse now, rather than after the training, unless the examples hold them."""
     records = [
-        Quote(one.text, argument, label, None, None if one.labels is None else list(one.labels), one.origins)
+        Landmark(text=one.text, argument=argument, label=joined(labels), labels=labels, origins=one.origins)
         for one in (example.as_stored for example in examples if example.quotable)
-        for argument, label in one.parts or [(one.argument, class_of(one, config))]
+        for argument, labels in _answers(one, config)
     ]
     inherited(old, records, lessons, f"To keep them, add --from {old.folder}.")
 
 
-def _labelled(example: Example, landmarks: Records, config: Config) -> Example:
+def _answers(example: Example, config: Config) -> list[tuple[Argument | None, tuple[str, ...]]]:
+    """The labels of its text or, in a command, of each of its parts."""
+    parts = [(argument, (label,)) for argument, label in example.parts or ()]
+    return [*parts] or [(example.argument, labels_of(example, config))]
+
+
+def _labelled(example: Example, landmarks: Sequence[Landmark], config: Config) -> Example:
     """With the labels of its landmarks, in the form that a file gives them."""
     first = landmarks[0]
-    if config.commands:
+    if config.task == "commands":
         parts = (
             Part(one.argument, one.label) for one in landmarks if one.argument and not is_none(one.label)
         )
         ordered = tuple(
             sorted(parts, key=lambda one: (one.argument.predicate, one.argument.frame != PREDICATE))
         )
-        return replace(example, label=first_frame(ordered), parts=ordered)
-    if config.several_labels:
-        return replace(example, label=joined(first.every_label), labels=tuple(first.every_label))
-    if len(first.every_label) != 1:
+        return replace(example, labels=(first_frame(ordered),), parts=ordered)
+    if config.task == "labels":
+        return example
+    if len(first.labels) != 1:
         raise LikewiseError(f"Some lessons have several labels. Add --several-labels keep. {DISCARD}")
     label = without_frame(first.label, first.argument)
     fine_label = label if config.fine_labels else first.fine_label
-    return replace(example, label=label, argument=first.argument, fine_label=fine_label)
+    return replace(example, labels=(label,), argument=first.argument, fine_label=fine_label)
 
 
 def _classes(example: Example, config: Config) -> set[str]:
-    return {label for _, label in example.parts} if example.parts else set(labels_of(example, config))
+    return {label for _, labels in _answers(example, config) for label in labels}
 
 
 def _with_origins_of(row: Example, lesson: Example) -> Example:

@@ -76,7 +76,7 @@ def draw_landmarks(
         chosen = chosen[: max(int((words <= config.landmark_words).sum()), 3 * len(set(corpus.labels)))]
     if not taught.issubset(chosen):
         raise LikewiseError(f"Each of the {len(taught):,} lessons must be a landmark. Raise --landmarks.")
-    bare = sorted(set(corpus.every_label(config)) - set(corpus.subset(chosen).every_label(config)))
+    bare = sorted(set(corpus.all_labels(config)) - set(corpus.subset(chosen).all_labels(config)))
     if bare and (config.selection == "stratified" or not all(e.quotable for e in corpus.examples)):
         log.warning(
             "No landmark has the label %s, so %s. Give it examples that may be quoted, or raise --landmarks.",

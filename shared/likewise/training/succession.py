@@ -3,14 +3,14 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from likewise.core.errors import LikewiseError
 from likewise.core.progress import Progress
 from likewise.data.example import Example
 from likewise.data.labelled import Labelled
 from likewise.model.config import Config
-from likewise.model.destination import taught_model_in
+from likewise.model.destination import check_destination, taught_model_in
 from likewise.model.folder import Model, find_model
 from likewise.model.lessons import Lessons
 from likewise.model.redaction import for_training
@@ -21,6 +21,17 @@ from likewise.training.lessons import Predecessor, lessons_to_keep, overruled, r
 log = logging.getLogger(__name__)
 
 
+class Destination(NamedTuple):
+    """Where a new model goes, and which models came before it."""
+
+    out: Path | None = None
+    name: str | None = None
+    force: bool = False
+    store: str | Path | None = None
+    from_model: str | Path | None = None
+    discard_lessons: bool = False
+
+
 @dataclass(frozen=True)
 class Succession:
     store: Store | None = None
@@ -28,14 +39,10 @@ class Succession:
     replaced: Model | None = None  # that is written over, and has lessons
 
     @classmethod
-    def of(
-        cls,
-        out: Path | None,
-        name: str | None,
-        store: str | Path | None,
-        from_model: str | Path | None,
-        discard_lessons: bool,
-    ) -> Self:
+    def of(cls, destination: Destination) -> Self:
+        out, name, force, store, from_model, discard_lessons = destination
+        if out:
+            check_destination(out, force)
         found = Store(Path(store)) if store else None
         if from_model:
             model: Model | None = Model(find_model(from_model))
@@ -51,7 +58,7 @@ class Succession:
         if self.store and not (examples := unforgotten(examples, self.store)):
             raise LikewiseError(f"{self.store.folder} has forgotten every example.")
         if predecessor:
-            taught = predecessor.examples(config, examples[0].argument is not None, data.private)
+            taught = predecessor.examples(config, data.private)
             ref, withdrawn = predecessor.model.ref, len(predecessor.withdrawn)
             progress.say(
                 f"The lessons of {ref.name} {ref.id}: {len(taught):,} taught, {withdrawn:,} withdrawn"

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from likewise.core.errors import LikewiseError
+from likewise.core.messages import Task
 from likewise.core.progress import Progress
 from likewise.core.settings import read_settings
 from likewise.data.checks import check, describe_counts, describe_masking, describe_sample
@@ -14,22 +15,18 @@ from likewise.data.example import Example
 from likewise.data.labelled import Data, read_labelled
 from likewise.data.languages import language_code
 from likewise.data.reading import Reading
-from likewise.model.config import Config, DenseConfig, FineTuningConfig, SparseConfig
-from likewise.model.destination import check_destination
-from likewise.model.folder import ENCODER, LESSONS, PARSING_HEAD, TOKENIZER, write_model
+from likewise.model.config import Config, FineTuningConfig, SparseConfig
 from likewise.model.labels import labels_of
 from likewise.model.lessons import Lessons
-from likewise.model.manifest import EncoderIdentity, Manifest, TrainingRecord
 from likewise.model.presets import DENSE_PRESET, read_config
-from likewise.model.selection import as_landmark, quotable_as_labelled
+from likewise.model.selection import quotable_as_labelled
 from likewise.sparse.training.settings import for_examples
 from likewise.text.downloads import FLAT, is_default_encoder, parser_for
-from likewise.text.encoder import int8_checksums
 from likewise.training.cache import Cache
 from likewise.training.corpus import Corpus
 from likewise.training.learn import learn, require_two
-from likewise.training.learned import Learned
-from likewise.training.succession import Succession
+from likewise.training.saving import save
+from likewise.training.succession import Destination, Succession
 
 log = logging.getLogger(__name__)
 
@@ -102,17 +99,14 @@ def train(
             configuration is invalid; or if `out` is not writable, holds other files, or holds a model and
             `force` is false; or if that model has lessons that the new one would lack.
     """
-    out, shown = Path(out), Progress(progress)
-    check_destination(out, force)
-    succession = Succession.of(out, name, store, from_model, discard_lessons)
-    corpus, settings, lessons = prepare(
+    return prepare(
         data,
         Reading.of(**reading),
-        preset,
-        config,
-        seed,
-        shown,
-        succession,
+        Destination(Path(out), name, force, store, from_model, discard_lessons),
+        preset=preset,
+        config=config,
+        seed=seed,
+        progress=Progress(progress),
         landmarks=landmarks,
         abstain=abstain,
         mask=mask,
@@ -121,35 +115,49 @@ def train(
         mask_exempt=mask_exempt,
         language=language,
         clean=clean,
-    )
-    learned = learn(corpus, settings, seed, shown, read_settings().cores)
-    save(learned, out, name, seed, len(corpus.labels), lessons)
-    return out
+    ).run(Path(out), name)
+
+
+@dataclass(frozen=True)
+class Training:
+    """Examples that have been read, checked and parsed, and all else that a run needs."""
+
+    corpus: Corpus
+    config: Config
+    seed: int = 0
+    progress: Progress = field(default_factory=lambda: Progress(shown=False))
+    threads: int = 1
+    lessons: Lessons = field(default_factory=Lessons)
+
+    def run(self, out: Path, name: str | None = None) -> Path:
+        learned = learn(self.corpus, self.config, self.seed, self.progress, self.threads)
+        save(learned, out, name, self.seed, len(self.corpus.labels), self.lessons)
+        return out
 
 
 def prepare(
     data: Data,
     reading: Reading,
-    preset: str | None,
-    config: str | Path | Mapping[str, Any] | None,
-    seed: int,
+    destination: Destination,
     progress: Progress,
-    succession: Succession | None = None,
+    preset: str | None = None,
+    config: str | Path | Mapping[str, Any] | None = None,
+    seed: int = 0,
     **options: Any,
-) -> tuple[Corpus, Config, Lessons]:
+) -> Training:
+    """`options` override the configuration."""
+    succession = Succession.of(destination)
     if not 0 <= seed < 2**63:
         raise LikewiseError("The seed must lie between 0 and 2^63.")
-    options["several_labels"] = reading.several_labels == "keep" or None
     options["language"] = language_code(options["language"]) if options.get("language") else None
     labelled = read_labelled(data, reading, language=options["language"] or "en")
-    examples = labelled.examples
-    roles = examples[0].argument is not None
-    settings = read_config(preset, config, roles, commands=reading.task == "commands", **options)
-    examples, lessons = (succession or Succession()).prepare(labelled, settings, progress)
+    settings = read_config(preset, config, _task_of(reading, labelled.examples[0]), **options)
+    examples, lessons = succession.prepare(labelled, settings, progress)
     labelled = replace(labelled, examples=examples)
-    if isinstance(settings, SparseConfig) and reading.task != "commands":
+    _check_combination(settings)
+    if isinstance(settings, SparseConfig) and settings.task != "commands":
         _check_landmarks(examples, settings)
-    _check_combination(settings, examples[0])
+        settings = for_examples(settings, examples)
     classes = {label for example in examples for label in labels_of(example, settings)}
     progress.say(f"{len(examples):,} examples with {len(classes):,} labels")
     progress.say(describe_counts(examples, SHOWN_LABELS))
@@ -159,10 +167,8 @@ def prepare(
         if finding.code != "too_long":  # parsing names them, by this model's own limits
             log.warning("%s", finding.describe(SHOWN_DETAILS))
     Cache().forget(labelled.private.hashes)
-    if not settings.commands:
+    if settings.task != "commands":
         require_two(classes)
-    if isinstance(settings, SparseConfig) and not settings.commands:
-        settings = for_examples(settings, examples)
     if parser_for(settings.language) == FLAT:
         remedy = "" if settings.language == "multi" else " For real trees, install one of spaCy's for it."
         log.warning(
@@ -172,21 +178,26 @@ def prepare(
         )
     if (folder := read_settings().encoder_dir) and not is_default_encoder(folder):
         progress.say(f"The encoder in {folder} is used, so it must know the language {settings.language!r}.")
-    return Corpus.analyse(examples, settings, progress), settings, lessons
+    corpus = Corpus.analyse(examples, settings, progress)
+    return Training(corpus, settings, seed, progress, read_settings().cores, lessons)
 
 
-def _check_combination(config: Config, example: Example) -> None:
-    if bool(config.commands) != (example.parts is not None):
-        raise LikewiseError(
-            "--task commands and the preset `sparse-commands` go together, and with no other."
-        )
-    if config.commands and (config.student or config.fine_tuning or config.fine_labels or config.landmarks):
+def _task_of(reading: Reading, example: Example) -> Task:
+    if reading.task == "commands":
+        return "commands"
+    if reading.several_labels == "keep" and example.argument:
+        raise LikewiseError("--several-labels keep is not for semantic roles.")
+    return "labels" if reading.several_labels == "keep" else "roles" if example.argument else "label"
+
+
+def _check_combination(config: Config) -> None:
+    if config.task == "commands" and (
+        config.student or config.fine_tuning or config.fine_labels or config.landmarks
+    ):
         raise LikewiseError("A model of commands takes no tuned encoder, fine labels or limit on landmarks.")
-    if config.several_labels and example.labels is None:
-        raise LikewiseError("For a model of several labels, read the data with --several-labels keep.")
-    if config.several_labels and (example.argument or config.fine_labels):
-        raise LikewiseError("--several-labels keep is not for semantic roles or fine labels.")
-    if config.commands and parser_for(config.language) == FLAT:
+    if config.task == "labels" and config.fine_labels:
+        raise LikewiseError("--several-labels keep is not for fine labels.")
+    if config.task == "commands" and parser_for(config.language) == FLAT:
         raise LikewiseError(
             f"Arguments are found in the parse, and there is no parser for {config.language!r}."
         )
@@ -210,42 +221,7 @@ def _check_landmarks(examples: Sequence[Example], config: SparseConfig) -> None:
             log.warning('A sparse model cites its evidence. For ranking = "paper", use a dense preset.')
         return
     dense = f"choose the dense network, which cannot be taught, with --preset {DENSE_PRESET}"
+    remedy = "leave such labels out" if config.task == "labels" else dense
     raise LikewiseError(
-        f"The sparse network needs a landmark for every label, but {cause}. "
-        f"Change that, or {'leave such labels out' if config.several_labels else dense}."
+        f"The sparse network needs a landmark for every label, but {cause}. Change that, or {remedy}."
     )
-
-
-def save(
-    learned: Learned, out: Path, name: str | None, seed: int, examples: int, lessons: Lessons | None = None
-) -> None:
-    landmarks = learned.landmarks
-    encoder = landmarks.language.encoder if landmarks.instances[0].vectors else None
-    dense = isinstance(learned.config, DenseConfig)
-    manifest = Manifest(
-        network="dense" if dense else "sparse",
-        name=name or out.resolve().name,
-        labels=learned.labels,
-        frames=learned.frames,
-        config=learned.config,
-        threshold=learned.threshold,
-        label_threshold=learned.label_threshold,
-        parser=landmarks.language.parser_name,
-        encoder=EncoderIdentity(name=encoder.name, checksums=encoder.checksums) if encoder else None,
-        training=TrainingRecord(
-            seed=seed, examples=examples, epochs=learned.epochs, dev_accuracy=learned.dev_accuracy
-        ),
-    )
-    networks = learned.networks()
-    # One that is not a file exists nowhere else, and cannot be made again unless it is the default in int8.
-    if encoder and isinstance(encoder.network, bytes) and encoder.checksums != int8_checksums():
-        networks |= {ENCODER: encoder.network, TOKENIZER: encoder.tokenizer}
-    if head := landmarks.language.head:
-        networks[PARSING_HEAD] = head
-    taught = tuple(i for i, example in enumerate(landmarks.examples) if example.taught)
-    if lessons is not None and (lessons := lessons.model_copy(update={"taught": taught})):
-        networks[LESSONS] = lessons.as_file()
-    weights = learned.weights() | {"references": learned.references}
-    pairs = zip(landmarks.examples, landmarks.instances, strict=True)
-    records = [as_landmark(example, instance.parse, learned.config) for example, instance in pairs]
-    write_model(out, manifest, networks, weights, records, landmarks.instances)

@@ -11,18 +11,18 @@ import torch
 from likewise.commands.parts import UNREACHABLE, labelled_candidates, unreachable
 from likewise.commands.training.topics import Group, TopicNetwork, fit_topics, joined, steps_for
 from likewise.commands.vectors import as_instances, inputs
-from likewise.core.arrays import Arrays, Bools, Floats, Ints
+from likewise.core.arrays import Arrays, Bools, Floats
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import NONE
 from likewise.core.progress import Progress
 from likewise.data.example import Example, warn_of
 from likewise.explanation.abstention import threshold
 from likewise.model.config import SparseConfig
-from likewise.model.files import NETWORK
+from likewise.model.files import NETWORK, WORD_VECTORS
 from likewise.model.labels import is_none
 from likewise.privacy.origins import text_key
 from likewise.sparse.kernel import SparseKernel
-from likewise.sparse.network import USUAL, WORD_VECTORS
+from likewise.sparse.network import USUAL
 from likewise.sparse.training.calibration import Votes, calibrate, votes_of
 from likewise.sparse.training.neighbourhoods import SAMPLE, principal_directions
 from likewise.sparse.training.vote import Calibration, Voting
@@ -56,14 +56,12 @@ class LearnedCommands(Learned):
     def weights(self) -> Arrays:
         return {"basis": self.basis.astype(np.float16)}
 
-    def _classes(self, corpus: Corpus, allowed: Bools) -> Ints:
-        raise TypeError("A command is decided part by part, which only the stages do.")
 
-
-def learn_commands(corpus: Corpus, config: SparseConfig, seed: int, progress: Progress) -> LearnedCommands:
+def learn_commands(
+    corpus: Corpus, config: SparseConfig, seed: int, progress: Progress, threads: int
+) -> LearnedCommands:
     """Trained once without each held-out fold, to calibrate, and then on all the commands."""
     own = config.commands
-    assert own
     corpus, rng = corpus.as_stored(config), np.random.default_rng(seed)
     asked, classes = _asked(corpus)
     directions = principal_directions(corpus.instances[:SAMPLE], own.dimensions)
@@ -81,8 +79,8 @@ def learn_commands(corpus: Corpus, config: SparseConfig, seed: int, progress: Pr
         train = [one for one in asked if one.command not in fold]
         network = fit_topics([one.group for one in train], directions, classes, own, seed, on_step)
         landmarks = _embedded(corpus, network, [one for one in train if one.command in quotable], own.rivals)
-        carried = landmarks.classes(sorted(set(landmarks.labels)))
-        return network, landmarks, SparseKernel.compile(config.similarity, (), landmarks.instances, carried)
+        matrix = landmarks.label_matrix(sorted(set(landmarks.labels)), config)
+        return network, landmarks, SparseKernel.compile(config, (), landmarks.instances, matrix)
 
     steps = sum(steps_for(sum(one.command not in fold for one in asked), own) for fold in (*held, set()))
     with progress.step("Frames and roles", steps) as advance:
@@ -104,7 +102,7 @@ def learn_commands(corpus: Corpus, config: SparseConfig, seed: int, progress: Pr
         threshold=lowest,
         dev_accuracy=None,
         network=network,
-        voting=Voting(config.nystrom, calibration),
+        voting=Voting(config, calibration),
         basis=kernel.arrays["basis"],
         example=asked[0].group,
     )

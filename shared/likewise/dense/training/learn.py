@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from likewise.core.arrays import Arrays, Bools, Floats, Ints
+from likewise.core.arrays import Arrays, Floats
 from likewise.core.progress import Progress
 from likewise.dense.kernel import LandmarkKernel
 from likewise.dense.nystrom import nystrom_matrix
@@ -26,7 +26,6 @@ FOLDS = 5
 
 @dataclass(frozen=True)
 class LearnedDense(Learned):
-    kernel: LandmarkKernel
     kda: KDA
 
     def networks(self) -> dict[str, bytes]:
@@ -34,11 +33,6 @@ class LearnedDense(Learned):
 
     def weights(self) -> Arrays:
         return self.kda.weights().to_arrays()
-
-    def _classes(self, corpus: Corpus, allowed: Bools) -> Ints:
-        logits = self.kda.weights().logits(self.kernel(corpus.instances))
-        classes: Ints = np.where(allowed, logits, -np.inf).argmax(axis=1)
-        return classes
 
 
 def learn_dense(
@@ -92,7 +86,6 @@ def learn_dense(
         labels=labels,
         frames=frames,
         landmarks=landmarks,
-        kernel=kernel,
         config=config.model_copy(update={"network": best.network}),
         kda=kda,
         epochs=best.epochs,

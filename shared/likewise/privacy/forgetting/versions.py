@@ -23,9 +23,9 @@ def affected(store: Store, forgotten: Forgotten) -> Iterator[Erased]:
                     label
                     for i, one in enumerate(quotes_of(model).records)
                     if i not in held or held[i]
-                    for label in one.every_label
+                    for label in one.labels
                 }
-                cause = DENSE if not model.is_sparse else FEW if len(left) < 2 else None
+                cause = DENSE if model.network != "sparse" else FEW if len(left) < 2 else None
                 lost = [] if cause else sorted(set(model.labels) - left)
                 yield Erased(model=name, version=id, obstacle=cause and f"{cause} {REMEDY}", lost_labels=lost)
         except LikewiseError as error:  # so nobody can say that it holds none

@@ -41,26 +41,26 @@ class Votes(NamedTuple):
 
 
 class Confidence(NamedTuple):
-    calibration: Calibration | None  # for one label a text
-    label_threshold: float | None  # for several
+    calibration: Calibration  # for one label a text
+    label_threshold: float  # for several
     lowest_support: float
     accuracy: float | None
 
 
-def fit_confidence(folds: Sequence[Votes], carried: Bools, config: SparseConfig) -> Confidence:
-    """`carried` [texts, labels] are the true labels of all the folds' texts."""
+def fit_confidence(folds: Sequence[Votes], label_matrix: Bools, config: SparseConfig) -> Confidence:
+    """`label_matrix` [texts, labels] are the true labels of all the folds' texts."""
     if not folds:
-        calibration, needed = (None, USUAL_THRESHOLD) if config.several_labels else (Calibration(), None)
-        return Confidence(calibration, needed, lowest_support([], config), None)
+        needed = USUAL_THRESHOLD if config.task == "labels" else 0
+        return Confidence(Calibration(), needed, lowest_support([], config), None)
     votes = Votes(*map(torch.cat, zip(*folds, strict=True)))
-    if config.several_labels:
-        needed = label_threshold(scores := votes.scores.numpy(), carried)
+    if config.task == "labels":
+        needed = label_threshold(scores := votes.scores.numpy(), label_matrix)
         supports = (clearness(scores, needed) * votes.coverage[:, 0].numpy()).tolist()
-        exact = ((scores >= needed) == carried).all(axis=1)
-        return Confidence(None, needed, lowest_support(supports, config), float(exact.mean()))
-    calibration = calibrate(votes, correct := votes.classes == torch.from_numpy(carried.argmax(axis=1)))
+        exact = ((scores >= needed) == label_matrix).all(axis=1)
+        return Confidence(Calibration(), needed, lowest_support(supports, config), float(exact.mean()))
+    calibration = calibrate(votes, correct := votes.classes == torch.from_numpy(label_matrix.argmax(axis=1)))
     lowest = lowest_support(votes.supports(calibration), config)
-    return Confidence(calibration, None, lowest, float(correct.double().mean()))
+    return Confidence(calibration, 0, lowest, float(correct.double().mean()))
 
 
 def calibrate(votes: Votes, correct: Tensor) -> Calibration:
@@ -79,10 +79,10 @@ def calibrate(votes: Votes, correct: Tensor) -> Calibration:
     return min(candidates, key=lambda one: float(cross_entropy(votes.confidences(one), targets)))
 
 
-def label_threshold(scores: Floats, carried: Bools) -> float:
+def label_threshold(scores: Floats, label_matrix: Bools) -> float:
     """The score that a label needs: in the middle of those that give the best micro-F1."""
     given = (scores >= needed for needed in LABEL_THRESHOLDS)
-    f1 = np.array([2 * (own & carried).sum() / max(own.sum() + carried.sum(), 1) for own in given])
+    f1 = np.array([2 * (own & label_matrix).sum() / max(own.sum() + label_matrix.sum(), 1) for own in given])
     return round(float(np.median(LABEL_THRESHOLDS[f1 >= f1.max() - 0.002])), 2)
 
 
@@ -104,9 +104,9 @@ def votes_of(
 ) -> Votes:
     """The instances have the kernel's vectors."""
     neighbours = kernel.neighbours(instances, list(allowed), [None] * len(instances))
-    given = {k: torch.from_numpy(a) for k, a in inputs(neighbours, kernel.arrays["classes"], allowed).items()}
-    several = config.several_labels
-    scores, alpha, coverage = Voting(config.nystrom, None if several else Calibration())(**given)
+    arrays = inputs(neighbours, kernel.label_matrix, allowed, multilabel=config.task == "labels")
+    given = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    scores, alpha, coverage = Voting(config, Calibration())(**given)
     shares = label_shares(alpha, given["labels"]).double()
     greatest = nn.functional.pad(shares, (0, ACTIVE)).topk(ACTIVE).values
     chance = 1 / given["allowed"].sum(dim=1, keepdim=True)

@@ -11,12 +11,12 @@ import safetensors.numpy
 from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
 from likewise.core.progress import Progress
 from likewise.model.config import SparseConfig
-from likewise.model.files import NETWORK
+from likewise.model.files import LEXICON, NETWORK, WORD_VECTORS
 from likewise.model.selection import quotable_as_labelled
 from likewise.privacy.origins import text_key
 from likewise.sparse.kernel import SparseKernel
-from likewise.sparse.lexicon import LEXICON, Lexicon, count_features, nearness
-from likewise.sparse.network import USUAL, WORD_VECTORS, with_words
+from likewise.sparse.lexicon import Lexicon, count_features, nearness
+from likewise.sparse.network import USUAL, with_words
 from likewise.sparse.training.calibration import Votes, fit_confidence, votes_of
 from likewise.sparse.training.lexicon import SUBJECT, find_anchors, fit_lexicon
 from likewise.sparse.training.neighbourhoods import BATCH, Examples, fit_word_vectors, settled, steps_for
@@ -51,11 +51,11 @@ class Voters:
 @dataclass(frozen=True)
 class LearnedSparse(Learned):
     voters: Voters
-    calibration: Calibration | None  # None with several labels
+    calibration: Calibration
     example: Instance  # as the encoder gives it
 
     def networks(self) -> dict[str, bytes]:
-        voting = Voting(self.voters.config.nystrom, self.calibration)
+        voting = Voting(self.voters.config, self.calibration)
         files = {WORD_VECTORS: self.voters.word_vectors.to_onnx(self.example), NETWORK: voting.to_onnx()}
         lexicon = self.voters.lexicon
         return files | ({LEXICON: safetensors.numpy.save(lexicon._asdict())} if lexicon else {})
@@ -63,16 +63,12 @@ class LearnedSparse(Learned):
     def weights(self) -> Arrays:
         return {"basis": self.voters.kernel.arrays["basis"].astype(np.float16)}
 
-    def _classes(self, corpus: Corpus, allowed: Bools) -> Ints | Bools:
-        votes = self.voters.votes(corpus.instances, allowed)
-        return (votes.scores >= self.label_threshold if self.label_threshold else votes.classes).numpy()
-
 
 def learn_sparse(
     corpus: Corpus, config: SparseConfig, seed: int, progress: Progress, threads: int
 ) -> LearnedSparse:
     """Trained once without each held-out fold, to calibrate, and then on all the examples."""
-    labels, frames, count = corpus.every_label(config), corpus.frames(), len(corpus.labels)
+    labels, frames, count = corpus.all_labels(config), corpus.frames(), len(corpus.labels)
     config = config.model_copy(update={"word_vectors": settled(config.word_vectors, count)})
     rng, everyone = np.random.default_rng(seed), np.arange(count)
     chosen = np.sort(draw_landmarks(corpus, quotable_as_labelled(corpus.examples, config), config, rng, seed))
@@ -82,13 +78,13 @@ def learn_sparse(
         seen = np.setdiff1d(everyone, folds[0] if folds else []).tolist()
         corpus = corpus.fine_tuned(seen, config, seed, progress, threads)
     landmarks = corpus.subset(chosen).as_stored(config)
-    carried, allowed = corpus.carried(labels, config), corpus.allowed(labels, frames, config)
+    label_matrix, allowed = corpus.label_matrix(labels, config), corpus.allowed(labels, frames, config)
     # With one text a label there is nothing to draw together, and gibberish alone would shape the vectors.
     lonely = len(set(map(text_key, corpus.texts))) <= len(set(corpus.labels))
     gibberish = nonsense(0 if frames or lonely else config.gibberish, seed, config, corpus.language)
     examples = _examples(corpus, gibberish, labels, config)
 
-    lexicon_of = _lexicons(corpus, landmarks, carried, config)
+    lexicon_of = _lexicons(corpus, landmarks, label_matrix, config)
 
     def fit(fold: list[int], on_step: Callable[[], None]) -> tuple[Voters, Corpus]:
         own = landmarks.subset(voting := np.flatnonzero(np.isin(chosen, fold, invert=True)))
@@ -98,10 +94,8 @@ def learn_sparse(
         network = fit_word_vectors(examples, train, pieces[pieces >= 0], config.word_vectors, seed, on_step)
         lexicon = lexicon_of(np.setdiff1d(everyone, fold), voting)
         own = replace(own, instances=_project(own.instances, config, network, lexicon))
-        classes = own.carried(labels, config) if config.several_labels else own.classes(labels)
-        kernel = SparseKernel.compile(
-            config.similarity, sorted(frames or ()), own.instances, classes, nystrom=config.nystrom.both
-        )
+        matrix = own.label_matrix(labels, config)
+        kernel = SparseKernel.compile(config, sorted(frames or ()), own.instances, matrix)
         return Voters(config, network, lexicon, kernel), own
 
     steps = [steps_for(len(examples.instances) - len(fold), config.word_vectors) for fold in (*folds, [])]
@@ -109,7 +103,7 @@ def learn_sparse(
         tick = partial(advance, 1)
         parts = [fit(fold, tick)[0].votes(corpus.subset(fold).instances, allowed[fold]) for fold in folds]
         voters, stored = fit([], tick)
-    fitted = fit_confidence(parts, carried[[i for fold in folds for i in fold]], config)
+    fitted = fit_confidence(parts, label_matrix[[i for fold in folds for i in fold]], config)
     return LearnedSparse(
         labels=labels,
         frames=frames,
@@ -135,7 +129,7 @@ def _project(
 
 
 def _lexicons(
-    corpus: Corpus, landmarks: Corpus, carried: Bools, config: SparseConfig
+    corpus: Corpus, landmarks: Corpus, label_matrix: Bools, config: SparseConfig
 ) -> Callable[[Ints, Ints], Lexicon | None]:
     """What fits a lexicon, given the positions of some examples and of some landmarks."""
     if not config.similarity.lexical:
@@ -145,16 +139,16 @@ def _lexicons(
     )
     topics = np.concatenate([with_words(one, np.empty(0)).vectors["sentence"] for one in corpus.instances])
     # A student's contextual vectors stay in the parser stage, so the kernel stage could not use anchors.
-    wanted = config.several_labels and not config.student
+    wanted = config.task == "labels" and not config.student
     anchors = find_anchors(landmarks.instances) if wanted else np.empty((0, 0), np.float32)
     near = np.stack([nearness(one, anchors) for one in corpus.instances])
     return lambda train, voting: fit_lexicon(
         [own[i] for i in train],
         topics[train],
         near[train],
-        carried[train],
+        label_matrix[train],
         [theirs[i] for i in voting],
-        config.several_labels,
+        config.task == "labels",
         are_long(corpus.examples),
     )._replace(anchors=anchors)
 
@@ -170,8 +164,8 @@ def _examples(corpus: Corpus, gibberish: Corpus, labels: list[str], config: Spar
     """Gibberish is taught as a class of its own. It has no landmarks, so such texts end up far from all."""
     both = corpus + gibberish
     classes: Ints | Floats
-    if config.several_labels:  # a column for having no label, and one for gibberish
-        marks = np.pad(corpus.carried(labels, config), ((0, len(gibberish.labels)), (0, 2)))
+    if config.task == "labels":  # a column for having no label, and one for gibberish
+        marks = np.pad(corpus.label_matrix(labels, config), ((0, len(gibberish.labels)), (0, 2)))
         marks[len(corpus.labels) :, -1] = True
         marks[:, -2] = ~marks.any(axis=1)
         classes = unit(marks.astype(np.float32))

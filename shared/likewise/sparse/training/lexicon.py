@@ -34,12 +34,12 @@ def fit_lexicon(
     texts: Sequence[Counts],
     topics: Floats,
     nearness: Floats,
-    carried: Bools,
+    label_matrix: Bools,
     landmarks: Sequence[Counts],
     several: bool,
     long: bool,
 ) -> Lexicon:
-    """`carried` is [texts, labels]. Only the landmarks' features are kept, since those may be quoted."""
+    """`label_matrix` is [texts, labels]. Only the landmarks' features are kept, since those may be quoted."""
     from scipy import sparse
     from sklearn.linear_model import Ridge
 
@@ -47,7 +47,9 @@ def fit_lexicon(
     keys, seen = np.unique(
         np.concatenate([np.zeros(1, np.uint32), *(c.keys for c in landmarks)]), return_counts=True
     )
-    kept = np.sort(np.argsort(-seen, kind="stable")[: min(MOST_FEATURES, MOST_WEIGHTS // carried.shape[1])])
+    kept = np.sort(
+        np.argsort(-seen, kind="stable")[: min(MOST_FEATURES, MOST_WEIGHTS // label_matrix.shape[1])]
+    )
     keys, idf = keys[kept], (1 + np.log((1 + len(landmarks)) / (1 + seen[kept]))).astype(np.float32)
     places, values = zip(*(tf_idf(text, keys, idf) for text in texts), strict=True)
     rows = np.concatenate(values), np.concatenate(places), np.cumsum([0, *map(len, places)])
@@ -57,7 +59,7 @@ def fit_lexicon(
     scales = np.repeat(lengths, [topics.shape[1], nearness.shape[1]]).astype(np.float32)
     features = sparse.hstack([words, scales * np.hstack([topics, nearness])], "csr")
     low, high = DOUBTFUL if several else (0, 1)
-    ridge = Ridge(RIDGE, solver="sparse_cg", tol=1e-3).fit(features, (carried - low) / (high - low))
+    ridge = Ridge(RIDGE, solver="sparse_cg", tol=1e-3).fit(features, (label_matrix - low) / (high - low))
     weights = np.atleast_2d(ridge.coef_).T.astype(np.float32, order="C")
     return Lexicon(
         keys,

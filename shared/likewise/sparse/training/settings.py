@@ -21,12 +21,12 @@ def for_examples(config: SparseConfig, examples: Sequence[Example]) -> SparseCon
     messages, similarity, nystrom = config.messages, config.similarity, config.nystrom
     if messages.clean and "template" not in messages.model_fields_set:
         messages = messages.model_copy(update={"template": _template(examples)})
-    wanted = are_long(examples) or messages.template or config.several_labels or config.language != "en"
+    wanted = are_long(examples) or messages.template or config.task == "labels" or config.language != "en"
     if similarity.lexical is None and wanted and not examples[0].argument:
         similarity = similarity.model_copy(
-            update={"lexical": SEVERAL_LEXICAL if config.several_labels else LEXICAL}
+            update={"lexical": SEVERAL_LEXICAL if config.task == "labels" else LEXICAL}
         )
-    if config.several_labels and "beta" not in nystrom.model_fields_set:
+    if config.task == "labels" and "beta" not in nystrom.model_fields_set:
         nystrom = nystrom.model_copy(update={"beta": SEVERAL_BETA})
     return config.model_copy(update={"messages": messages, "similarity": similarity, "nystrom": nystrom})
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from likewise.model.network_config import NystromConfig
+from likewise.model.config import SparseConfig
 from likewise.sparse.payloads import ACTIVE
 from likewise.training.export import export
 
@@ -34,10 +34,10 @@ def label_shares(alpha: Tensor, labels: Tensor) -> Tensor:
 class Voting(nn.Module):
     subsets: Tensor
 
-    def __init__(self, config: NystromConfig, calibration: Calibration | None) -> None:
-        """Without a `calibration` it is for several labels, and gives each one's share as it is."""
+    def __init__(self, config: SparseConfig, calibration: Calibration) -> None:
+        """With several labels it gives each one's share as it is, without the `calibration`."""
         super().__init__()
-        self.config, self.calibration = config, calibration
+        self.config, self.calibration, self.multilabel = config.nystrom, calibration, config.task == "labels"
         self.register_buffer(
             "subsets", torch.tensor([*itertools.product((0, 1), repeat=ACTIVE)][1:]).double()
         )
@@ -55,7 +55,7 @@ class Voting(nn.Module):
         w = torch.exp(beta * (gram.double() - 1)) + self.config.ridge * torch.eye(ACTIVE).double()
         alpha = self.non_negative(w, c, present)
         coverage = (c * alpha).sum(dim=1, keepdim=True)
-        if self.calibration:
+        if not self.multilabel:
             chance = (allowed / allowed.sum(dim=1, keepdim=True)).double()
             probabilities = self.calibration(label_shares(alpha, labels), coverage, chance)
         else:
@@ -79,13 +79,12 @@ class Voting(nn.Module):
         return solutions.gather(1, merit.argmax(dim=1)[:, None, None].expand(-1, 1, ACTIVE))[:, 0]
 
     def to_onnx(self) -> bytes:
-        several = self.calibration is None
         inputs = {
             "similarities": (torch.zeros(2, ACTIVE), {0: "batch"}),
             "gram": (torch.zeros(2, ACTIVE, ACTIVE), {0: "batch"}),
             "labels": (
-                torch.ones(2, ACTIVE, 3 + several),
-                {0: "batch", 2: "marks" if several else "classes"},
+                torch.ones(2, ACTIVE, 3 + self.multilabel),
+                {0: "batch", 2: "marks" if self.multilabel else "classes"},
             ),
             "allowed": (torch.ones(2, 3), {0: "batch", 1: "classes"}),
         }
