@@ -80,7 +80,7 @@ def baselines(task: Task) -> dict[str, float]:
 
     texts, language = (
         [example.text for example in train + test],
-        Language.default(Settings(), code=task.language),
+        Language.default(None, Settings().cores, code=task.language),
     )
     parses = language.parser.parse(
         [(t[:MAX_MESSAGE_CHARACTERS], None) for t in texts], read_config().scope(False)

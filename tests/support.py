@@ -12,7 +12,7 @@ from likewise.core.settings import Settings
 from likewise.text.language import Language
 
 ROOT = Path(__file__).parent.parent
-ENGLISH = Language.default(Settings())
+ENGLISH = Language.default(None, Settings().cores)
 COMMANDS = ROOT / "examples/commands.jsonl"
 LIKEWISE = [sys.executable, "-m", "likewise"]
 QUICK = {"gibberish": 0, "word_vectors": {"most_steps": 10}}  # a sparse model that need not be good

@@ -21,7 +21,7 @@ TEXTS = [
     "x",
     "The parcel never came, and nobody answers the phone. " * 40,
 ]
-INT8 = Language.default(Settings(), int8=True)
+INT8 = Language.default(None, Settings().cores, int8=True)
 
 
 @pytest.fixture(scope="module")

@@ -33,7 +33,7 @@ PAPER = read_config("paper")
 
 
 def analysed(examples: Sequence[Example], preset: str = "paper") -> list[Instance]:
-    return Corpus.quietly(examples, read_config(preset), Language.default(Settings())).instances
+    return Corpus.quietly(examples, read_config(preset), Language.default(None, Settings().cores)).instances
 
 
 def rate(landmarks: Sequence[Instance], unseen: Sequence[Instance], preset: str = "paper") -> float:

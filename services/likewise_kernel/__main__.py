@@ -1,5 +1,4 @@
 from likewise.core.settings import Settings
-from likewise.core.startup import spare_numba_scipy
 from likewise.model.catalogue import Catalogue
 from likewise.pipeline.kernel import KernelStage
 from likewise.pipeline.table import KERNEL
@@ -14,5 +13,4 @@ def stage(catalogue: Catalogue, settings: Settings) -> KernelStage:
 
 
 if __name__ == "__main__":
-    spare_numba_scipy()
     serve(KERNEL, stage)

@@ -1,6 +1,5 @@
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
-from likewise.core.startup import spare_spacy
 from likewise.model.catalogue import Catalogue
 from likewise.pipeline.intake import Intake, Schemas
 from likewise.pipeline.parser import ParserStage
@@ -25,5 +24,4 @@ def stage(catalogue: Catalogue, settings: Settings) -> ParserStage:
 
 
 if __name__ == "__main__":
-    spare_spacy()
     serve(PARSER, stage)

@@ -15,7 +15,6 @@ from likewise.audit.shadows import ShadowRejection
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import Decision, ModelRef, Result
 from likewise.core.settings import Settings
-from likewise.core.startup import spare_numba_scipy, spare_spacy
 from likewise.model.catalogue import read_explanation
 from likewise.model.folder import Model
 from likewise.model.quotes import quotes_of
@@ -110,7 +109,6 @@ class Judge:
     def _pipeline(self, ref: ModelRef, store: Store) -> "Pipeline":
         if ref not in self._pipelines:
             spare_numba_scipy()  # all this only now, since the service is mostly idle
-            spare_spacy()
             from likewise.pipeline.pipeline import Pipeline
 
             model = Model(store.path(ref.id), read_explanation(self._settings.explanation_config), ref.name)

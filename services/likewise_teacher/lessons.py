@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from likewise.core.errors import LikewiseError
-from likewise.core.orders import STALE, Lesson, Order
+from likewise.core.errors import BadExample, LikewiseError
+from likewise.core.orders import Lesson, Order
 from likewise.data.example import Example
 from likewise.data.frames import first_frame, parts_of
 from likewise.model.config import Config
@@ -16,11 +16,20 @@ from likewise.teaching.edits import Edit, withdrawing
 from likewise.teaching.revision import Revision
 
 
+class Stale(LikewiseError):
+    """An order was previewed on another version than the current one."""
+
+
+def place_of(number: int) -> str:
+    """A refusal goes on the stream, so it names a text only by its number."""
+    return f"Text {number}"
+
+
 def edit_for(order: Order, store: Store, note_parent: Callable[[Model], None]) -> Edit:
     def edit(revision: Revision) -> None:
         note_parent(parent := revision.parent)
         if order.parent not in (None, parent.ref.id):
-            raise LikewiseError(STALE)
+            raise Stale("The model has changed since the preview. Preview again.")
         named = {*order.withdraw, *(one.text for one in order.relabel)}
         texts = {text_hash(row.record.text): row.record.text for row in revision.rows} if named else {}
         if not texts.keys() >= named:
@@ -31,17 +40,17 @@ def edit_for(order: Order, store: Store, note_parent: Callable[[Model], None]) -
         examples, forgotten = _examples([*order.teach, *relabelled], parent.config), store.forgotten()
         for one, lesson in zip(examples, order.teach, strict=False):
             if forgotten.bars(lesson.text, lesson.id, lesson.request):
-                raise LikewiseError(f"{one.place} has been forgotten, so nothing was changed.")
+                raise BadExample(one.place, "it has been forgotten, so nothing was changed.")
         revision.teach(examples)
         if revision.refused:  # a receipt has no place for a warning
-            raise LikewiseError(f"{revision.refused[0]} It cannot be taught, so nothing was changed.")
+            raise revision.refused[0]
 
     return edit
 
 
 def _examples(lessons: Sequence[Lesson], config: Config) -> list[Example]:
     return [
-        replace(_example(lesson, f"Text {number}", config), id=lesson.id, request=lesson.request)
+        replace(_example(lesson, place_of(number), config), id=lesson.id, request=lesson.request)
         for number, lesson in enumerate(lessons, start=1)
     ]
 
@@ -52,11 +61,11 @@ def _example(lesson: Lesson, place: str, config: Config) -> Example:
         try:
             parts = parts_of(lesson.text, lesson.frames, place)
         except LikewiseError:  # its message may quote the text, and a refusal goes on the stream
-            raise LikewiseError(f"{place}: its spans overlap, or do not fit it.") from None
+            raise BadExample(place, "its spans overlap, or do not fit it.") from None
         return Example(lesson.text, (first_frame(parts),), place, parts=parts)
     if config.task == "labels":
         return Example(lesson.text, labels, place, argument)
     if len(labels) != 1:
-        raise LikewiseError(f"{place}: this model gives each text exactly one label.")
+        raise BadExample(place, "this model gives each text exactly one label.")
     label = without_frame(labels[0], argument)  # it is paired again
     return Example(lesson.text, (label,), place, argument, label if config.fine_labels else None)

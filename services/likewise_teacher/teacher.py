@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import BadExample, LikewiseError
 from likewise.core.orders import Order, Receipt
 from likewise.core.settings import Settings
 from likewise.model.folder import Model
@@ -16,7 +16,7 @@ from likewise.privacy.forgetting.versions import replace_versions
 from likewise.privacy.marks import Private
 from likewise.teaching.leave_one_out import RecentVotes
 from likewise.teaching.revise import Target, revise
-from likewise_teacher.lessons import edit_for
+from likewise_teacher.lessons import Stale, edit_for, place_of
 from likewise_teacher.receipts import described
 
 log = logging.getLogger("likewise.teacher")
@@ -40,8 +40,11 @@ class Teacher:
             return None
         try:
             outcome = self._forget(order) if order.forget else self._teach(order, private)
+        except BadExample as error:
+            numbers = {place_of(number): number for number in range(1, len(order.teach) + 1)}
+            outcome = {"refusal": str(error), "refused_text": numbers.get(error.place)}
         except (LikewiseError, OSError) as error:
-            outcome = {"refusal": str(error)}
+            outcome = {"refusal": str(error), "stale": isinstance(error, Stale)}
         except Exception as error:
             # Without the error's message, which may quote a text.
             kind, stack = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
@@ -69,7 +72,7 @@ class Teacher:
             raise LikewiseError("This was asked for more than a day ago. Ask again if it is still wanted.")
         for number, lesson in enumerate(order.teach, start=1):
             if private and lesson.text in private:
-                raise LikewiseError(f"Text {number} has been marked private, so nothing was changed.")
+                raise BadExample(place_of(number), "it has been marked private, so nothing was changed.")
         return self._revise(order, Target(name, store=self._store, dry_run=order.preview, order=order.id))
 
     def _recalled(self, order: Order, made: Model) -> dict[str, Any]:

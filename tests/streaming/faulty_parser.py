@@ -3,7 +3,6 @@
 import os
 import signal
 
-from likewise.core.startup import spare_spacy
 from likewise.pipeline.parser import ParserStage
 from likewise.pipeline.table import PARSER
 from likewise.streaming.service.process import serve
@@ -29,5 +28,4 @@ class Faulty(ParserStage):
 
 
 if __name__ == "__main__":
-    spare_spacy()
     serve(PARSER, lambda catalogue, _: Faulty(catalogue))

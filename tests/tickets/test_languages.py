@@ -20,7 +20,7 @@ from likewise.text.language import Language
 from likewise.text.parse import ROOT
 from tests.support import CHINESE, GERMAN, QUICK, pairs_of, questions
 
-MIXED = Language.default(Settings(), code="multi")
+MIXED = Language.default(None, Settings().cores, code="multi")
 
 
 def test_german_and_chinese_are_parsed_and_explained_in_their_own_words(german_model, chinese_model):
@@ -125,4 +125,4 @@ def test_a_translation_has_every_phrase_and_quotes_the_same_texts(language):
 
 def test_a_copy_of_the_english_encoder_is_not_used_for_german():
     settings = Settings(encoder_dir=encoder_files()[1].parent)
-    assert Language.default(settings, code="de").encoder.checksums == multilingual.SHA256
+    assert Language.default(settings.encoder_dir, 1, code="de").encoder.checksums == multilingual.SHA256

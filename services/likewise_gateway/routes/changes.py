@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import re
 import uuid
 from datetime import UTC, datetime
 from typing import Annotated, Self
@@ -14,7 +13,7 @@ from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.files import sha256
 from likewise.core.messages import MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS, MAX_MESSAGE_CHARACTERS, Argument
-from likewise.core.orders import STALE, Lesson, Order, Receipt
+from likewise.core.orders import Lesson, Order, Receipt
 from likewise.data.frames import LabelledFrame
 from likewise.data.table import as_label
 from likewise.model.catalogue import Catalogue
@@ -157,7 +156,7 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: Teach
         if receipt.digest != proposal.digest:
             raise HTTPException(409, "Another change already has this id. Choose a new one.")
         if receipt.refusal:
-            raise HTTPException(409 if receipt.refusal == STALE else 422, _naming(receipt.refusal, lessons))
+            raise HTTPException(409 if receipt.stale else 422, _naming(receipt, lessons))
         return receipt
 
     @router.get("/changes")
@@ -176,11 +175,11 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: Teach
     return router
 
 
-def _naming(refusal: str, lessons: list[Lesson]) -> str:
-    """The teacher's refusals give a text's number, since they go on the stream."""
-    named = re.match(r"Text (\d+)", refusal)
-    own = lessons[int(named[1]) - 1 :] if named else []
-    return f"{refusal} The text is {own[0].text[:100]!r}." if own else refusal
+def _naming(receipt: Receipt, lessons: list[Lesson]) -> str:
+    """The teacher's refusals give only a text's number, since they go on the stream."""
+    if not (receipt.refused_text and lessons):
+        return str(receipt.refusal)
+    return f"{receipt.refusal} The text is {lessons[receipt.refused_text - 1].text[:100]!r}."
 
 
 def as_order(id: str, proposal: Proposal, name: str, trail: Trail, store: Store) -> Order:

@@ -8,7 +8,6 @@ from likewise.cli import changes
 from likewise.cli.file_options import with_reading
 from likewise.cli.options import Data, DiscardLessons, Json
 from likewise.cli.stores import StoreFolder
-from likewise.core.startup import spare_numba_scipy, spare_spacy
 
 if TYPE_CHECKING:
     from likewise.data.reading import Reading
@@ -34,8 +33,6 @@ def teach(
     as_json: Json = False,
 ) -> None:
     """Add labelled examples to a sparse model, or relabel those that it has, without training."""
-    spare_numba_scipy()
-    spare_spacy()
     from likewise.teaching.edits import teaching
 
     target = changes.find_target(model, out, store, force, dry_run, discard_lessons)

@@ -9,6 +9,7 @@ import typer
 
 from likewise.cli.file_options import with_reading
 from likewise.cli.options import Data, DiscardLessons, LanguageOption, MaskExempt, MaskPatterns
+from likewise.cli.stores import StateFolder
 from likewise.core.errors import LikewiseError
 
 if TYPE_CHECKING:
@@ -82,6 +83,7 @@ def train(
         typer.Option("--from", metavar="DIR", help="Keep what was taught to, or withdrawn from, this model."),
     ] = None,
     discard_lessons: DiscardLessons = False,
+    state: StateFolder = None,
 ) -> None:
     """Train a model on labelled examples."""
     if out is None and folds is None:
@@ -94,7 +96,7 @@ def train(
     training = prepare(
         data,
         reading,
-        Destination(out, name, force, store, from_model, discard_lessons),
+        Destination(out, name, force, store, from_model, discard_lessons, state),
         Progress(),
         preset=preset,
         config=config,

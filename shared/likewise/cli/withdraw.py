@@ -7,7 +7,6 @@ import typer
 from likewise.cli import changes
 from likewise.cli.options import DiscardLessons, Json
 from likewise.cli.stores import StoreFolder
-from likewise.core.startup import spare_numba_scipy, spare_spacy
 
 
 def withdraw(
@@ -29,8 +28,6 @@ def withdraw(
     as_json: Json = False,
 ) -> None:
     """Take examples out of a sparse model, without training. Repeat --id, --text or --label for several."""
-    spare_numba_scipy()
-    spare_spacy()
     from likewise.teaching.edits import withdrawing
 
     edit = withdrawing(ids or [], texts or [], labels or [])

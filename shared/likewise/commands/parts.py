@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from likewise.commands import candidates
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import BadExample
 from likewise.core.messages import PREDICATE, Argument, Span
 from likewise.data.example import Example, Part, overlap
 from likewise.model.labels import none_of
@@ -17,7 +17,7 @@ def on_words(command: Example, parse: Parse) -> list[Part]:
 
     def words(span: Span) -> range:
         if not (own := parse.within(span)):
-            raise LikewiseError(f"{command.place}: the span {list(span)} covers no word.")
+            raise BadExample(command.place, f"the span {list(span)} covers no word.")
         return range(own[0], own[-1] + 1)
 
     parts = []
@@ -27,8 +27,8 @@ def on_words(command: Example, parse: Parse) -> list[Part]:
         span = predicate if given.frame == PREDICATE else span
         parts.append(Part(Argument(frame=given.frame, predicate=predicate, span=span), label))
     if overlap(parts):
-        raise LikewiseError(
-            f"{command.place}: two spans share a word, or something that is masked. Join or move them."
+        raise BadExample(
+            command.place, "two spans share a word, or something that is masked. Join or move them."
         )
     return parts
 

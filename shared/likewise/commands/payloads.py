@@ -16,3 +16,8 @@ class Candidates(NamedTuple):
 class CandidateVotes(NamedTuple):
     arguments: tuple[Argument, ...]
     votes: tuple[Vote, ...]
+
+    @property
+    def nearest(self) -> float:
+        """The similarity of the nearest landmark."""
+        return self.votes[0].nearest

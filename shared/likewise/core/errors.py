@@ -13,6 +13,14 @@ class LikewiseError(Exception):
     """
 
 
+class BadExample(LikewiseError):
+    """One example is at fault."""
+
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(f"{place}: {cause}")
+        self.place = place
+
+
 class Refusal(Exception):
     """One request cannot be answered. It becomes a rejection, and the others go on."""
 

@@ -7,8 +7,6 @@ from pydantic import AwareDatetime, Field, JsonValue
 
 from likewise.core.messages import Argument, Message
 
-STALE = "The model has changed since the preview. Preview again."  # a refusal
-
 
 class Lesson(Message):
     """A text to teach. To relabel a landmark, `text` is its hash, which keeps it off the stream."""
@@ -100,6 +98,8 @@ class Receipt(Message):
         by: Who asked, as they gave it.
         digest: A hash of the request.
         refusal: Why it was not carried out. It is null if it was.
+        stale: Whether it was refused because the model had changed since the preview.
+        refused_text: The number of the text that it was refused for, counted from 1, if there is one.
         model: The model's name.
         parent: The id of the version that was changed.
         version: The id of the new version. It is the `parent` if nothing changed.
@@ -125,6 +125,8 @@ class Receipt(Message):
     by: str | None = None
     digest: str | None = None
     refusal: str | None = None
+    stale: bool = False
+    refused_text: int | None = None
     model: str | None = None
     parent: str | None = None
     version: str | None = None

@@ -2,30 +2,7 @@
 
 import atexit
 import gc
-import importlib
 import sys
-from types import SimpleNamespace
-
-
-def spare_spacy() -> None:
-    """spaCy imports torch wherever that is installed, at a cost of seconds and 200 MB, and its whole command
-    line for the sake of `spacy.info`. Our pipelines have no use for either."""
-    _import_without("thinc.compat", "torch")
-    _import_without("spacy", "spacy.cli.info", SimpleNamespace(info=None))
-
-
-def spare_numba_scipy() -> None:
-    """numba likewise imports SciPy's linear algebra, which our kernels do not use."""
-    _import_without("numba.np.arraymath", "scipy.linalg")
-
-
-def _import_without(wanted: str, hidden: str, instead: object = None) -> None:
-    if hidden not in sys.modules:
-        sys.modules[hidden] = instead  # type: ignore[assignment]
-        try:
-            importlib.import_module(wanted)
-        finally:
-            del sys.modules[hidden]
 
 
 def collect_garbage_rarely() -> None:

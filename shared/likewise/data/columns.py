@@ -20,7 +20,8 @@ from likewise.data.guessing import (
 )
 from likewise.data.nesting import LISTS, fields_in, one_each, plain_labels
 from likewise.data.reading import Reading
-from likewise.data.table import SURROGATE, CellError, Row, Table, Unsaved, as_text, tidy
+from likewise.data.table import SURROGATE, CellError, Row, Table, Unsaved, as_text
+from likewise.text.spelling import tidy
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import BadExample
 from likewise.core.messages import MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS, NONE, Argument, Decision, Frame
 from likewise.data.table import SURROGATE
 from likewise.privacy.origins import Origin, text_key
@@ -60,12 +60,13 @@ def require_storable(example: Example) -> None:
     given = ("label", labels, MAX_LABEL_CHARACTERS), ("id", [example.id or ""], MAX_ID_CHARACTERS)
     for kind, values, limit in given:
         if (length := max(map(len, values))) > limit:
-            raise LikewiseError(
-                f"{example.place}: its {kind} has {length:,} characters, and the limit is {limit:,}. "
-                "Correct the row, or choose another column."
+            raise BadExample(
+                example.place,
+                f"its {kind} has {length:,} characters, and the limit is {limit:,}. "
+                "Correct the row, or choose another column.",
             )
         if SURROGATE.search("".join(values)):
-            raise LikewiseError(f"{example.place}: its {kind} holds half of a character. Correct the row.")
+            raise BadExample(example.place, f"its {kind} holds half of a character. Correct the row.")
 
 
 def joined(labels: Iterable[str]) -> str:

@@ -16,12 +16,13 @@ from likewise.core.messages import Argument
 from likewise.data.columns import Columns, choose_columns, require_named
 from likewise.data.corrections import correct
 from likewise.data.example import Example, list_places, require_storable, warn_of
+from likewise.data.export_columns import take_hashes
 from likewise.data.formats.json_records import records_table
 from likewise.data.frames import for_commands, refuse_as_labels, with_parts
 from likewise.data.label_sets import in_brackets, label_sets, refuse_one_hot
 from likewise.data.reading import Reading
 from likewise.data.table import Row, Table, as_label
-from likewise.privacy.marks import Mark, Private, take_hashes
+from likewise.privacy.marks import Mark, Private
 from likewise.privacy.origins import text_key
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class Labelled:
     private: Private
     marked: list[str]  # the private texts that were given as more than a hash
     withdrawn: list[tuple[str, ...]]  # the hashes of each example that is to be left out
+    lessons: set[str]  # the places of the rows that an export gives as taught
     examples: list[Example] = field(default_factory=list)
     faults: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # the places of each kind
     ambiguous: list[str] = field(default_factory=list)  # corrections, each with the rows that it fits
@@ -66,7 +68,7 @@ def read_labelled(
     With the `labels` of a model to be taught, marks alone will do. They also settle whether a cell such as
     "Billing, Tax" is one label or two.
     """
-    tables, marks, withdrawn = [], [], []
+    tables, marks, withdrawn, lessons = [], [], [], set[str]()
     reading = for_commands(reading) if reading.task == "commands" else reading
     for whole in _tables(data, reading):
         table, hashed = take_hashes(whole)
@@ -76,6 +78,7 @@ def read_labelled(
             log.warning("%s holds no row.", table.name)
         marks += hashed.marks
         withdrawn += hashed.withdrawn
+        lessons.update(hashed.lessons)
     if headed := [table for table, _ in tables if table.columns]:
         require_named(headed, reading)
     files: list[tuple[Table, list[Row], Columns]] = []
@@ -93,7 +96,8 @@ def read_labelled(
         labels
     )
     marked = [columns.text_of(row) for columns, row in every_row if not columns.may_quote(row)]
-    labelled = Labelled(Private([*marks, *map(Mark.of, marked)]), marked, withdrawn)
+    marks += (mark for text in marked for mark in Mark.all_of(text))
+    labelled = Labelled(Private(marks), marked, withdrawn, lessons)
     for table, rows, columns in files:
         if places := [row.place for row in rows if columns.is_turned_down(row)]:
             labelled.faults[TURNED_DOWN] += places

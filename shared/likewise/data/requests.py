@@ -12,11 +12,12 @@ from likewise.core.text_files import LONGEST_LINE, TextFile
 from likewise.data import names
 from likewise.data.columns import choose_columns, require_named
 from likewise.data.example import NAMED_FAULTS, list_places
+from likewise.data.export_columns import take_hashes
 from likewise.data.formats import delimited, ending, lines, workbooks
 from likewise.data.labelled import argument_of
 from likewise.data.reading import Reading
 from likewise.data.table import Row
-from likewise.privacy.marks import Mark, Private, take_hashes
+from likewise.privacy.marks import Mark, Private
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ class RequestTable:
     def __init__(self, path: Path, reading: Reading) -> None:
         """The whole file is read once now, so that a fault in it stops the work before it begins."""
         self._reading = reading
-        self.table, (self._hashed, _) = take_hashes(reading.open(path))
+        self.table, (self._hashed, *_) = take_hashes(reading.open(path))
         if not self.table.columns:
             raise LikewiseError(f"{path} holds no row.")
         require_named([self.table], reading)

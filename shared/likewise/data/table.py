@@ -2,10 +2,11 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from likewise.text.spelling import tidy
 
 SURROGATE = re.compile("[\ud800-\udfff]")  # half of a character, which no encoding can write
 
@@ -54,12 +55,6 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else str(cell)
-
-
-def tidy(text: str) -> str:
-    """One spelling for what looks the same: composed accents, single plain spaces, nothing invisible."""
-    lines = unicodedata.normalize("NFC", re.sub("[\0\u200b\ufeff]", "", text)).split("\n")
-    return "\n".join(" ".join(line.split()) for line in lines).strip()
 
 
 def as_label(cell: Any) -> str:

@@ -13,3 +13,8 @@ class KernelValues(NamedTuple):
 class Scores(NamedTuple):
     values: KernelValues
     probabilities: Floats  # float32 [labels]
+
+    @property
+    def nearest(self) -> float:
+        """The similarity of the nearest landmark."""
+        return float(self.values.similarities.max())

@@ -11,7 +11,7 @@ from likewise.core.arrays import Floats
 from likewise.core.errors import LikewiseError, Refusal, describe
 from likewise.kernels.brackets import parse_tree
 from likewise.kernels.config import TreeKernelConfig
-from likewise.kernels.trees import CompiledTrees, wide_sstk
+from likewise.kernels.trees import CompiledTrees, Overflow, wide_sstk
 from likewise.kernels.word_space import WordSpace
 from likewise.text.tree import Tree
 
@@ -95,7 +95,7 @@ class TreeKernel:
         try:
             values = CompiledTrees.compile(second, self._config).values(first, self._normalised)
         except Refusal as refusal:
-            if not (self._normalised and self._config.kind == "sstk" and "overflows" in str(refusal)):
+            if not (self._normalised and self._config.kind == "sstk" and isinstance(refusal, Overflow)):
                 raise LikewiseError(str(refusal)) from None
             values = wide_sstk(first, second, self._config)
         return np.minimum(values, 1) if self._normalised else values

@@ -26,6 +26,10 @@ Vectored: TypeAlias = tuple[Tree | Parse, Floats]  # a tree, or a parse for one,
 
 
 @dataclass(frozen=True)
+class Overflow(Refusal):
+    """A kernel value exceeds float32."""
+
+
 class CompiledTrees:
     kernel: TreeKernelConfig
     blocks: list[Forest]
@@ -119,7 +123,7 @@ def _norms(forest: Forest, kernel: TreeKernelConfig) -> Floats:
 def _evaluate(a: Forest, b: Forest, kernel: TreeKernelConfig) -> Floats:
     values: Floats = sum_by_tree(a, b, _delta(a, b, kernel))
     if not np.isfinite(values).all():
-        raise Refusal(
+        raise Overflow(
             "kernel_overflow", f"The {kernel.kind} overflows on this tree: lower the kernel's lambda or mu."
         )
     return values

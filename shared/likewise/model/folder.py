@@ -112,7 +112,8 @@ class Model:
     @functools.cached_property
     def landmark_classes(self) -> Ints:
         """[landmarks]: the position of each one's label, where each has exactly one."""
-        return self.label_matrix.argmax(axis=1)
+        classes: Ints = self.label_matrix.argmax(axis=1)
+        return classes
 
     @functools.cached_property
     def text_labels(self) -> list[str]:

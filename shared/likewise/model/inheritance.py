@@ -29,7 +29,7 @@ def inherited(
     They may also have reached it through its training data. The `ignored` landmarks of `old` need not.
     """
     lessons = lessons_of(old)
-    if not lessons or old.ref.id in own.ancestors:
+    if not lessons or continues(own, lessons, {old.ref.id}):
         return own
     hashes = [every_hash(one.text, one.origins) for one in new]
     kept, lost = _taught_in(old, [i for i in lessons.taught if i not in ignored], new, hashes)
@@ -46,6 +46,11 @@ def inherited(
     )
 
 
+def continues(own: Lessons, earlier: Lessons, ids: set[str]) -> bool:
+    """Whether it descends from the version with one of these `ids`, and from all that this has inherited."""
+    return not ids.isdisjoint(own.ancestors) and set(earlier.ancestors) <= ids.union(own.ancestors)
+
+
 def by_example(model: Model, numbers: Iterable[int]) -> list[list[int]]:
     """Group landmarks into the examples that they stand for. A command has one for each of its parts."""
     if model.task != "commands":
@@ -60,13 +65,13 @@ def by_example(model: Model, numbers: Iterable[int]) -> list[list[int]]:
 
 def _taught_in(
     old: Model, taught: list[int], new: Sequence[Landmark], hashes: list[set[str]]
-) -> tuple[set[int], int]:
-    """The new landmarks that stand for the taught ones, and how many of those examples have none."""
+) -> tuple[set[int], list[int]]:
+    """The new landmarks that stand for the taught ones, and those examples that have none."""
     by_hash = defaultdict(list)
     for number, own in enumerate(hashes):
         for hash in own:
             by_hash[hash].append(number)
-    quotes, commands, kept, lost = quotes_of(old), (old.task == "commands"), set[int](), 0
+    quotes, commands, kept, lost = quotes_of(old), old.task == "commands", set[int](), []
     for group in by_example(old, taught):
         alike = {number for hash in hashes_in(quotes, group[0]) for number in by_hash.get(hash, ())}
         wanted = _answer(((quotes.argument(i), quotes.records[i]) for i in group), commands)
@@ -75,7 +80,7 @@ def _taught_in(
         if alike and _answer(((new[i].argument, new[i]) for i in alike), commands) == wanted:
             kept |= alike
         else:
-            lost += 1
+            lost.append(group[0])
     return kept, lost
 
 
@@ -87,13 +92,15 @@ def _answer(parts: Iterable[tuple[Argument | None, Landmark]], commands: bool) -
     }
 
 
-def _describe(old: Model, new: Sequence[Landmark], lost: int, back: int, untraced: int) -> str:
+def _describe(old: Model, new: Sequence[Landmark], lost: list[int], back: int, untraced: int) -> str:
     labels = sorted(set(old.labels).difference(*(one.labels for one in new))) if lost else []
     counts = {
-        "Taught examples that would be lost": lost,
+        "Taught examples that would be lost": len(lost),
         "Withdrawn examples that would come back": back,
         "Changes that can no longer be traced": untraced,
     }
     listed = "".join(f" {what}: {count:,}." for what, count in counts.items() if count)
     gone = f" Labels that would be gone: {', '.join(labels)}." if labels else ""
-    return f"The new version lacks lessons of {old.ref.name} {old.ref.id}.{listed}{gone}"
+    numbers = ", ".join(map(str, lost[:10])) + ", ..." * (len(lost) > 10)
+    which = f" `likewise landmarks` shows them under the numbers {numbers}." if lost else ""
+    return f"The new version lacks lessons of {old.ref.name} {old.ref.id}.{listed}{gone}{which}"

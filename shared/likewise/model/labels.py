@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from likewise.core.arrays import Bools
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import BadExample, LikewiseError
 from likewise.core.messages import NONE, PREDICATE, Argument
 from likewise.data.example import Example, pair, unpair
 from likewise.model.config import Config
@@ -19,9 +19,9 @@ def class_of(example: Example, config: Config) -> str:
     label = example.label
     if config.fine_labels:
         if not example.fine_label:
-            raise LikewiseError(
-                f"{example.place}: the model uses fine labels as its classes, "
-                "but this example has no `fine_label`."
+            raise BadExample(
+                example.place,
+                "the model uses fine labels as its classes, but this example has no `fine_label`.",
             )
         label = example.fine_label
     return pair(example.argument.frame, label) if example.argument and config.roles == "pairs" else label

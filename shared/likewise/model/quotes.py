@@ -16,6 +16,8 @@ from likewise.privacy.marks import Mark, Private, hashes_of
 from likewise.privacy.origins import Origin, text_hash, text_key
 from likewise.privacy.phrases import Phrase, Words, words_of
 from likewise.text.cleaning.excerpt import Squeezed
+from likewise.text.cleaning.message import gist_of
+from likewise.text.masking import mask
 
 CACHED = 200_000  # landmarks
 REDACTED = 2_000  # landmarks of one model
@@ -63,6 +65,13 @@ class Quotes:
             return []
         long = (i for i in self._near(passage) if len(self.records[i].text) > LONG)
         return [i for i in long if text_key(passage) in text_key(self.text(i))]
+
+    def quoting(self, text: str) -> list[int]:
+        """The landmarks that repeat all that a long text says, as a forwarded mail does."""
+        if not (phrase := Phrase(mask(gist_of(text)))).is_telling:
+            return []
+        near = (i for i, words in enumerate(self._words) if phrase.distinct <= words)
+        return [i for i in near if phrase.is_in(Words(self.records[i].text))]
 
     def made_from(self, text: str) -> list[int]:
         """The landmarks that came from this text or, if they have no origins, may have."""

@@ -1,6 +1,6 @@
 """A request on its way through the stages. Each stage adds what the later ones need."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeAlias
 
 from likewise.commands.payloads import Candidates, CandidateVotes
@@ -47,7 +47,7 @@ class Parsed(Received):
 
     def compared(self, values: Values, cut: bool) -> "Compared":
         """`cut` says that the encoder did not see all of the text."""
-        return Compared(**self._own() | {"truncated": self.truncated or cut}, values=values)
+        return replace(Compared(**self._own(), values=values), truncated=self.truncated or cut)
 
     def classified(self, scores: AnyScores) -> "Classified":
         return Classified(**self._own(), scores=scores)

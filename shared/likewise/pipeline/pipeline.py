@@ -12,13 +12,19 @@ from likewise.pipeline.intake import Intake
 from likewise.pipeline.jobs import Classified, Received
 from likewise.pipeline.kernel import KernelSource, KernelStage, compile_landmarks
 from likewise.pipeline.parser import ParserStage
+from likewise.privacy.marks import Private
 
 
 class Pipeline:
     def __init__(
-        self, model: Model, intake: Intake | None = None, source: KernelSource = compile_landmarks
+        self,
+        model: Model,
+        intake: Intake | None = None,
+        source: KernelSource = compile_landmarks,
+        marks: Private | None = None,
     ) -> None:
         catalogue = Catalogue([model])
+        catalogue.marks = marks or Private()
         # The quick ones first, so that a damaged model is refused at once.
         self.inference, self.explainer = InferenceStage(catalogue), ExplainerStage(catalogue)
         self._parser, self.kernel = ParserStage(catalogue, intake), KernelStage(catalogue, source)

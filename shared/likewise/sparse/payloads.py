@@ -29,6 +29,11 @@ class Vote(NamedTuple):
     coverage: Floats  # float32 [1]: cᵀα, how much of the text they account for
 
     @property
+    def nearest(self) -> float:
+        """The similarity of the nearest landmark."""
+        return float(self.neighbours.similarities.max())
+
+    @property
     def shares(self) -> Floats:
         """[neighbours]. Relevance propagation is exact here: a label's score is its landmarks' sum of α."""
         alpha, active = np.zeros(len(self.neighbours.landmarks)), len(self.neighbours.gram)

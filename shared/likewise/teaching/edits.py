@@ -41,7 +41,7 @@ def teaching(data: Data, reading: Reading, model: Model, store: Store | None = N
         revision.teach(lessons := [example for example in examples if example.quotable])
         if len(revision.refused) == len(lessons) > 0 and not revision.is_changed:
             raise LikewiseError(f"Nothing can be taught. {revision.refused[0]} Correct the row.")
-        warn_of(revision.refused, "Examples left out")
+        warn_of([*map(str, revision.refused)], "Examples left out")
         _warn_of_quotations(marked, revision.rows)
 
     return edit

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from likewise.commands.comparer import CommandComparer
 from likewise.commands.parts import UNREACHABLE, labelled_candidates, on_words, unreachable
-from likewise.core.errors import LikewiseError, Refusal
+from likewise.core.errors import BadExample, Refusal
 from likewise.core.messages import Argument
 from likewise.core.settings import read_settings
 from likewise.data.example import Example, Part, require_storable, warn_of
@@ -45,7 +45,7 @@ class Revision:
         self.recent = recent or RecentVotes()
         self.parent = parent = self.recent.known(parent)
         self.config, self._language = parent.sparse, language_of(parent, read_settings())
-        self.refused = list[str]()  # the lessons that the parser rejects, each with its place and the cause
+        self.refused = list[BadExample]()  # the lessons that the parser rejects
         self.private = Private()  # the marks that came with the lessons
         self.unwanted = set[int | None]()  # the numbers of those withdrawn, rather than replaced or forgotten
         self.hidden = set[int | None]()  # the numbers of those withdrawn for being private
@@ -206,7 +206,9 @@ class Revision:
         language = self._language
         read = language.parser.parse([(one.text, one.argument) for one in examples], language.scope)
         pairs = zip(examples, read, strict=True)
-        self.refused += (f"{example.place}: {one}" for example, one in pairs if isinstance(one, Refusal))
+        self.refused += (
+            BadExample(example.place, str(one)) for example, one in pairs if isinstance(one, Refusal)
+        )
         return [None if isinstance(one, Refusal) else one for one in read]
 
     def _add(self, lessons: Sequence[Example]) -> None:
@@ -227,22 +229,22 @@ class Revision:
                     if self.config.task == "commands"
                     else "not a model of commands, so it takes no"
                 )
-                raise LikewiseError(f"{example.place}: {name!r} is {need} `frames`.")
+                raise BadExample(example.place, f"{name!r} is {need} `frames`.")
             if bool(example.argument) != bool(frames):
                 need = "a role model, so it needs an" if frames else "not a role model, so it takes no"
-                raise LikewiseError(f"{example.place}: {name!r} is {need} argument.")
+                raise BadExample(example.place, f"{name!r} is {need} argument.")
             if example.argument and example.argument.frame not in frames:
-                raise LikewiseError(
-                    f"{example.place}: {name!r} has no frame {example.argument.frame!r}. "
-                    "A new frame needs retraining."
+                raise BadExample(
+                    example.place,
+                    f"{name!r} has no frame {example.argument.frame!r}. A new frame needs retraining.",
                 )
             for label in {
                 *labels_of(example, self.config),
                 *(label for _, label in example.parts or ()),
             } - known:
                 if (other := spellings.setdefault(_bare(label), label)) != label:
-                    raise LikewiseError(
-                        f"{example.place}: {label!r} would be a new label beside {other!r}. Spell them alike."
+                    raise BadExample(
+                        example.place, f"{label!r} would be a new label beside {other!r}. Spell them alike."
                     )
 
 

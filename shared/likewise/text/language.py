@@ -3,9 +3,9 @@
 import functools
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
-from likewise.core.settings import Settings
 from likewise.text.downloads import FLAT, is_default_encoder, parser_folder, parser_for
 from likewise.text.encoder import Encoder, load_encoder, load_int8_encoder, load_multilingual_encoder
 from likewise.text.flat import FlatParser
@@ -26,13 +26,13 @@ class Language:
     scope: Scope = WHOLE
 
     @classmethod
-    def default(cls, settings: Settings, int8: bool = False, code: str = "en") -> Self:
+    def default(cls, encoder_dir: Path | None, threads: int, int8: bool = False, code: str = "en") -> Self:
         """What a new model of the language with this `code` is trained with."""
         # A copy of the default is there for want of a network, and knows only English.
-        if code != "en" and (not settings.encoder_dir or is_default_encoder(settings.encoder_dir)):
-            return cls(parser_for(code), lambda: load_multilingual_encoder(settings.cores))
+        if code != "en" and (not encoder_dir or is_default_encoder(encoder_dir)):
+            return cls(parser_for(code), lambda: load_multilingual_encoder(threads))
         load = load_int8_encoder if int8 else load_encoder
-        return cls(parser_for(code), lambda: load(settings.encoder_dir, settings.cores))
+        return cls(parser_for(code), lambda: load(encoder_dir, threads))
 
     def with_encoder(self, encoder: Encoder, head: bytes | None = None) -> Self:
         return replace(self, find_encoder=lambda: encoder, head=head)

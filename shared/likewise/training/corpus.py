@@ -208,5 +208,8 @@ def _encoded(corpus: Corpus, kinds: set[str], cache: Cache) -> list[Instance]:
 
 
 def language_for(config: Config, language: Language | None = None) -> Language:
-    language = language or Language.default(read_settings(), config.int8, config.language)
+    settings = read_settings()
+    language = language or Language.default(
+        settings.encoder_dir, settings.cores, config.int8, config.language
+    )
     return replace(language, scope=config.scope)

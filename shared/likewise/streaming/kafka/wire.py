@@ -17,7 +17,7 @@ VERSION = 4
 ENCODED = msgpack.packb("encoded")  # the first key, where there are a student's vectors
 REFERENCE_WEIGHT = 4_000  # the text that it stands for may be long
 PAYLOADS = {kind.__name__: kind for kind in (*get_args(Values), *get_args(AnyScores))}
-FIELDS = {Compared: "values", Classified: "scores"}  # that hold a job's payload
+FIELDS: dict[type[Parsed], str] = {Compared: "values", Classified: "scores"}  # that hold a job's payload
 
 Job = TypeVar("Job", bound=Parsed)
 

@@ -64,7 +64,7 @@ def observe(
         elif isinstance(outcome, Decision) and isinstance(job, Classified):
             DECISIONS.labels(outcome.model.name, outcome.label).inc()
             ABSTENTIONS.labels(outcome.model.name).inc(outcome.abstained)
-            NEAREST.labels(outcome.model.name).observe(float(job.c.max()))
+            NEAREST.labels(outcome.model.name).observe(job.scores.nearest)
             if outcome.source and outcome.source.timestamp:
                 LATENCY.observe(max(0, (datetime.now(UTC) - outcome.source.timestamp).total_seconds()))
 
