@@ -31,8 +31,7 @@ from likewise.model.language import language_of
 from likewise.model.presets import read_config
 from likewise.sparse.function_words import is_function_word
 from likewise.training.corpus import Corpus
-from likewise.training.learn import learn
-from likewise.training.train import save
+from likewise.training.train import Training
 
 QUIET = Progress(shown=False)
 
@@ -51,7 +50,7 @@ class Trainer:
         for seed in self.seeds:
             with tempfile.TemporaryDirectory() as out:
                 start = time.monotonic()
-                save(learn(corpus, config, seed, QUIET, CORES), Path(out), "benchmark", seed, len(examples))
+                Training(corpus, config, seed, threads=CORES).run(Path(out), "benchmark")
                 print(f"seed {seed} trained in {shared + time.monotonic() - start:.0f} s", flush=True)
                 yield Path(out)
 
@@ -164,9 +163,9 @@ def clinc150(models: Trainer) -> None:
 
 
 def huric(models: Trainer) -> None:
-    config = read_config(models.preset, models.config, roles=True)
+    config = read_config(models.preset, models.config, task="roles")
     corpus = Corpus.analyse(read_examples(data("huric")), config, QUIET)
-    runs = (cross_validate(corpus, config, 10, seed, QUIET, CORES) for seed in models.seeds)
+    runs = (cross_validate(Training(corpus, config, seed, threads=CORES), 10) for seed in models.seeds)
     shares = [sum(correct for correct, _ in run) / len(corpus.labels) for run in runs]
     header("Task", "Accuracy")
     row("HuRIC, 10 folds", percentages(shares))

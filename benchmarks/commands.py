@@ -29,6 +29,7 @@ from likewise.pipeline.pipeline import Pipeline
 from likewise.text.instance import Instance
 from likewise.text.parse import Parse
 from likewise.training.corpus import Corpus
+from likewise.training.succession import Destination
 from likewise.training.train import prepare
 
 FOLDS, DEVELOPMENT = 10, 3  # the first three folds served to choose the settings
@@ -114,11 +115,11 @@ def limits(corpus: Corpus) -> None:
 
 
 def main() -> None:
-    corpus, config, _ = prepare(data("huric"), Reading(task="commands"), None, None, 0, QUIET)
-    limits(corpus)
+    training = prepare(data("huric"), Reading(task="commands"), Destination(), QUIET)
+    limits(training.corpus)
     tallies = {(name, part): Tally() for name in ("Likewise", "Tagger") for part in ("all", "unseen")}
     seconds = 0.0
-    for number, (test, rest, model) in enumerate(fold_models(corpus, config, FOLDS, 0, QUIET)):
+    for number, (test, rest, model) in enumerate(fold_models(training, FOLDS)):
         pipeline, tagger = Pipeline(model), Tagger(rest)
         list(pipeline.explain([map(to_payload, rest.texts[:20])]))
         start = time.process_time()

@@ -6,6 +6,7 @@ Name any of `seeds`, `landmarks`, `kernels` and `huric` to run just those.
 import functools
 import statistics
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,11 @@ from matplotlib.figure import Figure
 from common import CORES, SEEDS, data, header, percentages, row
 from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
-from likewise.evaluation.cross_validation import cross_validate
+from likewise.evaluation.cross_validation import are_right, cross_validate
+from likewise.model.folder import Model
 from likewise.model.presets import read_config
 from likewise.training.corpus import Corpus
-from likewise.training.learn import learn
+from likewise.training.train import Training
 
 QUIET = Progress(shown=False)
 PLOT = Path(__file__).parent.parent / "docs" / "landmarks.png"
@@ -42,10 +44,9 @@ def uiuc() -> list[Corpus]:
 
 def accuracies(seeds: Sequence[int] = SEEDS, **overlay: Any) -> list[float]:
     train, test = uiuc()
-    predictions = (
-        learn(train, read_config("paper", overlay), seed, QUIET, CORES).predict(test) for seed in seeds
-    )
-    return [statistics.mean(a == b for a, b in zip(p, test.labels, strict=True)) for p in predictions]
+    with tempfile.TemporaryDirectory() as folder:
+        runs = (Training(train, read_config("paper", overlay), seed, threads=CORES) for seed in seeds)
+        return [statistics.mean(are_right(Model(one.run(Path(folder, "m"))), test.examples)) for one in runs]
 
 
 def seeds() -> None:
@@ -82,7 +83,7 @@ def huric() -> None:
     header("Preset", "Accuracy over 10 folds (seeds)")
     config = read_config("paper-roles")
     corpus = Corpus.analyse(read_examples(data("huric")), config, QUIET)
-    runs = (cross_validate(corpus, config, 10, seed, QUIET, CORES) for seed in SEEDS)
+    runs = (cross_validate(Training(corpus, config, seed, threads=CORES), 10) for seed in SEEDS)
     row("paper-roles", percentages([sum(correct for correct, _ in run) / len(corpus.labels) for run in runs]))
 
 

@@ -39,14 +39,14 @@ def few(examples: Sequence[Example], each: int, seed: int) -> list[Example]:
 @functools.cache
 def clinc(part: str) -> list[Example]:
     rows = json.loads(data("clinc150/data_full.json").read_text())[part]
-    return [Example(text, label, part) for text, label in rows]
+    return [Example(text, (label,), part) for text, label in rows]
 
 
 def clinc_domains() -> Split:
     domains = json.loads(data("clinc150/domains.json").read_text())
     domain_of = {intent: domain for domain, intents in domains.items() for intent in intents}
     train, test = (
-        [Example(e.text, domain_of[e.label], part, fine_label=e.label) for e in clinc(part)]
+        [Example(e.text, (domain_of[e.label],), part, fine_label=e.label) for e in clinc(part)]
         for part in ("train", "test")
     )
     return train, test

@@ -82,9 +82,7 @@ def baselines(task: Task) -> dict[str, float]:
         [example.text for example in train + test],
         Language.default(None, Settings().cores, code=task.language),
     )
-    parses = language.parser.parse(
-        [(t[:MAX_MESSAGE_CHARACTERS], None) for t in texts], read_config().scope(False)
-    )
+    parses = language.parser.parse([(t[:MAX_MESSAGE_CHARACTERS], None) for t in texts], read_config().scope)
     own = [plain(parse.excerpt.own) if parse.excerpt else parse.text for parse in parses]
     topics = np.concatenate([one.vectors["sentence"] for one in language.encode(parses, {"sentence"})])
     versions = [texts] if own == texts else [texts, own]

@@ -2,6 +2,7 @@ import csv
 import itertools
 import os
 import random
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -196,3 +197,17 @@ AWKWARD = [
     (b"<p></p>\n> only a quotation\n-- \n", None),
     (b"q" * 5_000, None),
 ]
+
+
+def served(corpus, config, folder, seed=0):
+    """Train on a corpus, and return the model."""
+    from likewise.model.folder import Model
+    from likewise.training.train import Training
+
+    return Model(Training(corpus, config, seed).run(folder))
+
+
+def accuracy(model, corpus):
+    from likewise.evaluation.cross_validation import are_right
+
+    return statistics.mean(are_right(model, corpus.examples))

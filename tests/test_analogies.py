@@ -7,6 +7,7 @@ import likewise
 from likewise.dense.analogies import Analogies, explanatory_model
 from likewise.dense.kernel import LandmarkKernel
 from likewise.dense.matcher import Matcher
+from likewise.dense.network import read_weights
 from likewise.model.folder import DENSE_STARTER, Model
 from likewise.pipeline.pipeline import Pipeline
 from tests.support import ENGLISH, argument, commands, questions
@@ -22,7 +23,7 @@ def quoted(citation):
 @pytest.mark.parametrize("about", [None, "LOC", "ENTY"])
 @pytest.mark.parametrize("style", STYLES)
 def test_every_sentence_is_true(dense_starter, style, about):
-    weights, phrases_seen = Model(DENSE_STARTER).network.weights(), set()
+    weights, phrases_seen = read_weights(Model(DENSE_STARTER)), set()
     for text in TEXTS:
         seen = dense_starter.inspect({"text": text, "style": style, "about": about})
         decision, explanation = seen.decision, seen.decision.explanation
@@ -85,8 +86,8 @@ def test_word_pairs_add_up_to_the_tree_kernel(paper_model, dense_role_model, whi
         )[0]
         rest = values * (1 - tree.weight / sum(kernel.weight for kernel in model.config.kernels))
     matcher = Matcher(model)
-    sums = [shares.sum() for shares in matcher.contributions(job.parse, job.values.vectors, range(30))]
-    np.testing.assert_allclose(sums, (job.c - rest)[:30], atol=2e-3)
+    sums = [shares.sum() for shares in matcher.contributions(job.parse, job.scores.values.vectors, range(30))]
+    np.testing.assert_allclose(sums, (job.scores.values.similarities - rest)[:30], atol=2e-3)
 
 
 @pytest.mark.parametrize("which", ["starter", "dense_starter"])

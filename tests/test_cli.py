@@ -158,13 +158,3 @@ def test_a_mistake_exits_with_2_and_names_its_cause(arguments, env, cause):
     done = run(*arguments, env=env)
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
-
-
-def test_a_few_texts_get_the_same_results_with_a_helper_as_without():
-    def results(threads):
-        done = run("explain", "--json", "Where is Oslo?", "?!", "Why?", env={"LIKEWISE_THREADS": threads})
-        return [json.loads(line) | {"decided_at": None} for line in done.stdout.splitlines()]
-
-    alone = results("1")
-    assert [one.get("code") for one in alone] == [None, "no_words", None]
-    assert results("2") == alone

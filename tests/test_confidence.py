@@ -7,6 +7,7 @@ import likewise
 from likewise.core.arrays import softmax
 from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
+from likewise.dense.network import read_weights
 from likewise.dense.training.calibration import best_temperature
 from likewise.evaluation.evaluate import calibration_error, evaluate
 from likewise.explanation.abstention import threshold
@@ -76,7 +77,7 @@ def test_the_default_ranking_beats_each_baseline_where_that_is_weak(figures):
 
 
 def test_agreement_and_drop_are_as_defined(model, figures):
-    classifier, weights = likewise.load(model.folder), model.network.weights()
+    classifier, weights = likewise.load(model.folder), read_weights(model)
     agreements, drops = [], []
     for row in ROWS[600:]:
         seen = classifier.inspect(row["text"])

@@ -1,12 +1,11 @@
-"""A second language and a second network, served beside the first by the same stages."""
+"""A second language, served beside the first by the same stages."""
 
 import json
 import shutil
+from pkgutil import resolve_name
 
-import numpy as np
 import pytest
 import spacy
-from likewise.network import NETWORKS
 
 import likewise
 from likewise import LikewiseError
@@ -14,7 +13,6 @@ from likewise.core.progress import Progress
 from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.model.catalogue import Catalogue
-from likewise.model.files import Network
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.language import language_of
 from likewise.model.manifest import Manifest
@@ -23,13 +21,14 @@ from likewise.pipeline.explainer import ExplainerStage
 from likewise.pipeline.inference import InferenceStage
 from likewise.pipeline.jobs import Received
 from likewise.pipeline.kernel import KernelStage
+from likewise.pipeline.kinds import KINDS
 from likewise.pipeline.parser import ParserStage
 from likewise.text.downloads import PARSER, encoder_files, parser_folder
 from likewise.text.encoder import Encoder, load_encoder
 from likewise.text.language import Language
 from likewise.training.corpus import Corpus
 from likewise.training.learn import learn
-from likewise.training.train import save
+from likewise.training.saving import save
 from tests.support import assert_same_decision, questions
 
 
@@ -50,7 +49,7 @@ def another_language(folder):
 
 def test_models_of_two_languages_share_a_batch(tmp_path, monkeypatch, starter):
     language, quiet = another_language(tmp_path), Progress(shown=False)
-    config = read_config(config={"gibberish": 0, "network": {"epochs": 5}})
+    config = read_config("accurate", {"gibberish": 0, "network": {"epochs": 5}})
     with monkeypatch.context() as installed:
         installed.syspath_prepend(tmp_path)
         corpus = Corpus.analyse(read_examples(questions(40)), config, quiet, language)
@@ -65,7 +64,9 @@ def test_models_of_two_languages_share_a_batch(tmp_path, monkeypatch, starter):
     jobs = ParserStage(catalogue)([Received("1", json.dumps(one).encode(), None) for one in requests])
     compared = KernelStage(catalogue, settings=settings)(jobs)
     theirs, ours = ExplainerStage(catalogue)(InferenceStage(catalogue)(compared))
-    assert compared[0].c[0] == pytest.approx(1, abs=1e-4)  # only with its own parser and encoder
+    assert compared[0].values.similarities[0] == pytest.approx(
+        1, abs=1e-4
+    )  # only with its own parser and encoder
     assert {node.tag for node in theirs.tree} == {"XX"} != {node.tag for node in ours.tree}
     assert_same_decision(ours, starter.explain(text))
 
@@ -77,7 +78,7 @@ def test_an_encoder_given_as_bytes_is_saved_with_its_model(tmp_path):
         Progress(shown=False),
     )
     config, language = (
-        read_config(config={"gibberish": 0, "network": {"epochs": 1}}),
+        read_config("accurate", {"gibberish": 0, "network": {"epochs": 1}}),
         Language(PARSER, lambda: encoder),
     )
     corpus = Corpus.analyse(read_examples(questions(20)), config, quiet, language)
@@ -96,7 +97,6 @@ def starter_with(folder, **changes):
     [
         ({"parser": "xx_absent-1.0"}, "Install that spaCy package"),
         ({"parser": "os.path-1"}, "Install that spaCy package"),
-        ({"network": "quantum"}, "Upgrade Likewise"),
     ],
 )
 def test_a_part_that_is_not_here_is_named(tmp_path, change, cause):
@@ -104,30 +104,13 @@ def test_a_part_that_is_not_here_is_named(tmp_path, change, cause):
         likewise.load(starter_with(tmp_path / "m", **change))
 
 
-def test_another_network_over_all_landmarks_is_one_class(tmp_path, monkeypatch):
-    starter = Model(DENSE_STARTER)
-    votes = np.eye(len(starter.labels))[starter.landmark_classes]
-
-    class Vote(Network):
-        def scores(self, threads):
-            return lambda c: 50 * c**8 @ votes
-
-        def relevance(self):
-            return lambda c, start: 50 * c**8 * (start @ votes.T)
-
-        def relative_relevance(self):
-            return lambda c, usual, start: 50 * (c**8 - usual**8) * (start @ votes.T)
-
-    monkeypatch.setitem(NETWORKS, "vote", Vote)
-    landmark = starter.landmarks[3]
-    for ranking in ("analogy", "paper"):
-        classifier = likewise.load(
-            starter_with(tmp_path / ranking, network="vote"), explanation={"ranking": ranking}
-        )
-        (cited,) = classifier.explain(landmark.text, style="basic").explanation.supporting
-        assert (cited.text, cited.relevance) == (landmark.text, pytest.approx(50, rel=0.01))
+@pytest.mark.parametrize("name", sorted({name for kind in KINDS.values() for name in kind}))
+def test_every_part_in_the_table_exists(name):
+    assert callable(resolve_name(f"likewise.{name}"))
 
 
-def test_a_dense_models_manifest_has_no_new_field_to_change_its_id(paper_model):
-    assert "network" not in json.loads((paper_model / "manifest.json").read_bytes())
-    assert Model(paper_model).manifest.network == "dense"
+def test_a_manifest_and_a_decision_state_the_task(paper_model, several_model):
+    for folder, kind in ((paper_model, ("dense", "label")), (several_model, ("sparse", "labels"))):
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+        assert (manifest["network"], manifest["task"]) == kind
+        assert likewise.load(folder).explain("Where is it?").task == kind[1]

@@ -38,7 +38,7 @@ def test_a_request_keeps_its_version_until_that_is_pruned(store, paper_model):
     assert parser([request()])[0].model == early.model
     store.promote("m")
     (late,) = parser([request()])
-    assert [len(job.c) for job in kernel([early, late])] == [650, 80]
+    assert [len(job.values.similarities) for job in kernel([early, late])] == [650, 80]
     assert not store.prune(timedelta(days=7))
     assert store.prune(timedelta(0)) == [("m", early.model.id)]
     kernel.tidy()

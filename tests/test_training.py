@@ -7,18 +7,22 @@ import pytest
 
 import likewise
 from likewise import LikewiseError
+from likewise.core.arrays import softmax
 from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
+from likewise.dense.kernel import LandmarkKernel
 from likewise.evaluation import cross_validation
+from likewise.model.manifest import FORMAT
 from likewise.model.presets import PRESETS, read_config
 from likewise.training import train as training
 from likewise.training.corpus import Corpus
 from likewise.training.learn import learn
 from likewise.training.sampling import draw_landmarks, split_dev
-from tests.support import argument, commands, questions
+from likewise.training.saving import save
+from tests.support import accuracy, argument, commands, questions, served
 
 QUIET = Progress(shown=False)
-QUICK = {"landmarks": 30, "network": {"epochs": 5, "width": 16}}
+QUICK = {"preset": "accurate", "landmarks": 30, "network": {"epochs": 5, "width": 16}}
 
 
 def manifest(folder):
@@ -37,17 +41,18 @@ def test_training_is_repeatable_from_its_seed(tmp_path):
         for name, seed in (("a", 1), ("b", 1), ("c", 2))
     )
     assert a["id"] == b["id"] != c["id"]
-    assert (a["name"], a["format"]) == ("a", 4)
+    assert (a["name"], a["format"]) == ("a", FORMAT)
 
 
 def test_serving_sees_the_kernel_values_that_training_saw(corpus, tmp_path):
-    learned = learn(corpus, read_config(config=QUICK), 0, QUIET)
-    training.save(learned, tmp_path / "model", None, 0, len(corpus.labels))
-    served = likewise.load(tmp_path / "model")
+    learned = learn(corpus, config := read_config(config=QUICK), 0, QUIET)
+    save(learned, tmp_path / "model", None, 0, len(corpus.labels))
+    kernel = LandmarkKernel.compile(config.kernels, learned.landmarks.instances)
+    seen = likewise.load(tmp_path / "model").inspect(corpus.texts[0])
+    np.testing.assert_allclose(seen.kernel, kernel(corpus.instances[:1])[0], atol=1e-6)
     np.testing.assert_allclose(
-        served.inspect(corpus.texts[0]).kernel, learned.kernel(corpus.instances[:1])[0], atol=1e-6
+        seen.probabilities, softmax(learned.kda.weights().logits(seen.kernel[None]))[0], atol=1e-4
     )
-    assert [decision.label for decision in served.explain(corpus.texts)] == learned.predict(corpus)
 
 
 @pytest.mark.parametrize("preset", ["sparse", "accurate"])
@@ -85,17 +90,17 @@ def test_stratified_landmarks_cover_every_class(corpus):
 
 
 def test_grid_search_takes_the_best_on_development_data(corpus):
-    config = read_config(config={"landmarks": 100, "grid": {"learning_rate": [1e-9, 1e-2, 1e-8]}})
+    config = read_config("accurate", {"landmarks": 100, "grid": {"learning_rate": [1e-9, 1e-2, 1e-8]}})
     assert learn(corpus, config, 0, QUIET).config.network.learning_rate == 1e-2
 
 
 def test_cross_validation_keeps_a_commands_arguments_in_one_fold(monkeypatch):
-    config = read_config(config=QUICK | {"grid": {}}, roles=True)
+    config = read_config(config=QUICK | {"grid": {}}, task="roles")
     corpus, trained_on = Corpus.analyse(read_examples(commands()), config, QUIET), []
     monkeypatch.setattr(
-        cross_validation, "learn", lambda rest, *more: trained_on.append(rest.texts) or learn(rest, *more)
+        training, "learn", lambda rest, *more: trained_on.append(rest.texts) or learn(rest, *more)
     )
-    counts = cross_validation.cross_validate(corpus, config, 3, 0, QUIET)
+    counts = cross_validation.cross_validate(training.Training(corpus, config), 3)
     assert sum(total for _, total in counts) == len(corpus.labels)
     assert all(set(Counter(texts).values()) == {2} for texts in trained_on)
     assert set(Counter(text for texts in trained_on for text in set(texts)).values()) == {2}
@@ -115,17 +120,18 @@ def test_the_papers_role_model_has_pairs_of_frame_and_role(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["stk", "sstk", "ptk", "sptk", "csptk"])
-def test_every_tree_kernel_learns_something(kind):
+def test_every_tree_kernel_learns_something(kind, tmp_path):
     kernels = [{"kind": kind, "tree": "cgrct" if kind == "csptk" else "grct"}]
     config = read_config("paper", {"kernels": kernels, "landmarks": 100, "network": {"patience": 20}})
     corpus = Corpus.analyse(read_examples(questions(400)), config, QUIET)
     test = corpus.subset(range(300, 400))
-    predicted = learn(corpus.subset(range(300)), config, 0, QUIET).predict(test)
-    assert np.mean(np.array(predicted) == test.labels) > 0.4  # the commonest class has 0.22
+    assert (
+        accuracy(served(corpus.subset(range(300)), config, tmp_path), test) > 0.4
+    )  # the commonest class has 0.22
 
 
 def test_the_papers_presets_keep_its_settings():
-    questions, roles = read_config("paper"), read_config("paper", roles=True)
+    questions, roles = read_config("paper"), read_config("paper", task="roles")
     assert (questions.landmarks, questions.network.hidden_layers, questions.kernels[0].kind) == (
         500,
         1,
@@ -141,7 +147,7 @@ def test_the_papers_presets_keep_its_settings():
 
 
 def test_fast_runs_the_encoder_only_on_lemmas_and_keeps_the_frame(tmp_path, monkeypatch):
-    assert read_config("fast", roles=True).needs_arguments
+    assert read_config("fast", task="roles").needs_arguments
     monkeypatch.delattr("likewise.text.encoder.pieces_of")
     model = likewise.train(questions(300), tmp_path / "fast", preset="fast", progress=False)
     assert likewise.load(model).explain("Who painted the ceiling?").label == "HUM"
@@ -186,7 +192,9 @@ def test_a_wrong_configuration_names_the_fault(config, cause):
 
 
 @pytest.mark.parametrize(("preset", "lowest"), [("sparse", 0.004), ("accurate", 0.03)])
-def test_ten_examples_a_class_give_a_trained_model_with_a_threshold_whatever_the_seed(preset, lowest):
+def test_ten_examples_a_class_give_a_trained_model_with_a_threshold_whatever_the_seed(
+    tmp_path, preset, lowest
+):
     rows = {label: [row for row in questions(400) if row[1] == label] for label in ("HUM", "NUM")}
     config = read_config(preset)
     train, test = (
@@ -194,9 +202,8 @@ def test_ten_examples_a_class_give_a_trained_model_with_a_threshold_whatever_the
         for part in (slice(10), slice(10, 40))
     )
     for seed in range(3):
-        learned = learn(train, config, seed, QUIET)
-        assert np.mean(np.array(learned.predict(test)) == test.labels) > 0.7
-        assert (len(learned.landmarks.labels), learned.threshold > lowest) == (20, True)
+        assert accuracy(model := served(train, config, tmp_path, seed), test) > 0.7
+        assert (len(model.landmarks), model.manifest.threshold > lowest) == (20, True)
 
 
 def test_a_class_without_landmarks_is_named(corpus, caplog):
@@ -212,7 +219,7 @@ def test_fine_labels_can_be_the_classes(tmp_path):
 
 
 def test_long_texts_get_fewer_landmarks_unless_a_number_is_asked_for(corpus):
-    config = read_config(config={"landmark_words": 500})
+    config = read_config("accurate", {"landmark_words": 500})
     chosen = draw_landmarks(corpus, list(range(201)), config, np.random.default_rng(0))
     assert 470 < sum(len(corpus.instances[i].parse.words) for i in chosen) <= 500
     assert read_config("accurate").landmark_words

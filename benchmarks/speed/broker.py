@@ -117,7 +117,7 @@ def repeats(stack: Stack, folder: Path) -> list[float]:
 async def peak_memory(stack: Stack, model: Model) -> list[int]:
     """Each service's peak resident MB (Linux), after a further batch of the longest text."""
     async with Client(stack.bootstrap) as client:
-        results = await client.explain([longest_text(model.config.scope(False).characters)] * 8, timeout=120)
+        results = await client.explain([longest_text(model.config.scope.characters)] * 8, timeout=120)
     assert all(isinstance(result, Decision) for result in results)
     reports = (Path(f"/proc/{stack.child(f'likewise_{name}').pid}/status").read_text() for name in SERVICES)
     return [round(int(report.split("VmHWM:")[1].split()[0]) * 1.024e-3) for report in reports]

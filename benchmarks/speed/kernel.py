@@ -79,7 +79,7 @@ def main(_: Models) -> None:
     training, test = questions(TRAINING), questions(TEST)
     drawn = [training[i] for i in np.random.default_rng(0).permutation(len(training))]
     drawn += read_examples(data("banking77/train.csv"))
-    drawn += [Example(f"Tell me, {example.text}", "-", "") for example in training]
+    drawn += [Example(f"Tell me, {example.text}", ("-",), "") for example in training]
     with one_thread():
         landmarks, unseen = analysed(drawn[:20_000]), analysed(test)
         contextual = analysed(drawn[:500], "accurate"), analysed(test, "accurate")
@@ -96,7 +96,9 @@ def main(_: Models) -> None:
         header("Words in the text", "CSPTK evaluations a CPU-second")
         for joined in (4, 16, 64):
             stream = itertools.cycle(example.text for example in test)
-            long = analysed([Example(" ".join(itertools.islice(stream, joined)), "-", "") for _ in range(32)])
+            long = analysed(
+                [Example(" ".join(itertools.islice(stream, joined)), ("-",), "") for _ in range(32)]
+            )
             words = statistics.mean(len(one.parse.words) for one in long)
             row(f"{words:.0f}", f"{rate(landmarks[:500], long):,.0f}")
     header("Inner loops of", "Packed instructions")

@@ -40,7 +40,7 @@ def main(models: Models) -> None:
         for name, folder in folders.items():
             model = Model(folder)
             by_stage(pipeline := Pipeline(model), ["Is it warm?"])
-            limit = model.config.scope(False).characters
+            limit = model.config.scope.characters
             sets = (costly(seed, limit).values() for seed in range(RUNS))
             runs = [[sum(by_stage(pipeline, [text])[1]) for text in own] for own in sets]
             row(

@@ -108,8 +108,7 @@ class Judge:
 
     def _pipeline(self, ref: ModelRef, store: Store) -> "Pipeline":
         if ref not in self._pipelines:
-            spare_numba_scipy()  # all this only now, since the service is mostly idle
-            from likewise.pipeline.pipeline import Pipeline
+            from likewise.pipeline.pipeline import Pipeline  # only now, since the service is mostly idle
 
             model = Model(store.path(ref.id), read_explanation(self._settings.explanation_config), ref.name)
             self._pipelines[ref] = Pipeline(model, self._intake)

@@ -57,7 +57,7 @@ def test_masking_moves_the_spans():
     given = command(
         "send jo@example.org the list", ("Sending", "send", {"To": "jo@example.org", "What": "the list"})
     )
-    (example,) = for_training(read_examples([given], COMMANDS), read_config(commands=True))
+    (example,) = for_training(read_examples([given], COMMANDS), read_config(task="commands"))
     assert spelled(example.stored)[1:] == [("Sending.To", "[email]"), ("Sending.What", "the list")]
 
 

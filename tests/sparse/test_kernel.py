@@ -6,6 +6,7 @@ import pytest
 from likewise.core.arrays import unit
 from likewise.core.errors import Refusal
 from likewise.kernels.config import SimilarityConfig, TreeKernelConfig
+from likewise.model.config import SparseConfig
 from likewise.sparse.kernel import SparseKernel, as_texts
 from likewise.sparse.search import shortlist
 from likewise.text.instance import Instance
@@ -37,7 +38,8 @@ def given():
 
 
 def compiled(landmarks, config=CONFIG):
-    return SparseKernel.compile(config, [], landmarks, np.arange(len(landmarks)) % CLASSES)
+    labels = np.eye(CLASSES, dtype=bool)[np.arange(len(landmarks)) % CLASSES]
+    return SparseKernel.compile(SparseConfig(similarity=config), [], landmarks, labels)
 
 
 def neighbours(kernel, texts, allowed=(True,) * CLASSES, about=None):

@@ -77,7 +77,7 @@ def test_the_parser_stage_passes_its_vectors_on_and_they_go_no_further(student_m
     monkeypatch.delattr("likewise.model.language.Encoder")
     packed = wire.pack(parsed)
     direct, streamed = KernelStage(catalogue)([parsed, wire.unpack(packed, Parsed)])
-    np.testing.assert_array_equal(direct.c, streamed.c)
+    np.testing.assert_array_equal(direct.values.similarities, streamed.values.similarities)
     assert wire.weight(packed) < len(packed) / 2
     assert not streamed.encoded
     assert wire.weight(onward := wire.pack(streamed)) == len(onward)

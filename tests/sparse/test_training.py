@@ -10,18 +10,17 @@ from likewise import LikewiseError
 from likewise.core.progress import Progress
 from likewise.data.labelled import read_examples
 from likewise.evaluation.evaluate import evaluate
-from likewise.model.config import DenseConfig, SparseConfig
+from likewise.model.config import SparseConfig
 from likewise.model.files import ENCODER, WORD_VECTORS
 from likewise.model.folder import Model
+from likewise.model.manifest import FORMAT
 from likewise.model.presets import read_config
 from likewise.privacy.origins import Origin
 from likewise.sparse.training.calibration import lowest_support
 from likewise.text.masks import with_stand_ins
 from likewise.training import fine_tuning
 from likewise.training.corpus import Corpus
-from likewise.training.learn import learn
-from likewise.training.train import save
-from tests.support import ENGLISH, QUICK, ROOT, argument, commands, questions
+from tests.support import ENGLISH, QUICK, ROOT, accuracy, argument, commands, questions, served
 
 QUIET = Progress(shown=False)
 TICKETS = ROOT / "examples/tickets.csv"
@@ -34,7 +33,7 @@ def tickets(tmp_path_factory):
 
 def test_every_quotable_example_is_a_landmark(tickets):
     model, examples = Model(tickets), read_examples(TICKETS)
-    assert (model.manifest.network, model.manifest.format) == ("sparse", 4)
+    assert (model.manifest.network, model.manifest.format) == ("sparse", FORMAT)
     assert {origin.words for one in model.landmarks for origin in one.origins} == {
         Origin.of(one.text).words for one in examples if one.quotable
     }
@@ -63,43 +62,36 @@ def test_the_words_that_match_carry_meaning(tickets):
     assert not {"is", "the", "I", "in", "my"} & set(words[:2])
 
 
-def test_training_teaches_and_serving_decides_as_training_did(tmp_path):
+def test_training_teaches(tmp_path):
     corpus = Corpus.analyse(read_examples(questions(400)), read_config(), QUIET)
     train, test = corpus.subset(range(200)), corpus.subset(range(200, 400))
-    untrained, learned = (
-        learn(train, read_config(config={"word_vectors": {"most_steps": steps}}), 0, QUIET)
+    before, after = (
+        accuracy(served(train, read_config(config={"word_vectors": {"most_steps": steps}}), tmp_path), test)
         for steps in (1, 30)
     )
-    before, after = (np.mean(np.array(one.predict(test)) == test.labels) for one in (untrained, learned))
     assert after > max(before + 0.1, 0.75)
-    save(learned, tmp_path / "m", None, 0, 200)
-    assert [
-        decision.label for decision in likewise.load(tmp_path / "m").explain(test.texts)
-    ] == learned.predict(test)
 
 
-def learned_from(data, **config):
-    examples = read_examples(data)
-    settings = read_config(config=config, roles=examples[0].argument is not None)
-    return learn(corpus := Corpus.analyse(examples, settings, QUIET), settings, 0, QUIET), corpus
+def trained(data, folder):
+    return likewise.load(likewise.train(data, folder, config=QUICK, progress=False))
 
 
-def test_texts_that_are_equal_once_masked_vote_for_their_commonest_label():
+def test_texts_that_are_equal_once_masked_vote_for_their_commonest_label(tmp_path):
     refunds = [(f"Refund order {n}234567", label) for n, label in enumerate(["refund"] * 3 + ["other"], 1)]
-    learned, _ = learned_from([*refunds, ("Hello there", "other")], **QUICK)
-    stored = dict(zip(learned.landmarks.texts, learned.landmarks.labels, strict=True))
+    stored = {
+        one.text: one.label for one in trained([*refunds, ("Hello there", "other")], tmp_path).landmarks
+    }
     assert stored == {"Refund order [number]": "refund", "Hello there": "other"}
 
 
-def test_one_word_a_label_is_enough():
-    learned, corpus = learned_from([("yes", "a"), ("no", "b")], word_vectors={"most_steps": 10})
-    assert learned.predict(corpus) == ["a", "b"]
+def test_one_word_a_label_is_enough(tmp_path):
+    model = likewise.train([("yes", "a"), ("no", "b")], tmp_path, progress=False)
+    assert [one.label for one in likewise.load(model).explain(["yes", "no"])] == ["a", "b"]
 
 
-def test_a_frame_with_one_example_is_learned():
-    rare = argument("open the door", "Closure", "open", "the door") | {"label": "Portal"}
-    learned, corpus = learned_from([*commands()[:20], rare], **QUICK)
-    assert learned.predict(corpus)[-1] == "Portal"
+def test_a_frame_with_one_example_is_learned(tmp_path):
+    rare = argument("open the door", "Closure", "open", "the door")
+    assert trained([*commands()[:20], rare | {"label": "Portal"}], tmp_path).explain(rare).label == "Portal"
 
 
 def test_the_floor_on_support_at_most_triples_the_abstentions():
@@ -162,28 +154,11 @@ def test_a_label_without_a_landmark_needs_the_dense_network(tmp_path, rows, opti
         likewise.train(data, tmp_path / "m", progress=False, **options)
 
 
-@pytest.mark.parametrize(
-    "config",
-    [
-        {"network": {"width": 8}},
-        {"kernels": [{"kind": "ptk"}]},
-        {"grid": {"dropout": [0.1]}},
-        {"dev_share": 0.2},
-        {"fine_tuning": {"epochs": 1}},
-        {"explanation": {"ranking": "paper"}},
-    ],
-)
-@pytest.mark.parametrize("roles", [False, True])
-def test_a_configuration_for_the_dense_network_trains_as_it_did(config, roles):
-    assert isinstance(read_config(config=config, roles=roles), DenseConfig)
-    assert read_config(config=config, roles=roles) == read_config("accurate", config, roles)
-
-
 def test_the_networks_settings_are_not_mixed():
     assert isinstance(read_config(config={"landmarks": 9, "explanation": {"style": "basic"}}), SparseConfig)
-    assert read_config(roles=True).similarity.frame
+    assert read_config(task="roles").similarity.frame
     with pytest.raises(LikewiseError, match="'network', which belongs to the dense network"):
-        read_config("sparse", {"network": {}})
+        read_config(config={"network": {}})
     with pytest.raises(LikewiseError, match="'similarity', which belongs to the sparse network"):
         read_config("fast", {"similarity": {}})
 

@@ -1,23 +1,29 @@
 """The exported Nyström layer and vote, against an independent solver."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 from scipy.optimize import nnls
 
 from likewise.core.arrays import unit
-from likewise.model.network_config import NystromConfig
+from likewise.model.config import SparseConfig
 from likewise.sparse.network import SparseNetwork
 from likewise.sparse.payloads import Neighbours
 from likewise.sparse.training.calibration import Votes, calibrate
 from likewise.sparse.training.vote import Calibration, Voting
 
-CLASSES, ANY = np.array([0, 0, 1, 1, 2]), np.ones((1, 4), bool)
+CLASSES, ANY = np.array([0, 0, 1, 1, 2]), np.ones(4, bool)
 
 
 @pytest.fixture(scope="module")
 def network():
-    return SparseNetwork(Voting(NystromConfig(), Calibration(power=0.7)).to_onnx(), CLASSES)
+    graph = Voting(SparseConfig(), Calibration(power=0.7)).to_onnx()
+    labels = np.eye(4, dtype=bool)[CLASSES]
+    model = SimpleNamespace(read=lambda _: graph, task="label", label_matrix=labels, allowed=lambda _: ANY)
+    network = SparseNetwork(model)
+    return lambda batch: network(batch, [None] * len(batch))
 
 
 def around(text, landmarks):
@@ -29,8 +35,8 @@ def around(text, landmarks):
 def test_alpha_is_the_non_negative_minimum(network, active, spread):
     points = unit(1 + spread * np.random.default_rng(0).normal(size=(50, active + 1, 3)))
     batch = [around(text, np.array(landmarks)) for text, *landmarks in points]
-    rows, votes = network(batch, ANY.repeat(50, axis=0))
-    for one, probabilities, vote in zip(batch, rows, votes, strict=True):
+    for vote in network(batch):
+        one, probabilities = vote.neighbours, vote.probabilities
         c, w = (np.exp(5 * (k.astype(float) - 1)) for k in (one.similarities, one.gram))
         root = np.linalg.cholesky(w + 0.02 * np.eye(active))
         alpha, _ = nnls(root.T, np.linalg.solve(root, c))
@@ -40,16 +46,16 @@ def test_alpha_is_the_non_negative_minimum(network, active, spread):
         assert probabilities.sum() == pytest.approx(1)
         assert shares[probabilities.argmax()] == pytest.approx(shares.max(), abs=1e-4)
         assert probabilities.max() <= shares.max() + 1e-6
-        np.testing.assert_array_equal(network([one], ANY)[0][0], probabilities)
+        np.testing.assert_array_equal(network([one])[0].probabilities, probabilities)
 
 
 def test_near_duplicates_share_one_vote(network):
     """Four copies of a landmark do not outvote one that is a little nearer."""
     text, nearer, copied = unit(np.array([[1, 0, 0], [1, 0.5, 0], [1, 0, 0.6]]))
     landmarks = np.array([copied] * 4 + [nearer])
-    (probabilities,), (vote,) = network([around(text, landmarks)], ANY)
+    (vote,) = network([around(text, landmarks)])
     assert vote.alpha[4] > vote.alpha[:4].sum()
-    assert probabilities.argmax() == 2
+    assert vote.probabilities.argmax() == 2
 
 
 def test_calibration_finds_how_doubt_grows_as_coverage_falls():

@@ -9,7 +9,7 @@ import likewise
 from likewise import LikewiseError
 from likewise.audit.trail import Arrival
 from likewise.core.messages import FORGOTTEN
-from likewise.core.orders import STALE, Erasure, Lesson, Order
+from likewise.core.orders import Erasure, Lesson, Order
 from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import STARTER, Model
@@ -55,11 +55,11 @@ def test_an_order_that_comes_again_gets_its_receipt_and_changes_nothing(tmp_path
 def test_a_stale_old_or_wrong_order_is_refused(tmp_path):
     teacher = Teacher(store := stored(tmp_path), Settings())
     for cause, refused in {
-        STALE: order(teach=BAKE, parent="0" * 16),
+        "changed since the preview": order(teach=BAKE, parent="0" * 16),
         "a day ago": order(teach=BAKE, age=timedelta(days=2)),
         "no such example": order(relabel=[Lesson(text=text_hash("Unheard of"), labels=["LOC"])]),
         "exactly one label": order(teach=[Lesson(text="Why?", labels=["LOC", "NUM"])]),
-        "cannot be taught": order(teach=[Lesson(text="?!", labels=["LOC"])]),
+        "only punctuation": order(teach=[Lesson(text="?!", labels=["LOC"])]),
     }.items():
         assert cause in teacher.carry_out(refused).refusal
     assert len(store.versions()) == 1

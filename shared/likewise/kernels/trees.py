@@ -25,11 +25,11 @@ LARGEST_TABLE = 2**30  # cells, which is 4 GiB
 Vectored: TypeAlias = tuple[Tree | Parse, Floats]  # a tree, or a parse for one, and its lexemes' vectors
 
 
-@dataclass(frozen=True)
 class Overflow(Refusal):
     """A kernel value exceeds float32."""
 
 
+@dataclass(frozen=True)
 class CompiledTrees:
     kernel: TreeKernelConfig
     blocks: list[Forest]
