@@ -136,7 +136,7 @@ def main() -> None:
     for key, tally in tallies.items():
         count, *shares = tally.figures().values()
         row(*key, count, *(f"{100 * share:.1f}" for share in shares))
-    print(f"Commands a CPU-second, explained: {len(corpus.labels) / seconds:.0f}")
+    print(f"Commands a CPU-second, explained: {len(training.corpus.labels) / seconds:.0f}")
 
 
 if __name__ == "__main__":
