@@ -1,4 +1,4 @@
-"""Likewise classifies short texts and explains each decision by analogy with labelled examples.
+"""Likewise classifies texts and explains each decision by analogy with labelled examples.
 
 The names here and in `likewise.kernels` are the public interface. Every other module is private.
 """
