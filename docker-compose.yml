@@ -1,4 +1,4 @@
-# Likewise with its own Kafka and Redis. See docs/deployment.md.
+# Likewise with its own Kafka and Redis. See docs/reference/deployment.md.
 name: likewise
 
 x-service: &service
@@ -104,7 +104,7 @@ services:
       - ${LIKEWISE_MODELS_DIR:-./shared/likewise/starters}:/models:ro
       - audit:/home/likewise/data
 
-  # With LIKEWISE_TEACHING=true. It alone may write to the store. See docs/correcting.md.
+  # With LIKEWISE_TEACHING=true. It alone may write to the store. See docs/reference/teaching.md.
   teacher:
     <<: *service
     profiles: [teaching]
@@ -113,7 +113,7 @@ services:
       - ${LIKEWISE_MODELS_DIR:-./shared/likewise/starters}:/models
       - audit:/home/likewise/data  # for `likewise forget`
 
-  # With LIKEWISE_SHADOW=true. See docs/company-kafka.md.
+  # With LIKEWISE_SHADOW=true. See docs/reference/models.md.
   shadow:
     <<: *service
     profiles: [shadow]

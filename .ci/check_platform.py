@@ -14,5 +14,5 @@ if platform.system() == "Darwin" and (
 ):
     sys.exit(
         "On a Mac, Likewise needs macOS 14 or later and a Python for Apple silicon, since its dependencies "
-        "have no other wheels. Use Docker Compose instead: see docs/deployment.md."
+        "have no other wheels. Use Docker Compose instead: see docs/reference/deployment.md."
     )

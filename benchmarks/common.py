@@ -22,7 +22,7 @@ os.environ.setdefault("LIKEWISE_TRAINING_CACHE_MB", "0")  # or a second run woul
 def data(name: str) -> Path:
     folder = os.environ.get("LIKEWISE_DATA_DIR")
     if not folder or not (Path(folder) / name).exists():
-        sys.exit(f"Set LIKEWISE_DATA_DIR to a folder that holds {name}. See docs/benchmarks.md.")
+        sys.exit(f"Set LIKEWISE_DATA_DIR to a folder that holds {name}. See docs/reference/benchmarks.md.")
     return Path(folder) / name
 
 

@@ -23,7 +23,7 @@ from likewise.training.corpus import Corpus
 from likewise.training.train import Training
 
 QUIET = Progress(shown=False)
-PLOT = Path(__file__).parent.parent / "docs" / "landmarks.png"
+PLOT = Path(__file__).parent.parent / "docs" / "paper" / "landmarks.png"
 LANDMARKS = (100, 200, 300, 500, 750, 1000)
 # The terminal factors of the PTK and the SPTK are those of KeLP's question-classification demo.
 KERNELS: dict[str, dict[str, Any]] = {

@@ -1,4 +1,4 @@
-# docs/operations.md says what to do on each.
+# docs/reference/operations.md says what to do on each.
 groups:
   - name: likewise
     rules:

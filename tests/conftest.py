@@ -24,7 +24,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def data_dir():
     if not (folder := os.environ.get("LIKEWISE_DATA_DIR")):
-        pytest.skip("needs the data folder: set LIKEWISE_DATA_DIR, as docs/benchmarks.md describes")
+        pytest.skip("needs the data folder: set LIKEWISE_DATA_DIR, as docs/reference/benchmarks.md describes")
     if not Path(folder).is_dir():
         pytest.fail(f"LIKEWISE_DATA_DIR is {folder}, which is not a folder")
     return Path(folder).resolve()

@@ -62,7 +62,7 @@ def company(broker, tmp_path_factory):
     (folder / "examples").symlink_to(ROOT / "examples")
     env = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     blocks = re.findall(
-        r"```sh\n(.*?)```", (ROOT / "docs/company-kafka.md").read_text(encoding="utf-8"), re.DOTALL
+        r"```sh\n(.*?)```", (ROOT / "docs/guide/kafka.md").read_text(encoding="utf-8"), re.DOTALL
     )
     with ExitStack() as running:
         registry, url = running.enter_context(apicurio())

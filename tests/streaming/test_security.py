@@ -142,7 +142,7 @@ def start_kafka(site):
 
 
 def grant(site):
-    """The topics, and just the ACLs that docs/operations.md lists."""
+    """The topics, and just the ACLs that docs/reference/kafka.md lists."""
     client = admin.AdminClient({"bootstrap.servers": f"127.0.0.1:{site.plain}"})
     scram = admin.ScramCredentialInfo(admin.ScramMechanism.SCRAM_SHA_512, 4_096)
     topic, group = admin.ResourceType.TOPIC, admin.ResourceType.GROUP

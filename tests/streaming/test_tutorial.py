@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("own stacks")]
 
 def test_the_tutorials_commands_do_what_it_says(broker, tmp_path):
     blocks = re.findall(
-        r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL
+        r"```sh\n(.*?)```", (ROOT / "docs/guide/first-model.md").read_text(encoding="utf-8"), re.DOTALL
     )
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -65,7 +65,7 @@ def _likewise(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Classify texts, such as tickets and e-mails, and explain each decision by analogy with labelled examples."""
+    """Classify texts, and explain each decision by analogy with labelled examples."""
 
 
 def main() -> None:

@@ -426,7 +426,7 @@ class Rejection(Message):
         schema: The version of this format. In Python it is `schema_`.
         id: The request's id if it could be read, or else the same default as in a decision.
         stage: The stage that rejected the request.
-        code: The cause, as a stable name such as "empty_text". docs/messages.md lists the codes.
+        code: The cause, as a stable name such as "empty_text". See docs/reference/messages.md.
         message: The cause, in words for people.
         source: The Kafka record that held the request, or null without Kafka.
         payload: The original request, or null if the record had no value. Of another system's record, it is

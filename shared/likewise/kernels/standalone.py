@@ -42,7 +42,7 @@ class TreeKernel:
                 itself.
             **parameters: The decay factors `lam` (λ) and `mu` (μ), which both default to 0.4, and
                 `terminal_factor`, `threshold`, `sharpness`, `include_leaves`, `same_pos`, `composition` and
-                `smooth_lexical`. docs/training.md describes each.
+                `smooth_lexical`. docs/paper/kernels.md describes each.
 
         Raises:
             LikewiseError: If the kind or a parameter is invalid, or the file of vectors cannot be read.

@@ -59,8 +59,8 @@ def train(
 ) -> Path:
     """Train a model on labelled examples, and write it to a folder.
 
-    This needs the `train` extra. docs/training.md describes the presets and the configuration, and
-    docs/data.md the file formats.
+    This needs the `train` extra. docs/reference/training.md describes the presets and the configuration,
+    and docs/reference/data.md the file formats.
 
     Args:
         data: The examples: a path, several paths, `(text, label)` pairs, or mappings with a `text` and a

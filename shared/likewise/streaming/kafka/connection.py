@@ -122,7 +122,7 @@ def denial(error: BaseException | None) -> LikewiseError | None:
     """The missing permission behind an error, if that is its cause."""
     while error and not isinstance(error, DENIALS):
         error = error.__cause__ or error.__context__
-    advice = "docs/operations.md lists the ACLs needed."
+    advice = "docs/reference/kafka.md lists the ACLs needed."
     return LikewiseError(f"Kafka denies access: {error}. {advice}") if error else None
 
 

@@ -77,7 +77,7 @@ async def create_topics(settings: Settings, needed: Collection[str] = (), with_i
         created, causes = await _create(admin, settings, wanted)
         for name in sorted(causes.keys() & needed):
             raise LikewiseError(
-                f"The topic {name} {causes[name]} Create it, or see the ACLs in docs/operations.md."
+                f"The topic {name} {causes[name]} Create it, or see the ACLs in docs/reference/kafka.md."
             )
         async with asyncio.timeout(15):  # the brokers hear of a new topic a moment after the controller
             while created and not created <= set(await admin.list_topics()):

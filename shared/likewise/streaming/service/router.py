@@ -104,7 +104,7 @@ class Router:
                     return missing[topic]
             writing.result()
         except TopicAuthorizationFailedError:
-            return "denies access. See the ACLs in docs/company-kafka.md."
+            return "denies access. See the ACLs in docs/reference/kafka.md."
         except KafkaError as error:
             return f"refuses writes ({type(error).__name__})."
         finally:
