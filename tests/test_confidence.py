@@ -21,6 +21,7 @@ ROWS = [
     for text, label in questions(900)
 ]
 SETTINGS = {
+    "preset": "accurate",
     "landmarks": 200,
     "config": {"dev_share": 0.3, "refit": False, "network": {"width": 64}},
     "abstain": 0.2,

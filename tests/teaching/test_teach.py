@@ -155,7 +155,7 @@ def test_several_labels_are_taught_as_a_set(several_model, out):
     assert set(likewise.load(out).explain("please freeze my card").labels) == {"card", "lock, freeze"}
     rows = [("freeze it", "lock, freeze"), ("hello", "card, loan")]
     change = likewise.teach(rows, out, dry_run=True)
-    assert ([one.labels for one in change.added], change.new_labels) == ([["lock, freeze"]], [])
+    assert ([one.labels for one in change.added], change.new_labels) == ([("lock, freeze",)], [])
     assert [(one.before, one.after) for one in change.relabelled] == [("(none)", "card + loan")]
 
 
