@@ -130,7 +130,7 @@ def test_check_recommends_keeping_them_only_where_many_rows_have_several():
 
 
 def test_the_dense_network_is_refused(tmp_path):
-    with pytest.raises(LikewiseError, match="belongs to the sparse network"):
+    with pytest.raises(LikewiseError, match="Only the sparse network"):
         likewise.train(orders(), tmp_path / "m", preset="fast", several_labels="keep", progress=False)
 
 
