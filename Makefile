@@ -2,14 +2,21 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: demo test lint wheel-check starter schemas install dev
+.PHONY: demo test test-slow test-all lint wheel-check starter schemas install dev
 
 demo: install  ## start the local stack, stream a few sentences through it, and stop
 	$(BIN)/python examples/demo.py
 
-test: dev  ## the whole test suite
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
+test: dev  ## the quick tests
+	$(PYTEST) -m "not slow"
+
+test-slow: dev  ## the others
+	$(PYTEST) -m slow
+
+test-all: dev
+	$(PYTEST)
 
 lint: dev
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 """Accuracy, calibration, abstention and explanations, for one preset.
 
-python benchmarks/accuracy.py PRESET TASK... [--config FILE] [--seeds 0 1 2]
+python -m benchmarks.accuracy PRESET TASK... [--config FILE] [--seeds 0 1 2]
 """
 
 import argparse
@@ -17,11 +17,11 @@ from typing import Any
 
 from spacy.lang.en.stop_words import STOP_WORDS
 
-import tasks
-from common import CORES, SEEDS, data, header, percentages, rankings_table, row
+from benchmarks import tasks
+from benchmarks.common import SEEDS, data, header, percentages, rankings_table, row
 from likewise import Decision, load
 from likewise.core.progress import Progress
-from likewise.core.settings import read_settings
+from likewise.core.settings import Settings, read_settings
 from likewise.data.example import Example
 from likewise.data.labelled import read_examples
 from likewise.evaluation.cross_validation import cross_validate
@@ -45,12 +45,12 @@ class Trainer:
     def __call__(self, examples: list[Example], **options: Any) -> Iterator[Path]:
         """A model for each seed. Parsing is shared, and counted in each one's time."""
         config, start = read_config(self.preset, self.config, **options), time.monotonic()
-        corpus = Corpus.analyse(examples, config, QUIET)
+        corpus = Corpus.analyse(examples, config, Settings(), QUIET)
         shared = time.monotonic() - start
         for seed in self.seeds:
             with tempfile.TemporaryDirectory() as out:
                 start = time.monotonic()
-                Training(corpus, config, seed, threads=CORES).run(Path(out), "benchmark")
+                Training(corpus, config, Settings(), seed).run(Path(out), "benchmark")
                 print(f"seed {seed} trained in {shared + time.monotonic() - start:.0f} s", flush=True)
                 yield Path(out)
 
@@ -64,7 +64,7 @@ def decisions(folder: Path, texts: Sequence[str]) -> list[Decision]:
 def accuracy(name: str, split: Callable[[], tasks.Split], models: Trainer, fine: bool = False) -> None:
     """The explanations' agreement is with the fine labels, unless those are the classes."""
     train, test = split()
-    runs = [evaluate(Model(folder), test, QUIET) for folder in models(train, fine_labels=fine)]
+    runs = [evaluate(Model(folder), test, Settings(), QUIET) for folder in models(train, fine_labels=fine)]
     header("Task", "Accuracy")
     row(name, percentages([run["accuracy"] for run in runs]))
     if not fine:
@@ -116,7 +116,9 @@ def banking77(models: Trainer) -> None:
     runs, abstentions, words = [], [], []
     for folder in models(train):
         decided: list[Decision] = []
-        runs.append(evaluate(Model(folder), test, QUIET, lambda _, one, kept=decided: kept.append(one)))
+        runs.append(
+            evaluate(Model(folder), test, Settings(), QUIET, lambda _, one, kept=decided: kept.append(one))
+        )
         words.append((function_words(Model(folder), decided), stop_words(decided)))
         abstentions.append(
             [statistics.mean(d.abstained for d in decisions(folder, texts)) for texts in strange]
@@ -145,7 +147,7 @@ def few_shot(each: int, models: Trainer) -> None:
         for seed in models.seeds
         for folder in replace(models, seeds=[seed])(tasks.few(train, each, seed))
     )
-    runs = [evaluate(Model(folder), test, QUIET)["accuracy"] for folder in folders]
+    runs = [evaluate(Model(folder), test, Settings(), QUIET)["accuracy"] for folder in folders]
     header("Task", "Accuracy")
     row(f"Banking77, {each} examples a class", percentages(runs))
 
@@ -164,8 +166,8 @@ def clinc150(models: Trainer) -> None:
 
 def huric(models: Trainer) -> None:
     config = read_config(models.preset, models.config, task="roles")
-    corpus = Corpus.analyse(read_examples(data("huric")), config, QUIET)
-    runs = (cross_validate(Training(corpus, config, seed, threads=CORES), 10) for seed in models.seeds)
+    corpus = Corpus.analyse(read_examples(data("huric")), config, Settings(), QUIET)
+    runs = (cross_validate(Training(corpus, config, Settings(), seed), 10) for seed in models.seeds)
     shares = [sum(correct for correct, _ in run) / len(corpus.labels) for run in runs]
     header("Task", "Accuracy")
     row("HuRIC, 10 folds", percentages(shares))

@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import likewise
-from common import data, header, row
+from benchmarks.common import data, header, row
 from likewise.audit.overview import Period
 from likewise.audit.search import Filter
 from likewise.audit.trail import Arrival, Trail

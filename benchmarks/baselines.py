@@ -12,9 +12,8 @@ import numpy as np
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.pipeline import Pipeline
 
-import linear
-import tasks
-from common import SEEDS, data, header, percentages, row
+from benchmarks import linear, tasks
+from benchmarks.common import SEEDS, data, header, percentages, row
 from likewise.data.example import Example
 from likewise.data.labelled import read_examples
 from likewise.evaluation.evaluate import calibration_error

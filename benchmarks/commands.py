@@ -12,15 +12,16 @@ from xml.etree import ElementTree
 
 import numpy as np
 import torch
-from benchmarks.common import data, header, row
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common import data, header, row
 from likewise.commands import candidates
 from likewise.commands.parts import on_words
 from likewise.core.messages import NONE, PREDICATE, Argument
 from likewise.core.payloads import to_payload
 from likewise.core.progress import Progress
+from likewise.core.settings import Settings
 from likewise.data.example import Part, pair, parts_in
 from likewise.data.reading import Reading
 from likewise.evaluation.commands import Tally
@@ -115,12 +116,12 @@ def limits(corpus: Corpus) -> None:
 
 
 def main() -> None:
-    training = prepare(data("huric"), Reading(task="commands"), Destination(), QUIET)
+    training = prepare(data("huric"), Reading(task="commands"), Destination(), Settings(), QUIET)
     limits(training.corpus)
     tallies = {(name, part): Tally() for name in ("Likewise", "Tagger") for part in ("all", "unseen")}
     seconds = 0.0
     for number, (test, rest, model) in enumerate(fold_models(training, FOLDS)):
-        pipeline, tagger = Pipeline(model), Tagger(rest)
+        pipeline, tagger = Pipeline(model, Settings()), Tagger(rest)
         list(pipeline.explain([map(to_payload, rest.texts[:20])]))
         start = time.process_time()
         decisions = [one for one in pipeline.explain([map(to_payload, test.texts)]) if one.model_dump_json()]

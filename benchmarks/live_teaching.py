@@ -13,15 +13,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import likewise
 from benchmarks.common import header, row
 from benchmarks.teaching import TEST, TRAIN
+from likewise.model.folder import Model
+from likewise.model.store import Store
 from tests.streaming.load import load
 from tests.streaming.stack import Stack, get
 from tests.support import files_with, own_cache, run
-
-import likewise
-from likewise.model.folder import Model
-from likewise.model.store import Store
 
 PER_SECOND, TIMES = 50, 5
 PETS = "cat", "dog", "parrot", "rabbit", "goat", "horse", "ferret", "hamster", "tortoise", "donkey"

@@ -5,9 +5,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import SEEDS, data, header, percentages, row
-
 import likewise
+from benchmarks.common import SEEDS, data, header, percentages, row
 from likewise.data.example import Example
 from likewise.data.labelled import read_examples
 from likewise.data.reading import Reading

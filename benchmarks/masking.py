@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchmarks.common import data, header, row
-
 from likewise.text.downloads import FLAT, PARSER, parser_for
 from likewise.text.masking import Found, Masker
 from likewise.text.masking.found import replaced

@@ -13,8 +13,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from common import CORES, SEEDS, data, header, percentages, row
+from benchmarks.common import SEEDS, data, header, percentages, row
 from likewise.core.progress import Progress
+from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.evaluation.cross_validation import are_right, cross_validate
 from likewise.model.folder import Model
@@ -39,14 +40,17 @@ KERNELS: dict[str, dict[str, Any]] = {
 @functools.cache
 def uiuc() -> list[Corpus]:
     files = (data("trec/train_5500.label"), data("trec/TREC_10.label"))
-    return [Corpus.analyse(read_examples(file), read_config("paper"), QUIET) for file in files]
+    return [Corpus.analyse(read_examples(file), read_config("paper"), Settings(), QUIET) for file in files]
 
 
 def accuracies(seeds: Sequence[int] = SEEDS, **overlay: Any) -> list[float]:
     train, test = uiuc()
     with tempfile.TemporaryDirectory() as folder:
-        runs = (Training(train, read_config("paper", overlay), seed, threads=CORES) for seed in seeds)
-        return [statistics.mean(are_right(Model(one.run(Path(folder, "m"))), test.examples)) for one in runs]
+        runs = (Training(train, read_config("paper", overlay), Settings(), seed) for seed in seeds)
+        return [
+            statistics.mean(are_right(Model(one.run(Path(folder, "m"))), test.examples, Settings()))
+            for one in runs
+        ]
 
 
 def seeds() -> None:
@@ -82,8 +86,8 @@ def kernels() -> None:
 def huric() -> None:
     header("Preset", "Accuracy over 10 folds (seeds)")
     config = read_config("paper-roles")
-    corpus = Corpus.analyse(read_examples(data("huric")), config, QUIET)
-    runs = (cross_validate(Training(corpus, config, seed, threads=CORES), 10) for seed in SEEDS)
+    corpus = Corpus.analyse(read_examples(data("huric")), config, Settings(), QUIET)
+    runs = (cross_validate(Training(corpus, config, Settings(), seed), 10) for seed in SEEDS)
     row("paper-roles", percentages([sum(correct for correct, _ in run) / len(corpus.labels) for run in runs]))
 
 

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import cost, data, header, row
+from benchmarks.common import cost, data, header, row
 from likewise import load
 from likewise.data.labelled import read_examples
 from likewise.data.writing import write_table

@@ -19,15 +19,15 @@ from pathlib import Path
 import psutil
 import redis
 from aiokafka import AIOKafkaProducer
-from benchmarks.common import header, row
-from tests.streaming.load import load
-from tests.streaming.stack import SERVICES, Stack, eventually, wait_for
-from tests.support import questions
 
 import likewise
+from benchmarks.common import header, row
 from likewise import Client
 from likewise.model.folder import STARTER, Model
 from likewise.model.store import Store
+from tests.streaming.load import load
+from tests.streaming.stack import SERVICES, Stack, eventually, wait_for
+from tests.support import questions
 
 
 async def backlog(stack: Stack, count: int = 100_000) -> None:

@@ -1,6 +1,6 @@
 """What `sparse-fast` costs to train, how accurate it is, and how far its parses agree with spaCy's.
 
-python benchmarks/student.py [--models DIR]
+python -m benchmarks.student [--models DIR]
 """
 
 import argparse
@@ -9,9 +9,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from common import cost, data, header, row
+from benchmarks.common import cost, data, header, row
 from likewise.core.progress import Progress
-from likewise.core.settings import read_settings
+from likewise.core.settings import Settings, read_settings
 from likewise.data.labelled import read_examples
 from likewise.evaluation.evaluate import evaluate
 from likewise.model.folder import Model
@@ -30,7 +30,7 @@ def agreement(model: Model, texts: Sequence[str]) -> list[float]:
         return {w.start: (ROOT if w.head == ROOT else words[w.head].start, w.relation, w.tag) for w in words}
 
     settings, inputs, rows = read_settings(), [(text, None) for text in texts], []
-    languages = Language.default(settings), language_of(model, settings)
+    languages = Language.default(settings.encoder_dir, settings.cores), language_of(model, settings)
     for taught, own in zip(*(map(by_start, one.parser.parse(inputs)) for one in languages), strict=True):
         for start, expected in taught.items():
             found = own.get(start, (None,) * 3)
@@ -48,7 +48,7 @@ if __name__ == "__main__":
             out = Path(kept or scratch, f"{Path(training).parent}-sparse-fast")
             seconds, memory = cost("train", data(training), "--preset", "sparse-fast", "--out", out)
             model, test = Model(out), read_examples(data(testing))
-            run = evaluate(model, test, Progress(shown=False))
+            run = evaluate(model, test, Settings(), Progress(shown=False))
             shares = run["accuracy"], run["abstained"], *agreement(model, [one.text for one in test])
             row(
                 Path(training).parent,

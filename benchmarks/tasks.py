@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from common import data, header, percentages, row
+from benchmarks.common import data, header, percentages, row
 from likewise.data.example import Example
 from likewise.data.labelled import read_examples
 

@@ -11,9 +11,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from benchmarks.common import data, header, row
-
 import likewise
+from benchmarks.common import data, header, row
+from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.model.folder import Model
 from likewise.privacy.origins import Origin
@@ -76,7 +76,9 @@ def mislabels(folder: Path) -> None:
         noisy[i] = noisy[i][0], rng.choice([label for label in LABELS if label != noisy[i][1]])
     model = Model(likewise.train(noisy, folder / "noisy"))
     planted = {Origin.of(noisy[i][0]) for i in flipped}
-    hits = [not planted.isdisjoint(model.landmarks[one.landmark].origins) for one in suspects(model)]
+    hits = [
+        not planted.isdisjoint(model.landmarks[one.landmark].origins) for one in suspects(model, Settings())
+    ]
     header("Planted", "Listed", "Planted among them", "among as many of the first")
     row(len(planted), len(hits), sum(hits), f"{sum(hits[: len(planted)]) / len(planted):.1%}")
 

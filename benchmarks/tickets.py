@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from benchmarks.common import LIKEWISE, SEEDS, cost, data, header, percentages, row
-from benchmarks.speed.questions import one_thread
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
@@ -21,6 +19,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
 import likewise
+from benchmarks.common import LIKEWISE, SEEDS, cost, data, header, percentages, row
+from benchmarks.speed.questions import one_thread
 from likewise.core.messages import MAX_MESSAGE_CHARACTERS
 from likewise.core.settings import Settings
 from likewise.data.example import Example

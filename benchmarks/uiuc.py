@@ -6,7 +6,17 @@ import sys
 import tempfile
 from typing import Any
 
-from common import LIKEWISE, SEEDS, cost, data, header, longest_text, percentages, rankings_table, row
+from benchmarks.common import (
+    LIKEWISE,
+    SEEDS,
+    cost,
+    data,
+    header,
+    longest_text,
+    percentages,
+    rankings_table,
+    row,
+)
 
 
 def evaluate(*model: str) -> Any:

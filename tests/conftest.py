@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import likewise
@@ -12,6 +13,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # two test processes share the co
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+SLOW_FIXTURES = {"broker", "command_model", "student_model"}  # each takes half a minute or more
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
@@ -19,6 +22,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("broker") and not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group("stack"))
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
@@ -49,53 +54,60 @@ def dense_starter():
 
 
 @pytest.fixture(scope="session")
-def models(tmp_path_factory):
-    return tmp_path_factory.mktemp("models")
+def trained(tmp_path_factory, worker_id):
+    """Trains a model once, for all the test processes."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+
+    def train(name, data, **options):
+        folder = shared / "models" / name
+        with FileLock(shared / f"{name}.lock"):
+            return folder if folder.exists() else likewise.train(data, folder, progress=False, **options)
+
+    return train
 
 
 @pytest.fixture(scope="session")
-def paper_model(models):
-    return likewise.train(questions(300), models / "paper", preset="paper", landmarks=80, progress=False)
+def paper_model(trained):
+    return trained("paper", questions(300), preset="paper", landmarks=80)
 
 
 @pytest.fixture(scope="session")
-def student_model(models):
+def student_model(trained):
     config = QUICK | {"student": {"layers": 1, "batch_size": 16, "epochs": 1}}
-    return likewise.train(questions(300), models / "student", config=config, progress=False)
+    return trained("student", questions(300), config=config)
 
 
 @pytest.fixture(scope="session")
-def mail_model(models):
-    return likewise.train(emails(), models / "mail", config=QUICK, progress=False)
+def mail_model(trained):
+    return trained("mail", emails(), config=QUICK)
 
 
 @pytest.fixture(scope="session")
-def several_model(models):
-    return likewise.train(orders(), models / "orders", config=QUICK, several_labels="keep", progress=False)
+def several_model(trained):
+    return trained("orders", orders(), config=QUICK, several_labels="keep")
 
 
 @pytest.fixture(scope="session")
-def german_model(models):
-    return likewise.train(pairs_of(GERMAN), models / "german", config=QUICK, language="de", progress=False)
+def german_model(trained):
+    return trained("german", pairs_of(GERMAN), config=QUICK, language="de")
 
 
 @pytest.fixture(scope="session")
-def chinese_model(models):
-    return likewise.train(pairs_of(CHINESE), models / "chinese", config=QUICK, language="zh", progress=False)
+def chinese_model(trained):
+    return trained("chinese", pairs_of(CHINESE), config=QUICK, language="zh")
 
 
 @pytest.fixture(scope="session")
-def role_model(models):
-    return likewise.train(commands(), models / "commands", landmarks=60, progress=False)
+def role_model(trained):
+    return trained("commands", commands(), landmarks=60)
 
 
 @pytest.fixture(scope="session")
-def dense_role_model(models):
-    return likewise.train(
-        commands(), models / "dense-commands", preset="accurate", landmarks=60, progress=False
-    )
+def dense_role_model(trained):
+    return trained("dense-commands", commands(), preset="accurate", landmarks=60)
 
 
 @pytest.fixture(scope="session")
-def command_model(models):
-    return likewise.train(COMMANDS, models / "robot", task="commands", progress=False)
+def command_model(trained):
+    return trained("robot", COMMANDS, task="commands")

@@ -1,14 +1,19 @@
 import csv
+import io
 import itertools
+import logging
 import os
 import random
 import statistics
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
+from likewise import cli
 from likewise.core.settings import Settings
 from likewise.text.language import Language
 
@@ -24,7 +29,22 @@ def missing(reason):
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
-def run(*arguments, stdin=b"", env=None):
+def run(*arguments, env=None):
+    """A command in this process, which saves its imports. `spawn` is for what needs a process."""
+    out, err, log = io.StringIO(), io.StringIO(), logging.getLogger("likewise")
+    with (
+        redirect_stdout(out),
+        redirect_stderr(err),
+        patch.dict(os.environ, {name: str(value) for name, value in (env or {}).items()}),
+        patch.object(log, "handlers", []),
+        pytest.raises(SystemExit) as end,
+    ):
+        cli.run([*map(str, arguments)])
+    log.setLevel(logging.NOTSET)
+    return subprocess.CompletedProcess(arguments, end.value.code, out.getvalue(), err.getvalue())
+
+
+def spawn(*arguments, stdin=b"", env=None):
     done = subprocess.run(
         [*LIKEWISE, *map(str, arguments)],
         input=stdin,
@@ -204,10 +224,10 @@ def served(corpus, config, folder, seed=0):
     from likewise.model.folder import Model
     from likewise.training.train import Training
 
-    return Model(Training(corpus, config, seed).run(folder))
+    return Model(Training(corpus, config, Settings(), seed).run(folder))
 
 
 def accuracy(model, corpus):
     from likewise.evaluation.cross_validation import are_right
 
-    return statistics.mean(are_right(model, corpus.examples))
+    return statistics.mean(are_right(model, corpus.examples, Settings()))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import likewise
+from likewise.core.settings import Settings
 from likewise.dense.analogies import Analogies, explanatory_model
 from likewise.dense.kernel import LandmarkKernel
 from likewise.dense.matcher import Matcher
@@ -77,7 +78,7 @@ def test_word_pairs_add_up_to_the_tree_kernel(paper_model, dense_role_model, whi
     model = Model({"starter": DENSE_STARTER, "paper": paper_model, "roles": dense_role_model}[which])
     request = argument("put the cup on the shelf", "Placing", "put", "on the shelf")
     payload = likewise.Request(**request if which == "roles" else {"text": "Who put the cup on the shelf?"})
-    ((job,),) = Pipeline(model).classify([[payload.model_dump_json().encode()]])
+    ((job,),) = Pipeline(model, Settings()).classify([[payload.model_dump_json().encode()]])
     tree, *others = model.config.kernels
     rest = 0
     if others:  # the part of the similarity that no words make

@@ -1,28 +1,29 @@
+import itertools
 import json
 import os
 import select
 import signal
 import subprocess
-import threading
 import time
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import closing, suppress
 from subprocess import PIPE
 
 import psutil
 import pytest
 
-from likewise import Decision
-from likewise.cli.every_core import _in_order
+from likewise.cli.every_core import _in_order, explain_all
 from likewise.core.payloads import BATCH
-from tests.support import LIKEWISE, assert_same_decision, questions, run
+from likewise.model.folder import STARTER, Model
+from tests.streaming.stack import wait_for
+from tests.support import LIKEWISE, assert_same_decision, questions, run, spawn
 
 
 def test_explain_prints_one_json_line_a_request_in_order():
     lines = (
         b'Where is Oslo?\n\n\xff\n{"text": "Who?", "id": "x", "style": "basic"}\n' + "a\u2028\x9bb\n".encode()
     )
-    done = run("explain", "--input", "-", "--json", "--style", "multiplicative", stdin=lines)
+    done = spawn("explain", "--input", "-", "--json", "--style", "multiplicative", stdin=lines)
     oslo, blank, binary, who, odd = map(json.loads, done.stdout.splitlines())
     assert done.returncode == 0
     assert (oslo["id"], oslo["label"], oslo["explanation"]["style"]) == ("1", "LOC", "multiplicative")
@@ -59,39 +60,33 @@ def test_ctrl_c_while_helpers_start_is_quiet(tmp_path):
     assert process.returncode == 130
 
 
-def test_a_long_input_is_shared_among_helpers_that_end_with_the_command(starter):
-    texts, command = [text for text, _ in questions(BATCH)], [*LIKEWISE, "explain", "--input=-", "--json"]
-    expected, count = starter.explain(texts), 0
-    with subprocess.Popen(
-        command, stdin=PIPE, stdout=PIPE, env=os.environ | {"LIKEWISE_THREADS": "2"}
-    ) as process:
-        watched = psutil.Process(process.pid)
+def with_process(result):
+    return os.getpid(), result
 
-        def feed():
-            process.stdin.write("".join(f"{text}\n" for text in 2 * texts).encode())
-            process.stdin.flush()
 
-        def work():
-            return sum(watched.cpu_times()[:2]), sum(sum(one.cpu_times()[:2]) for one in watched.children())
-
-        for _ in range(60):  # until the helpers have taken over; each round ends in a pause
-            before = work()
-            threading.Thread(target=feed).start()
-            for decision in 2 * expected:
-                result, count = Decision.model_validate_json(process.stdout.readline()), count + 1
-                assert result.id == str(count)
-                assert_same_decision(result, decision)
-            own, helped = (now - then for now, then in zip(work(), before, strict=True))
-            if helped > 3 * own:
+def test_a_long_input_is_shared_among_helpers(starter, monkeypatch):
+    monkeypatch.setenv("LIKEWISE_THREADS", "2")
+    texts = [text for text, _ in questions(BATCH)]
+    expected, helped = itertools.cycle(starter.explain(texts)), 0
+    endless = itertools.repeat([text.encode() for text in texts])
+    with closing(explain_all(Model(STARTER), endless, with_process)) as results:
+        for number, (process, result) in enumerate(results, start=1):
+            assert result.id == str(number)
+            assert_same_decision(result, next(expected))
+            if (helped := helped + (process != os.getpid())) > 3 * BATCH:
                 break
-        else:
-            pytest.fail("The helpers never took over.")
-        helpers = watched.children()
+            assert number < 1_000 * BATCH, "the helpers never took over"
+
+
+def test_helpers_end_with_the_command(tmp_path):
+    (lines := tmp_path / "lines.txt").write_text("Why?\n" * 1_000 * BATCH)
+    command, env = [*LIKEWISE, "explain", "--input", lines], os.environ | {"LIKEWISE_THREADS": "2"}
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=env) as process:
+        children = psutil.Process(process.pid).children
+        wait_for(lambda: sum("spawn_main" in "".join(one.cmdline()) for one in children()) == 2)
+        helpers = children()
         process.kill()
-    deadline = time.monotonic() + 60
-    while any(map(is_alive, helpers)):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+    wait_for(lambda: not any(map(is_alive, helpers)))
 
 
 def is_alive(process):
@@ -113,7 +108,7 @@ def test_a_fault_in_the_input_holds_back_no_earlier_result():
 
 
 def test_text_stays_text_in_a_terminal():
-    done = run(
+    done = spawn(
         "explain",
         "Where is [bold]Oslo[/x] :smile: \x1b]0;title\x07? Где",
         "",

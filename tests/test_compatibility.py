@@ -96,7 +96,7 @@ def test_private_messages_are_answered_from_the_store(folder, kind):
     remaining = {Parsed: 3, Compared: 2, Classified: 1}[kind]
     jobs = [wire.unpack((folder / f"{kind.__name__.lower()}.msgpack").read_bytes(), kind)]
     for stage in (KernelStage, InferenceStage, ExplainerStage)[-remaining:]:
-        jobs = stage(Catalogue([], [Store(folder / "store")]))(jobs)
+        jobs = stage(Catalogue([], [Store(folder / "store")]), Settings())(jobs)
     assert_same_decision(jobs[0], decision_in(folder))
     assert (jobs[0].source, jobs[0].meta) == (DECISION.source, DECISION.meta)
 
@@ -105,7 +105,7 @@ def test_private_messages_are_answered_from_the_store(folder, kind):
 def test_a_commands_messages_are_answered_from_the_store(kind):
     jobs = [wire.unpack((COMMANDS / f"{kind.__name__.lower()}.msgpack").read_bytes(), kind)]
     for stage in (KernelStage, InferenceStage, ExplainerStage)[[Parsed, Compared, Classified].index(kind) :]:
-        jobs = stage(Catalogue([], [Store(COMMANDS / "store")]))(jobs)
+        jobs = stage(Catalogue([], [Store(COMMANDS / "store")]), Settings())(jobs)
     assert parts_in(jobs[0]) == parts_in(stored := decision_in(COMMANDS))
     assert (jobs[0].model, len(stored.parts)) == (stored.model, 3)
 
@@ -118,7 +118,7 @@ def test_the_audit_trail_opens_and_is_searched(tmp_path, folder):
         Filter(id="t-17", key="k", meta=["ticket=4711"], text="parcel", corrected=True), 9
     )
     assert (Decision.model_validate(found), len(trail.feedback()), trail.last()) == (DECISION, 1, 2)
-    assert trail.positions() == {("likewise.explanations", 0): (0, 1)}
+    assert trail.positions() == {("likewise.explanations", 0): (0, None)}
     assert found["private"] == (folder != FORMAT_1)
     assert trail.search(Filter(quote=DECISION.explanation.citations[0].text), 9) == [found]
     assert [one.id for one in trail.changes()] == ["change-1"] * (folder in (FORMAT_4, FORMAT_5))

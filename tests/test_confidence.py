@@ -6,6 +6,7 @@ import pytest
 import likewise
 from likewise.core.arrays import softmax
 from likewise.core.progress import Progress
+from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.dense.network import read_weights
 from likewise.dense.training.calibration import best_temperature
@@ -36,7 +37,7 @@ def model(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def figures(model):
-    return evaluate(model, read_examples(ROWS[600:]), Progress(shown=False))
+    return evaluate(model, read_examples(ROWS[600:]), Settings(), Progress(shown=False))
 
 
 @pytest.mark.parametrize("temperature", [0.5, 2.5])

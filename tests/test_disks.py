@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 
 from likewise.core.files import atomic_file, atomic_folder
+from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
@@ -33,7 +34,7 @@ def test_a_new_volume_may_become_a_store(tmp_path):
 
 def test_a_stage_waits_for_a_new_version_that_its_mount_does_not_show_yet(tmp_path, monkeypatch):
     (store := Store(tmp_path)).add(Model(STARTER), "m")
-    stage, new = InferenceStage(Catalogue([], [store])), Model(DENSE_STARTER, name="m")
+    stage, new = InferenceStage(Catalogue([], [store]), Settings()), Model(DENSE_STARTER, name="m")
     naps = []
 
     def nap(_):

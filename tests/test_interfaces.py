@@ -52,18 +52,20 @@ def test_models_of_two_languages_share_a_batch(tmp_path, monkeypatch, starter):
     config = read_config("accurate", {"gibberish": 0, "network": {"epochs": 5}})
     with monkeypatch.context() as installed:
         installed.syspath_prepend(tmp_path)
-        corpus = Corpus.analyse(read_examples(questions(40)), config, quiet, language)
+        corpus = Corpus.analyse(read_examples(questions(40)), config, Settings(), quiet, language)
     save(learn(corpus, config, 0, quiet), tmp_path / "other", None, 0, 40)
     other = Model(tmp_path / "other")
     catalogue, settings = Catalogue([Model(STARTER), other]), Settings(encoder_dir=tmp_path, threads=1)
     with pytest.raises(LikewiseError, match="LIKEWISE_ENCODER_DIR"):
-        KernelStage(catalogue)
+        KernelStage(catalogue, Settings())
 
     text = other.landmarks[0].text
     requests = [{"text": text, "model": name, "trees": True} for name in ("other", "questions")]
-    jobs = ParserStage(catalogue)([Received("1", json.dumps(one).encode(), None) for one in requests])
+    jobs = ParserStage(catalogue, Settings())(
+        [Received("1", json.dumps(one).encode(), None) for one in requests]
+    )
     compared = KernelStage(catalogue, settings=settings)(jobs)
-    theirs, ours = ExplainerStage(catalogue)(InferenceStage(catalogue)(compared))
+    theirs, ours = ExplainerStage(catalogue, Settings())(InferenceStage(catalogue, Settings())(compared))
     assert compared[0].values.similarities[0] == pytest.approx(
         1, abs=1e-4
     )  # only with its own parser and encoder
@@ -81,7 +83,7 @@ def test_an_encoder_given_as_bytes_is_saved_with_its_model(tmp_path):
         read_config("accurate", {"gibberish": 0, "network": {"epochs": 1}}),
         Language(PARSER, lambda: encoder),
     )
-    corpus = Corpus.analyse(read_examples(questions(20)), config, quiet, language)
+    corpus = Corpus.analyse(read_examples(questions(20)), config, Settings(), quiet, language)
     save(learn(corpus, config, 0, quiet), tmp_path / "own", None, 0, 20)
     assert language_of(Model(tmp_path / "own"), Settings()).encoder.checksums == encoder.checksums
 

@@ -15,13 +15,13 @@ from likewise.core.settings import Settings
 from likewise.pipeline.intake import Intake
 from likewise.pipeline.jobs import Received
 from likewise.pipeline.stage import Outage
-from likewise.streaming.kafka.registry import Registry
+from likewise_parser.registry import Registry
 from tests.registry import FRAME, NOT_FOUND, STRING, small_registry
 
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("likewise.streaming.kafka.registry.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("likewise_parser.registry.PAUSE_SECONDS", 0)
     with small_registry() as own:
         yield own
 

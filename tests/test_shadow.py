@@ -30,7 +30,7 @@ def staged(model, settings, *requests, first=0):
     """The results of each of the four stages."""
     sources = (Source(topic="t", partition=0, offset=first + n, timestamp=None) for n in range(len(requests)))
     jobs = [Received(s.id, json.dumps(one).encode(), s) for s, one in zip(sources, requests, strict=True)]
-    return [jobs := stage(jobs) for stage in Pipeline(model, Intake.of(settings)).stages]
+    return [jobs := stage(jobs) for stage in Pipeline(model, settings, Intake.of(settings)).stages]
 
 
 def trying(folder, live, shadow, **settings):
@@ -44,7 +44,7 @@ def trying(folder, live, shadow, **settings):
 def judged(settings, parsed):
     now = int(1_000 * time.time())
     records = [ConsumerRecord("p", 0, 0, now, 0, None, wire.pack(job), None, 0, 0, ()) for job in parsed]
-    return [_read(Shadowed, value) for _, value in Judge(settings)(records)]
+    return [_read(Shadowed, one.value) for one in Judge(settings)(records)]
 
 
 def outcome(result):

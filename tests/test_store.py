@@ -9,6 +9,7 @@ import pytest
 from likewise import LikewiseError
 from likewise.core.errors import Refusal
 from likewise.core.messages import ModelRef
+from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.files import NETWORK
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
@@ -32,7 +33,9 @@ def request(model=None):
 
 
 def test_a_request_keeps_its_version_until_that_is_pruned(store, paper_model):
-    parser, kernel = (stage(Catalogue([], [store], idle_seconds=0)) for stage in (ParserStage, KernelStage))
+    parser, kernel = (
+        stage(Catalogue([], [store], idle_seconds=0), Settings()) for stage in (ParserStage, KernelStage)
+    )
     (early,) = parser([request()])
     assert not store.add(Model(paper_model), "m")
     assert parser([request()])[0].model == early.model
@@ -49,7 +52,7 @@ def test_a_request_keeps_its_version_until_that_is_pruned(store, paper_model):
 
 def test_no_name_or_id_reaches_outside_the_store(store):
     catalogue = Catalogue([], [store])
-    rejections = ParserStage(catalogue)(
+    rejections = ParserStage(catalogue, Settings())(
         [request(name) for name in (str(STARTER), "../store", "versions", "m/")]
     )
     assert {rejection.code for rejection in rejections} == {"unknown_model"}
@@ -67,7 +70,9 @@ def test_a_damaged_version_or_index_stops_no_other_request(store, paper_model, m
     (store.path(damaged.ref.id) / NETWORK).write_bytes(b"damaged")
     bad, good = inference(kernel(parser([request("other"), request()])))
     assert (bad.code, good.model.name) == ("model_unavailable", "m")
-    assert InferenceStage(Catalogue([], [store]))(kernel(parser([request()])))[0].model.name == "m"
+    assert (
+        InferenceStage(Catalogue([], [store]), Settings())(kernel(parser([request()])))[0].model.name == "m"
+    )
     (store.folder / "store.json").write_text("{")
     assert parser([request()])[0].model.name == "m"
     with pytest.raises(OSError, match="cannot be read"):  # so that the request waits, and is not rejected
@@ -76,9 +81,11 @@ def test_a_damaged_version_or_index_stops_no_other_request(store, paper_model, m
 
 @pytest.mark.parametrize("name", [NETWORK, "manifest.json", "../../store.json"])
 def test_a_file_that_is_still_being_copied_is_waited_for(store, paper_model, monkeypatch, name):
-    inference = InferenceStage(Catalogue([], [store]))
+    inference = InferenceStage(Catalogue([], [store]), Settings())
     store.add(late := Model(paper_model), "late")
-    jobs = KernelStage(Catalogue([], [store]))(ParserStage(Catalogue([], [store]))([request("late")]))
+    jobs = KernelStage(Catalogue([], [store]), Settings())(
+        ParserStage(Catalogue([], [store]), Settings())([request("late")])
+    )
     whole = (file := store.path(late.ref.id) / name).read_bytes()
     file.write_bytes(whole[:100])
     monkeypatch.setattr(time, "sleep", lambda _: file.write_bytes(whole))
@@ -88,9 +95,11 @@ def test_a_file_that_is_still_being_copied_is_waited_for(store, paper_model, mon
 
 def test_a_repair_after_the_wait_ends_the_rejections_at_once(store, paper_model, monkeypatch):
     monkeypatch.setattr("likewise.pipeline.stage.WAIT_SECONDS", 0)
-    inference = InferenceStage(Catalogue([], [store]))
+    inference = InferenceStage(Catalogue([], [store]), Settings())
     store.add(late := Model(paper_model), "late")
-    jobs = KernelStage(Catalogue([], [store]))(ParserStage(Catalogue([], [store]))([request("late")]))
+    jobs = KernelStage(Catalogue([], [store]), Settings())(
+        ParserStage(Catalogue([], [store]), Settings())([request("late")])
+    )
     (store.path(late.ref.id) / NETWORK).write_bytes(b"half")
     assert inference(jobs)[0].code == "model_unavailable"
     store.add(late, "late")

@@ -77,13 +77,13 @@ def test_the_migration_takes_the_marks_from_the_feedback_also_after_an_interrupt
 
 def test_retention_removes_old_rows_and_their_words(starter, tmp_path):
     trail, old, new = Trail(tmp_path / "a", days=30), *starter.explain(["Where is Zzyzx?", "Who is Emma?"])
-    trail.write([arrival(old, 1, days_old=31), arrival(new, 2, days_old=29)], {("t", 0): (3, 0)})
+    trail.write([arrival(old, 1, days_old=31), arrival(new, 2, days_old=29)], {("t", 0): (3, "id")})
     while trail.purge() or trail.forget_words():
         pass
     assert [result["id"] for result in trail.everything(Filter())] == ["2"]
     sqlite3.connect(tmp_path / "a").execute("PRAGMA wal_checkpoint(TRUNCATE)")
     assert b"zzyzx" not in (tmp_path / "a").read_bytes().lower()
-    assert trail.positions() == {("t", 0): (3, 0)}
+    assert trail.positions() == {("t", 0): (3, "id")}
 
 
 def test_a_duplicate_is_stored_once_but_a_recreated_topics_offset_is_new(starter, tmp_path):
@@ -97,7 +97,7 @@ def test_a_duplicate_is_stored_once_but_a_recreated_topics_offset_is_new(starter
 def test_a_failed_write_moves_no_offset(starter, tmp_path):
     trail, decision = Trail(tmp_path / "a"), starter.explain("Where is Oslo?")
     with pytest.raises(sqlite3.Error):
-        trail.write([arrival(decision, 1), arrival(decision, 2)._replace(json=None)], {("t", 0): (3, 0)})
+        trail.write([arrival(decision, 1), arrival(decision, 2)._replace(json=None)], {("t", 0): (3, "id")})
     assert (trail.positions(), trail.last()) == ({}, 0)
 
 

@@ -9,6 +9,7 @@ import likewise
 from likewise import LikewiseError
 from likewise.core.arrays import softmax
 from likewise.core.progress import Progress
+from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.dense.kernel import LandmarkKernel
 from likewise.evaluation import cross_validation
@@ -32,7 +33,7 @@ def manifest(folder):
 @pytest.fixture(scope="module")
 def corpus():
     examples = read_examples([*questions(200), ("Is this rare?", "RARE")])
-    return Corpus.analyse(examples, read_config(mask=False), QUIET)
+    return Corpus.analyse(examples, read_config(mask=False), Settings(), QUIET)
 
 
 def test_training_is_repeatable_from_its_seed(tmp_path):
@@ -96,11 +97,11 @@ def test_grid_search_takes_the_best_on_development_data(corpus):
 
 def test_cross_validation_keeps_a_commands_arguments_in_one_fold(monkeypatch):
     config = read_config(config=QUICK | {"grid": {}}, task="roles")
-    corpus, trained_on = Corpus.analyse(read_examples(commands()), config, QUIET), []
+    corpus, trained_on = Corpus.analyse(read_examples(commands()), config, Settings(), QUIET), []
     monkeypatch.setattr(
         training, "learn", lambda rest, *more: trained_on.append(rest.texts) or learn(rest, *more)
     )
-    counts = cross_validation.cross_validate(training.Training(corpus, config), 3)
+    counts = cross_validation.cross_validate(training.Training(corpus, config, Settings()), 3)
     assert sum(total for _, total in counts) == len(corpus.labels)
     assert all(set(Counter(texts).values()) == {2} for texts in trained_on)
     assert set(Counter(text for texts in trained_on for text in set(texts)).values()) == {2}
@@ -123,7 +124,7 @@ def test_the_papers_role_model_has_pairs_of_frame_and_role(tmp_path):
 def test_every_tree_kernel_learns_something(kind, tmp_path):
     kernels = [{"kind": kind, "tree": "cgrct" if kind == "csptk" else "grct"}]
     config = read_config("paper", {"kernels": kernels, "landmarks": 100, "network": {"patience": 20}})
-    corpus = Corpus.analyse(read_examples(questions(400)), config, QUIET)
+    corpus = Corpus.analyse(read_examples(questions(400)), config, Settings(), QUIET)
     test = corpus.subset(range(300, 400))
     assert (
         accuracy(served(corpus.subset(range(300)), config, tmp_path), test) > 0.4
@@ -198,7 +199,9 @@ def test_ten_examples_a_class_give_a_trained_model_with_a_threshold_whatever_the
     rows = {label: [row for row in questions(400) if row[1] == label] for label in ("HUM", "NUM")}
     config = read_config(preset)
     train, test = (
-        Corpus.analyse(read_examples([row for own in rows.values() for row in own[part]]), config, QUIET)
+        Corpus.analyse(
+            read_examples([row for own in rows.values() for row in own[part]]), config, Settings(), QUIET
+        )
         for part in (slice(10), slice(10, 40))
     )
     for seed in range(3):

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from benchmarks.common import LIKEWISE, data
 from benchmarks.speed.questions import TRAINING
-
 from likewise.core.startup import collect_garbage_rarely
 
 PARTS = ("one_core", "kernel", "longest", "broker", "commands")

@@ -10,10 +10,9 @@ from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
 import numpy as np
+
 from benchmarks.common import header, longest_text, row
 from benchmarks.speed.questions import Models, one_thread, texts
-from tests.streaming.stack import SERVICES, Stack
-
 from likewise import Client, Decision, load
 from likewise.core.settings import Settings
 from likewise.core.startup import collect_garbage_rarely
@@ -23,6 +22,7 @@ from likewise.pipeline.jobs import Received
 from likewise.pipeline.kernel import KernelStage, compile_landmarks
 from likewise.pipeline.parser import ParserStage
 from likewise_kernel.repeats_cache import RememberingKernelStage
+from tests.streaming.stack import SERVICES, Stack
 
 PRESETS = ("sparse-fast", "sparse", "fast", "accurate")
 RATE, PACED = 10, 300
@@ -99,10 +99,12 @@ def repeats(stack: Stack, folder: Path) -> list[float]:
         Settings(threads=1, redis_url=stack.redis_url, redis_repeats_mb=10**4),
     )
     with one_thread():
-        jobs = ParserStage(catalogue)([Received("1", text.encode(), None) for text in tickets()[2]])
+        jobs = ParserStage(catalogue, Settings())(
+            [Received("1", text.encode(), None) for text in tickets()[2]]
+        )
         plain, remembering = (
-            KernelStage(catalogue),
-            RememberingKernelStage(catalogue, compile_landmarks, settings),
+            KernelStage(catalogue, Settings()),
+            RememberingKernelStage(catalogue, settings, compile_landmarks),
         )
         plain(jobs)  # so that all three find the lemmas known
         seconds = []

@@ -12,10 +12,11 @@ from collections.abc import Sequence
 
 import numba
 import numpy as np
+
 from benchmarks.common import data, header, row
 from benchmarks.speed import textbook
 from benchmarks.speed.questions import TEST, TRAINING, Models, forget_words, one_thread, questions
-
+from likewise.core.progress import Progress
 from likewise.core.settings import Settings
 from likewise.data.example import Example
 from likewise.data.labelled import read_examples
@@ -24,7 +25,6 @@ from likewise.kernels import delta, nodes
 from likewise.kernels.forest import Forest, compile_forest
 from likewise.model.presets import read_config
 from likewise.text.instance import Instance
-from likewise.text.language import Language
 from likewise.training.corpus import Corpus
 
 RUNS = 5
@@ -33,7 +33,7 @@ PAPER = read_config("paper")
 
 
 def analysed(examples: Sequence[Example], preset: str = "paper") -> list[Instance]:
-    return Corpus.quietly(examples, read_config(preset), Language.default(None, Settings().cores)).instances
+    return Corpus.analyse(examples, read_config(preset), Settings(), Progress(shown=False)).instances
 
 
 def rate(landmarks: Sequence[Instance], unseen: Sequence[Instance], preset: str = "paper") -> float:

@@ -7,8 +7,8 @@ from benchmarks.common import header, longest_text, row
 from benchmarks.speed.broker import BANKING
 from benchmarks.speed.one_core import by_stage
 from benchmarks.speed.questions import TEST, Models, one_thread, texts
-
 from likewise.core.messages import MAX_CHARACTERS
+from likewise.core.settings import Settings
 from likewise.model.folder import STARTER, Model
 from likewise.pipeline.pipeline import Pipeline
 
@@ -39,7 +39,7 @@ def main(models: Models) -> None:
     with one_thread():
         for name, folder in folders.items():
             model = Model(folder)
-            by_stage(pipeline := Pipeline(model), ["Is it warm?"])
+            by_stage(pipeline := Pipeline(model, Settings()), ["Is it warm?"])
             limit = model.config.scope.characters
             sets = (costly(seed, limit).values() for seed in range(RUNS))
             runs = [[sum(by_stage(pipeline, [text])[1]) for text in own] for own in sets]

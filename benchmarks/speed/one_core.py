@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+
 from benchmarks import linear
 from benchmarks.common import header, row
 from benchmarks.speed import peers
 from benchmarks.speed.questions import TEST, TRAINING, Models, forget_words, one_thread, questions, texts
-
 from likewise.core.payloads import BATCH
+from likewise.core.settings import Settings
 from likewise.dense.kernel import vectors_needed
 from likewise.model.folder import Model
 from likewise.pipeline.jobs import Received
@@ -46,7 +47,7 @@ def by_stage(pipeline: Pipeline, sentences: Sequence[str], size: int = BATCH) ->
 def likewise(folder: Path) -> Timer:
     """Its caches hold what the training questions left."""
     model = Model(folder)
-    pipeline = Pipeline(model)
+    pipeline = Pipeline(model, Settings())
     static = model.network != "sparse" and "static" in vectors_needed(model.config.kernels)
     by_stage(pipeline, texts(TRAINING)[: None if static else 1000])
     caches = [load_encoder(None, 1)._lemmas]

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.common import data
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common import data
 from likewise.data.example import Example
 from likewise.data.labelled import read_examples
 from likewise.kernels import nodes

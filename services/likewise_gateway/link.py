@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaConnectionError, KafkaError
 
 from likewise.audit.trail import Trail
@@ -21,8 +21,8 @@ from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.streaming.kafka.connection import Unreachable, check_access, connection, denial, wait_for_kafka
 from likewise.streaming.kafka.headers import REQUEST
-from likewise.streaming.kafka.patches import stop_reading
 from likewise.streaming.kafka.producer import new_producer
+from likewise.streaming.kafka.reader import Reader
 from likewise.streaming.kafka.topics import Topics, create_topics
 from likewise.streaming.service import metrics
 from likewise_gateway.follower import Follower, Kinds, Shadowed
@@ -86,7 +86,7 @@ class Link:
             return
         await self.following.wait()
         with _cancellation_as_error():
-            ends = await self._follower.ends([tp for tp in await self._partitions() if tp.topic in topics])
+            ends = {tp: end for tp, end in (await self._reader.ends()).items() if tp.topic in topics}
         while self._follower.behind(ends):
             await asyncio.sleep(0.05)
 
@@ -108,36 +108,28 @@ class Link:
         options = connection(self._settings)
         options |= {"request_timeout_ms": 1_000 * REQUEST_SECONDS, "metadata_max_age_ms": 5_000}
         self._producer = new_producer(**options, acks="all")
-        reader, probe = AIOKafkaConsumer(**options, auto_offset_reset="earliest"), AIOKafkaConsumer(**options)
+        self._reader = Reader(options, list(self._kinds))
         try:
-            for client in (self._producer, reader, probe):
-                await client.start()
-            reader.assign(partitions := await self._partitions())
-            self._follower = Follower(self._trail, self._kinds, reader, probe, self._catalogue)
-            await self._follow(partitions)
+            await self._producer.start()
+            await self._reader.start(from_beginning=True)
+            self._follower = Follower(self._trail, self._kinds, self._reader, self._catalogue)
+            await self._follow()
         finally:
             self._heard = float("-inf")
             self.following.clear()
-            await _stop(self._producer, reader, probe)
+            await _stop(self._producer, self._reader)
 
-    async def _follow(self, partitions: list[TopicPartition]) -> None:
-        """Until the topics' partitions change."""
-        follower = self._follower
-        while await self._partitions() == partitions:
-            self._behind = await asyncio.wait_for(follower.lag(partitions), SILENCE_SECONDS)
+    async def _follow(self) -> None:
+        """Until a topic is deleted, which connecting anew will create."""
+        while self._reader.topics.keys() == self._kinds.keys():
+            self._behind = await asyncio.wait_for(self._follower.lag(), SILENCE_SECONDS)
             self._heard, self._has_followed = time.monotonic(), True
             self.following.set()
             metrics.LAG.labels("gateway").set(self._behind)
             while time.monotonic() < self._heard + LOOK_SECONDS:
-                if batches := await follower.fetch():
-                    await follower.store(batches)
+                if await self._follower.store_next():
                     news, self.news = self.news, asyncio.Event()
                     news.set()
-
-    async def _partitions(self) -> list[TopicPartition]:
-        return [
-            TopicPartition(t, p) for t in self._kinds for p in sorted(await self._producer.partitions_for(t))
-        ]
 
 
 @contextmanager
@@ -151,8 +143,8 @@ def _cancellation_as_error() -> Iterator[None]:
         raise KafkaConnectionError("aiokafka cancelled the operation") from error
 
 
-async def _stop(producer: AIOKafkaProducer, *consumers: AIOKafkaConsumer) -> None:
-    stops = asyncio.gather(producer.stop(), *map(stop_reading, consumers), return_exceptions=True)
+async def _stop(producer: AIOKafkaProducer, reader: Reader) -> None:
+    stops = asyncio.gather(producer.stop(), reader.stop(), return_exceptions=True)
     with suppress(TimeoutError):
         await asyncio.wait_for(stops, REQUEST_SECONDS + 2)  # what the producer holds has expired by then
     # Without a broker, stop() fails before it closes this, which would ask for metadata for ever.

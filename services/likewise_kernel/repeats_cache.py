@@ -27,10 +27,10 @@ AVOID_SECONDS = 30  # after a failure, or a hung Redis would hold up every batch
 
 
 class RememberingKernelStage(KernelStage):
-    def __init__(self, catalogue: Catalogue, source: KernelSource, settings: Settings) -> None:
+    def __init__(self, catalogue: Catalogue, settings: Settings, source: KernelSource) -> None:
         self._redis, self._slots = connect(settings), settings.redis_repeats_mb * 10**6 // SLOT_BYTES
         self._avoided_until = 0.0
-        super().__init__(catalogue, source, settings)
+        super().__init__(catalogue, settings, source)
 
     def process_with(self, model: Model, loaded: AnyComparer, jobs: Sequence[Parsed]) -> list[Compared]:
         if time.monotonic() < self._avoided_until:

@@ -5,13 +5,14 @@ from likewise.pipeline.intake import Intake, Schemas
 from likewise.pipeline.parser import ParserStage
 from likewise.pipeline.table import PARSER
 from likewise.streaming.service.process import serve
+from likewise_parser.handler import ParserHandler
 
 
 def schemas(settings: Settings) -> Schemas | None:
     if not settings.schema_registry_url:
         return None
     try:
-        from likewise.streaming.kafka.registry import Registry
+        from likewise_parser.registry import Registry
     except ImportError:
         raise LikewiseError(
             "LIKEWISE_SCHEMA_REGISTRY_URL needs an extra. In Likewise's checkout: pip install '.[registry]'"
@@ -19,9 +20,10 @@ def schemas(settings: Settings) -> Schemas | None:
     return Registry(settings)
 
 
-def stage(catalogue: Catalogue, settings: Settings) -> ParserStage:
-    return ParserStage(catalogue, Intake.of(settings, schemas(settings)), settings)
+def handler(settings: Settings) -> ParserHandler:
+    intake = Intake.of(settings, schemas(settings))
+    return ParserHandler(ParserStage(Catalogue.from_settings(settings), settings, intake))
 
 
 if __name__ == "__main__":
-    serve(PARSER, stage)
+    serve(PARSER, handler)

@@ -1,8 +1,8 @@
 import os
 
-from likewise.streaming.service.process import run_service
-from likewise_shadow.server import serve
+from likewise.streaming.service.process import serve
+from likewise_shadow.handler import SHADOW, ShadowHandler
 
 if __name__ == "__main__":
     os.nice(10)  # the live services come first
-    run_service("shadow", serve)
+    serve(SHADOW, ShadowHandler)

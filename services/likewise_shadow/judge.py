@@ -1,19 +1,18 @@
 """Which live requests a shadow judges, and what it makes of them."""
 
 import hashlib
-import logging
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from aiokafka import ConsumerRecord
 
 from likewise.audit.facts import FOLLOW_UP
 from likewise.audit.shadows import ShadowRejection
-from likewise.core.errors import LikewiseError, Refusal
-from likewise.core.messages import Decision, ModelRef, Result
+from likewise.core.errors import Refusal
+from likewise.core.messages import Decision, ModelRef, Rejection, Result, StageName
 from likewise.core.settings import Settings
 from likewise.model.catalogue import read_explanation
 from likewise.model.folder import Model
@@ -26,17 +25,21 @@ from likewise.privacy.hidden import Hidden
 from likewise.privacy.marks import Private
 from likewise.streaming.kafka import wire
 from likewise.streaming.kafka.headers import REQUEST, headers_of
-from likewise.streaming.service import metrics
 from likewise.streaming.service.forgotten import refused
-from likewise.streaming.service.records import MAX_RECORD_BYTES
+from likewise.streaming.service.records import Answer
 
 if TYPE_CHECKING:
     from likewise.pipeline.pipeline import Pipeline
 
-log = logging.getLogger("likewise.shadow")
 
-RETRY_SECONDS = 5  # for a version that cannot be loaded
-TOO_LARGE = Refusal("result_too_large", f"The result exceeds {MAX_RECORD_BYTES:,} bytes.")
+@dataclass(frozen=True)
+class Tried(Received):
+    """A live request, as a shadow's job. Its rejection names that version, and has no payload."""
+
+    model: ModelRef
+
+    def reject(self, stage: StageName, refusal: Refusal) -> ShadowRejection:
+        return ShadowRejection(**dict(super().reject(stage, refusal)), model=self.model)
 
 
 class Judge:
@@ -46,16 +49,11 @@ class Judge:
         self._pipelines: dict[ModelRef, Pipeline] = {}
         self.marks = Private()
 
-    def __call__(self, records: Sequence[ConsumerRecord]) -> list[tuple[bytes | None, bytes]]:
-        """The keys and values to publish."""
-        while True:
-            try:
-                return list(self._judged(records))
-            except LikewiseError as error:  # they wait until the version is mended, or the trial ended
-                log.error("%s", error)
-                time.sleep(RETRY_SECONDS)
+    def __call__(self, records: Sequence[ConsumerRecord], poison: Refusal | None = None) -> list[Answer]:
+        """The answers to those records that a trial takes. With `poison`, they are rejected for that."""
+        return list(self._judged(records, poison))
 
-    def _judged(self, records: Sequence[ConsumerRecord]) -> Iterator[tuple[bytes | None, bytes]]:
+    def _judged(self, records: Sequence[ConsumerRecord], poison: Refusal | None) -> Iterator[Answer]:
         entries = (
             (name, one.shadow, store) for store in self._stores for name, one in store.read().models.items()
         )
@@ -70,19 +68,29 @@ class Judge:
                     chosen[job.model.name].append((record, job))
         for name, own in chosen.items():
             shadow, store = trials[name]
-            yield from self._judged_by(ModelRef(name=name, id=shadow.version), store, own)
+            ref, forgotten = ModelRef(name=name, id=shadow.version), store.forgotten()
+            own = [pair for pair in own if not (forgotten and refused(*pair, "parser", forgotten))]
+            results = (
+                [job.reject("parser", poison) for _, job in own] if poison else self._run(ref, store, own)
+            )
+            for (record, job), result in zip(own, results, strict=True):
+                tried = Tried(job.id, None, job.source, ref)
+                if isinstance(result, Rejection):
+                    result = tried.reject(result.stage, Refusal(result.code, result.message))
+                yield Answer("explainer", tried, result, record.key, [])
 
-    def _judged_by(
+    def _run(
         self, ref: ModelRef, store: Store, chosen: Sequence[tuple[ConsumerRecord, Parsed]]
-    ) -> Iterator[tuple[bytes | None, bytes]]:
-        if forgotten := store.forgotten():
-            chosen = [pair for pair in chosen if not refused(*pair, "parser", forgotten)]
+    ) -> Iterator[Result]:
         parser, kernel, inference, explainer = self._pipeline(ref, store).stages
         results = explainer(inference(kernel(parser([self._as_sent(*pair) for pair in chosen]))))
         quotes = quotes_of(Model(store.path(ref.id), name=ref.name))
         hidden = Hidden(quotes, self.marks | store.private(ref), store.forgotten())
-        for (record, job), result in zip(chosen, results, strict=True):
-            yield record.key, self._value(result, job, ref, hidden)
+        for result in results:
+            if isinstance(result, Decision):
+                result = concealed(result, hidden.placeholder)
+                result = withheld(result) if self._settings.citations == "ids" else result
+            yield result
 
     def _as_sent(self, record: ConsumerRecord, job: Parsed) -> Received:
         """The request for the shadow, with its whole text, since its limits may not be the live model's."""
@@ -95,23 +103,12 @@ class Judge:
         # As an extract, since its size has been checked, and may have grown by being written again.
         return Received(job.id, request.model_dump_json().encode(), job.source, form="extract")
 
-    def _value(self, result: Result, job: Parsed, ref: ModelRef, hidden: Hidden) -> bytes:
-        if isinstance(result, Decision):
-            result = concealed(result, hidden.placeholder)
-            result = withheld(result) if self._settings.citations == "ids" else result
-            if len(value := result.model_dump_json().encode()) <= MAX_RECORD_BYTES:
-                return value
-            result = job.reject("explainer", TOO_LARGE)
-        metrics.REJECTIONS.labels("shadow", result.code).inc()
-        fields = dict(result) | {"model": ref, "payload": None, "payload_truncated": False}
-        return ShadowRejection.model_validate(fields).model_dump_json().encode()
-
     def _pipeline(self, ref: ModelRef, store: Store) -> "Pipeline":
         if ref not in self._pipelines:
             from likewise.pipeline.pipeline import Pipeline  # only now, since the service is mostly idle
 
             model = Model(store.path(ref.id), read_explanation(self._settings.explanation_config), ref.name)
-            self._pipelines[ref] = Pipeline(model, self._intake)
+            self._pipelines[ref] = Pipeline(model, self._settings, self._intake)
         return self._pipelines[ref]
 
 

@@ -27,8 +27,10 @@ ORDER_AGE = timedelta(days=1)  # whoever gave an older one no longer expects it
 
 class Teacher:
     def __init__(self, store: Store, settings: Settings) -> None:
-        self._store, self._settings, self._recent = store, settings, RecentVotes()
-        replace_versions(store)  # which finishes an erasure that was cut short, and sweeps the drafts
+        self._store, self._settings, self._recent = store, settings, RecentVotes(settings)
+        replace_versions(
+            store, settings
+        )  # which finishes an erasure that was cut short, and sweeps the drafts
         for name in store.read().models:
             with suppress(LikewiseError):  # a dense or damaged one is refused when it is asked for
                 self._recent(store.current(name)).warm_up()
@@ -59,7 +61,7 @@ class Teacher:
         """Doing it twice does no harm."""
         if order.preview:
             raise LikewiseError("Forgetting is previewed by the gateway.")
-        self._recent = RecentVotes()
+        self._recent = RecentVotes(self._settings)
         return {"erased": erase(order.erasure, self._store, self._settings)}
 
     def _teach(self, order: Order, private: Private | None) -> dict[str, Any]:
@@ -73,14 +75,16 @@ class Teacher:
         for number, lesson in enumerate(order.teach, start=1):
             if private and lesson.text in private:
                 raise BadExample(place_of(number), "it has been marked private, so nothing was changed.")
-        return self._revise(order, Target(name, store=self._store, dry_run=order.preview, order=order.id))
+        return self._revise(
+            order, Target(name, self._settings, store=self._store, dry_run=order.preview, order=order.id)
+        )
 
     def _recalled(self, order: Order, made: Model) -> dict[str, Any]:
         """The receipt of an order that was carried out just before the teacher was killed."""
         assert made.manifest.changes
         parent, outcome = made.manifest.changes.parent, {}
         with suppress(LikewiseError):  # the parent may have been pruned since
-            outcome = self._revise(order, Target(self._store.path(parent), dry_run=True))
+            outcome = self._revise(order, Target(self._store.path(parent), self._settings, dry_run=True))
         return outcome | {"parent": parent, "version": made.ref.id}
 
     def _revise(self, order: Order, target: Target) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from likewise.core.arrays import Floats
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Rejection, Result, Style
 from likewise.core.payloads import RequestLike, as_many, batched, is_single, to_payload
+from likewise.core.settings import read_settings
 from likewise.model.folder import Landmark, Model, find_model
 from likewise.pipeline.jobs import Classified
 from likewise.pipeline.pipeline import Pipeline
@@ -43,7 +44,7 @@ class Classifier:
     """
 
     def __init__(self, model: Model) -> None:
-        self._model, self._pipeline = model, Pipeline(model)
+        self._model, self._pipeline = model, Pipeline(model, read_settings())
 
     @property
     def labels(self) -> list[str]:

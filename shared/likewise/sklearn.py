@@ -13,6 +13,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.files import atomic_folder
 from likewise.core.messages import Rejection, Result
 from likewise.core.payloads import batched, to_payload
+from likewise.core.settings import read_settings
 from likewise.data.table import as_label, as_text
 from likewise.model.destination import check_destination
 from likewise.model.folder import Model
@@ -182,7 +183,7 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             scratch = tempfile.TemporaryDirectory()  # removed with the estimator
             self.save(scratch.name)
             model = Model(Path(scratch.name))
-            self._loaded = Pipeline(model), model, scratch
+            self._loaded = Pipeline(model, read_settings()), model, scratch
         return self._loaded
 
     def __getstate__(self) -> dict[str, Any]:

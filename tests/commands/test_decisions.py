@@ -99,7 +99,7 @@ def test_awkward_requests_are_answered_and_limits_named(robot, monkeypatch):
 
 
 def test_the_parts_cross_the_private_topics(command_model, robot):
-    parser, kernel, inference, explainer = Pipeline(Model(command_model)).stages
+    parser, kernel, inference, explainer = Pipeline(Model(command_model), Settings()).stages
     (job,) = kernel(parser([Received("1", TWO.encode(), None)]))
     (job,) = inference([wire.unpack(wire.pack(job), Compared)])
     (decision,) = explainer([wire.unpack(wire.pack(job), Classified)])

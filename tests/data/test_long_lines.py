@@ -13,7 +13,7 @@ from likewise.core.messages import MAX_REQUEST_BYTES
 from likewise.core.request_lines import LONGEST_REQUEST, request_lines
 from likewise.core.text_files import LONGEST_LINE, TextFile
 from likewise.data.reading import Reading
-from tests.support import run
+from tests.support import spawn
 
 HUGE = "word " * (LONGEST_LINE // 5 + 1)
 
@@ -46,7 +46,7 @@ def test_a_request_that_kafka_takes_stays_whole(letter, extra):
 
 def test_a_huge_line_is_rejected_and_the_next_is_answered():
     lines = f'{HUGE}\n{{"text": "{HUGE}"}}\nWhere is Oslo?\n'.encode()
-    done = run("explain", "--input", "-", "--json", "--style", "basic", stdin=lines)
+    done = spawn("explain", "--input", "-", "--json", "--style", "basic", stdin=lines)
     results = [json.loads(line) for line in done.stdout.splitlines()]
     assert [one.get("code") or one["label"] for one in results] == ["request_too_large"] * 2 + ["LOC"]
 

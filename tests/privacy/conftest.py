@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-import likewise
 from likewise.audit.trail import Trail
 from likewise.model.folder import Model
 from likewise.model.store import Store
@@ -24,8 +23,8 @@ def own_folders(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def mails(models):
-    return likewise.train(ROWS, models / "mails", config=QUICK, progress=False)
+def mails(trained):
+    return trained("mails", ROWS, config=QUICK)
 
 
 @pytest.fixture

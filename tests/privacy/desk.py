@@ -9,7 +9,7 @@ from likewise.audit.search import Filter
 from likewise.audit.trail import Arrival
 from likewise.core.messages import Feedback, Source
 from likewise.core.payloads import to_payload
-from likewise.core.settings import read_settings
+from likewise.core.settings import Settings, read_settings
 from likewise.model.catalogue import Catalogue
 from likewise.pipeline.explainer import ExplainerStage
 from likewise.pipeline.pipeline import Pipeline
@@ -27,8 +27,8 @@ OFFSETS = itertools.count()
 def decide(store, request, marks=None):
     catalogue = Catalogue([], [store])
     catalogue.marks = marks or catalogue.marks
-    (jobs,) = Pipeline(store.current("mails")).classify([[to_payload(request)]])
-    return ExplainerStage(catalogue)(jobs)[0]
+    (jobs,) = Pipeline(store.current("mails"), Settings()).classify([[to_payload(request)]])
+    return ExplainerStage(catalogue, Settings())(jobs)[0]
 
 
 def keep(trail, message, key=None):

@@ -13,7 +13,7 @@ from likewise.audit.search import Filter
 from likewise.audit.trail import Trail
 from likewise.core.files import draft_folder
 from likewise.core.messages import FORGOTTEN, Source
-from likewise.core.settings import read_settings
+from likewise.core.settings import Settings, read_settings
 from likewise.model.catalogue import Catalogue
 from likewise.pipeline.intake import Intake
 from likewise.pipeline.parser import ParserStage
@@ -185,7 +185,7 @@ def test_a_queued_or_resent_request_is_refused_without_its_text(new_store, tmp_p
         return answer(parser, records, read_jobs(parser, records, {}))[0]
 
     trail = Trail(tmp_path / "audit", forgotten=new_store.forgotten)
-    parser = ParserStage(Catalogue([], [new_store]), Intake())
+    parser = ParserStage(Catalogue([], [new_store]), Settings(), Intake())
     send(new_store, trail, THEIRS, key="k")
     before, after = datetime.now(UTC), datetime.now(UTC) + timedelta(hours=1)
     forget(new_store, trail, **named)

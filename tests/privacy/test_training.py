@@ -11,6 +11,7 @@ import likewise
 from likewise import LikewiseError
 from likewise.core.messages import MAX_COMMAND_TOKENS
 from likewise.core.progress import Progress
+from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.data.reading import Reading
 from likewise.model.folder import STARTER, Model
@@ -139,7 +140,7 @@ def test_retraining_computes_only_what_changed_and_gives_the_same_model(tmp_path
 
 def test_a_row_that_was_cut_is_not_cached_since_a_later_mark_would_miss_it(cache):
     rows = [("Where is Oslo?", "a"), ("Is zanzibarite safe? " * 1_000, "b")]
-    corpus.Corpus.analyse(read_examples(rows), read_config(), Progress(shown=False))
+    corpus.Corpus.analyse(read_examples(rows), read_config(), Settings(), Progress(shown=False))
     assert b"oslo" in content(cache) and b"zanzibarite" not in content(cache)
 
 
@@ -147,26 +148,26 @@ def test_the_cache_is_bounded(tmp_path, cache, monkeypatch):
     monkeypatch.setenv("LIKEWISE_TRAINING_CACHE_MB", "1")
     for start in range(0, 900, 150):  # they come to 7 MB
         examples = read_examples(questions(900)[start : start + 150])
-        corpus.Corpus.quietly(examples, read_config(), ENGLISH)
+        corpus.Corpus(ENGLISH, Cache(Settings())).alike(examples, read_config())
         assert 0.7e6 < cache.stat().st_size <= 1e6
 
 
 @pytest.mark.parametrize("auto_vacuum", ["FULL", "NONE"], ids=["this release's", "an earlier release's"])
 def test_a_lower_limit_shrinks_the_cache_and_keeps_the_newest(cache, monkeypatch, auto_vacuum):
     keys, value = [key_of(n) for n in range(500)], bytes(10_000)
-    Cache().put(Entry(key, value) for key in keys[:-1])
+    Cache(Settings()).put(Entry(key, value) for key in keys[:-1])
     with closing(sqlite3.connect(cache)) as database:
         database.executescript(f"PRAGMA auto_vacuum = {auto_vacuum}; VACUUM")
     monkeypatch.setenv("LIKEWISE_TRAINING_CACHE_MB", "1")
-    Cache().put([Entry(keys[-1], value)])
+    Cache(Settings()).put([Entry(keys[-1], value)])
     assert cache.stat().st_size <= 1e6
-    assert Cache().get([keys[0], *keys[-50:]]) == [None, *[value] * 50]
+    assert Cache(Settings()).get([keys[0], *keys[-50:]]) == [None, *[value] * 50]
 
 
 def test_the_cache_lets_no_text_past_another_models_limit(cache):
     def kept(preset, row, **reading):
         examples = read_examples([row], Reading(**reading))
-        return corpus.Corpus.analyse(examples, read_config(preset), Progress(shown=False)).texts
+        return corpus.Corpus.analyse(examples, read_config(preset), Settings(), Progress(shown=False)).texts
 
     text = "go" + " far" * MAX_COMMAND_TOKENS
     assert kept("paper", {"text": text, "label": "Motion"}) == [text]
@@ -176,5 +177,5 @@ def test_the_cache_lets_no_text_past_another_models_limit(cache):
 def test_the_cache_of_an_earlier_release_is_deleted(cache):
     cache.parent.mkdir()
     (old := cache.with_name("cache-1.sqlite3")).write_text("zanzibarite")
-    Cache().put([Entry(b"key", b"value")])
-    assert (old.exists(), Cache().get([b"key"])) == (False, [b"value"])
+    Cache(Settings()).put([Entry(b"key", b"value")])
+    assert (old.exists(), Cache(Settings()).get([b"key"])) == (False, [b"value"])

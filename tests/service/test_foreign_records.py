@@ -23,7 +23,7 @@ from likewise.streaming.kafka.headers import (
 )
 from likewise.streaming.kafka.originals import Originals, source_of
 from likewise.streaming.service.records import answer, read_jobs
-from likewise.streaming.service.references import References
+from likewise_parser.references import References
 
 SETTINGS = Settings(input_topic="theirs", text_fields="subject", id_field="number")
 TICKET = b'{"number": 7, "subject": "Where is Oslo?", "iban": "SECRET"}'
@@ -32,7 +32,7 @@ EXTRACT = {"text": "Where is Oslo?", "id": "7"}
 
 @pytest.fixture(scope="module")
 def parser():
-    return ParserStage(Catalogue([Model(STARTER)]), Intake.of(SETTINGS))
+    return ParserStage(Catalogue([Model(STARTER)]), Settings(), Intake.of(SETTINGS))
 
 
 def record(value, topic="theirs", offset=0, key=None, headers=()):

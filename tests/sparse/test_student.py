@@ -73,10 +73,10 @@ def test_awkward_requests_are_answered_alike_alone_and_together(student_model):
 
 def test_the_parser_stage_passes_its_vectors_on_and_they_go_no_further(student_model, monkeypatch):
     catalogue = Catalogue([Model(student_model)])
-    (parsed,) = ParserStage(catalogue)([Received("1", b"Where is the tallest tree?", None)])
+    (parsed,) = ParserStage(catalogue, Settings())([Received("1", b"Where is the tallest tree?", None)])
     monkeypatch.delattr("likewise.model.language.Encoder")
     packed = wire.pack(parsed)
-    direct, streamed = KernelStage(catalogue)([parsed, wire.unpack(packed, Parsed)])
+    direct, streamed = KernelStage(catalogue, Settings())([parsed, wire.unpack(packed, Parsed)])
     np.testing.assert_array_equal(direct.values.similarities, streamed.values.similarities)
     assert wire.weight(packed) < len(packed) / 2
     assert not streamed.encoded

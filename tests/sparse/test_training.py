@@ -8,6 +8,7 @@ from tokenizers import Tokenizer
 import likewise
 from likewise import LikewiseError
 from likewise.core.progress import Progress
+from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.evaluation.evaluate import evaluate
 from likewise.model.config import SparseConfig
@@ -48,7 +49,7 @@ def test_a_small_model_abstains(tickets, text):
 
 
 def test_a_small_model_answers_its_own_kind_of_text(tickets):
-    figures = evaluate(Model(tickets), read_examples(ROOT / "examples/held-out.csv"), QUIET)
+    figures = evaluate(Model(tickets), read_examples(ROOT / "examples/held-out.csv"), Settings(), QUIET)
     assert figures["accuracy"] > 0.85
     assert figures["abstained"] < 0.15
     shown = {name: own["relevance_share"] for name, own in figures["rankings"].items()}
@@ -63,7 +64,7 @@ def test_the_words_that_match_carry_meaning(tickets):
 
 
 def test_training_teaches(tmp_path):
-    corpus = Corpus.analyse(read_examples(questions(400)), read_config(), QUIET)
+    corpus = Corpus.analyse(read_examples(questions(400)), read_config(), Settings(), QUIET)
     train, test = corpus.subset(range(200)), corpus.subset(range(200, 400))
     before, after = (
         accuracy(served(train, read_config(config={"word_vectors": {"most_steps": steps}}), tmp_path), test)

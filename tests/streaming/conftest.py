@@ -1,19 +1,13 @@
 import pytest
 
-from likewise import LikewiseError
-from likewise.cli.stack import servers
 from likewise.model.folder import STARTER, STARTERS, Model
 from likewise.model.store import Store
-from tests.streaming.stack import Stack
-from tests.support import missing
+from tests.streaming.stack import Stack, require_servers
 
 
 @pytest.fixture(scope="session")
 def broker():
-    try:
-        servers.java(), servers.kafka_jars(), servers.redis_server()
-    except LikewiseError as error:
-        missing(f"Kafka or Redis cannot be had: {error}")
+    require_servers()
 
 
 @pytest.fixture(scope="package")

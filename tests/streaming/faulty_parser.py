@@ -3,9 +3,11 @@
 import os
 import signal
 
+from likewise.model.catalogue import Catalogue
 from likewise.pipeline.parser import ParserStage
 from likewise.pipeline.table import PARSER
 from likewise.streaming.service.process import serve
+from likewise_parser.handler import ParserHandler
 
 
 class Faulty(ParserStage):
@@ -28,4 +30,4 @@ class Faulty(ParserStage):
 
 
 if __name__ == "__main__":
-    serve(PARSER, lambda catalogue, _: Faulty(catalogue))
+    serve(PARSER, lambda settings: ParserHandler(Faulty(Catalogue.from_settings(settings), settings)))

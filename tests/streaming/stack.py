@@ -14,13 +14,22 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from likewise import LikewiseError
+from likewise.cli.stack import servers
 from likewise.cli.stack.ports import free_ports
 from likewise.model.folder import STARTER
-from tests.support import LIKEWISE, ROOT
+from tests.support import LIKEWISE, ROOT, missing
 
 PORTS = free_ports()
 SERVICES = ["parser", "kernel", "inference", "explainer", "gateway"]
 QUICK = {"LIKEWISE_SESSION_SECONDS": "4", "LIKEWISE_MODEL_IDLE_SECONDS": "3"}
+
+
+def require_servers():
+    try:
+        servers.java(), servers.kafka_jars(), servers.redis_server()
+    except LikewiseError as error:
+        missing(f"Kafka or Redis cannot be had: {error}")
 
 
 class Stack:

@@ -30,13 +30,13 @@ from likewise import LikewiseError
 from likewise.core.settings import Settings
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
-from likewise.streaming.kafka.registry import Registry
+from likewise_parser.registry import Registry
 from tests.streaming.load import load
 from tests.streaming.registry import apicurio
 from tests.streaming.stack import PORTS, Stack, eventually, get, metric, wait_for
 from tests.streaming.test_console import browser, page  # noqa: F401
 from tests.streaming.test_gateway import call
-from tests.support import ROOT, run
+from tests.support import ROOT, spawn
 
 pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("company")]
 COLLECTOR, TOPIC = next(PORTS), "support.tickets"
@@ -234,7 +234,7 @@ async def test_a_refused_copy_is_sent_again_and_its_request_keeps_its_decision(c
         )
 
     def rejected(*options):
-        done = run("rejected", "--code", "route_refused", *options, "--bootstrap", stack.bootstrap)
+        done = spawn("rejected", "--code", "route_refused", *options, "--bootstrap", stack.bootstrap)
         return done.stdout
 
     # A follow-up follows no route.

@@ -96,9 +96,10 @@ def test_a_slow_answer_does_not_replace_a_newer_one_and_a_card_names_its_model(m
     page.get_by_label("Text").fill("Where is quick?")
     page.keyboard.press("Enter")
     expect(page.locator(".card .first").first).to_contain_text(f"by {model}")
-    with page.expect_response("**/v1/decisions/*"):
+    with page.expect_response("**/v1/decisions/*") as late:
         held[0].continue_()
-    page.wait_for_timeout(300)
+    late.value.finished()
+    page.evaluate("fetch('v1/models').then((answer) => answer.json())")  # which the page handles after it
     expect(page.locator(".text")).to_have_text("Where is quick?")
     page.get_by_label("Model").select_option("questions")
     expect(page.locator(".text")).to_have_count(0)

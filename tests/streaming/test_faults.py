@@ -9,7 +9,7 @@ import redis
 from likewise.model.folder import STARTER, Model
 from tests.streaming.load import load
 from tests.streaming.stack import PORTS, get, metric, service, wait_for
-from tests.support import run
+from tests.support import spawn
 
 pytestmark = pytest.mark.broker
 
@@ -37,12 +37,15 @@ async def test_the_broker_restarts(stack):
         await until(lambda: not broker.is_running())
 
 
-async def test_the_broker_is_away_for_half_a_minute_and_the_checks_say_so(stack):
+async def test_the_broker_hangs_and_the_checks_say_so(stack):
     async with load(stack, per_second=10):
         broker, port = stack.child("kafka.Kafka"), stack.health_port("kernel")
+        complaints = stack.log("kernel").count("Kafka does not answer")
         broker.suspend()
         try:
-            await asyncio.sleep(30)
+            await until(lambda: get(port, "/ready")[0] == 503)
+            # Its request has then timed out, and it has begun to connect anew.
+            await until(lambda: stack.log("kernel").count("Kafka does not answer") > complaints + 1)
             assert (get(port, "/live")[0], get(port, "/ready")[0]) == (200, 503)
         finally:
             broker.resume()
@@ -92,7 +95,7 @@ async def test_teaching_under_load(stack, store, tmp_path):
     (data := tmp_path / "fixes.csv").write_text("text,label\nHow do I bake bread?,RECIPE\n")
     try:
         async with load(stack, model="live") as traffic:
-            done = await asyncio.to_thread(run, "teach", data, "--model", "live", "--store", store.folder)
+            done = await asyncio.to_thread(spawn, "teach", data, "--model", "live", "--store", store.folder)
             assert not done.returncode
         last = max(traffic.decisions, key=lambda decision: int(decision["id"]))
         assert last["model"]["id"] == store.current("live").ref.id != Model(STARTER).ref.id
@@ -104,7 +107,9 @@ async def test_a_promotion_and_a_rollback_under_load(stack, store, paper_model):
     old, new, pids = Model(STARTER), Model(paper_model), {child.pid for child in stack.children()}
     async with load(stack, model="live") as traffic:
         for command in (["add", paper_model, "--name", "live"], ["promote", "live"], ["rollback", "live"]):
-            assert not (await asyncio.to_thread(run, "models", *command, "--store", store.folder)).returncode
+            assert not (
+                await asyncio.to_thread(spawn, "models", *command, "--store", store.folder)
+            ).returncode
             await traffic.flowing()
     versions = [d["model"]["id"] for d in sorted(traffic.decisions, key=lambda d: int(d["id"]))]
     assert (versions[0], new.ref.id in versions, versions[-1]) == (old.ref.id, True, old.ref.id)

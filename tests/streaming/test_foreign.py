@@ -14,7 +14,7 @@ from likewise.streaming.kafka.originals import source_of
 from tests.streaming.stack import SERVICES, Stack, administering, eventually, get, service, wait_for
 from tests.streaming.test_gateway import call
 from tests.streaming.test_records import create, outcomes
-from tests.support import NOT_OBJECTS, run
+from tests.support import NOT_OBJECTS, spawn
 
 pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("own stacks")]
 TOPIC = "tickets"
@@ -49,7 +49,7 @@ async def result_of(stack, source):
 async def resend(stack, *options, prefix="likewise"):
     """The records that the command publishes."""
     before = len(await stack.records(f"{prefix}.sentences"))
-    done = run("rejected", "--resend", *options, env=stack.environment(topic_prefix=prefix))
+    done = spawn("rejected", "--resend", *options, env=stack.environment(topic_prefix=prefix))
     assert done.returncode == 0, done.stderr
     return (await stack.records(f"{prefix}.sentences"))[before:]
 

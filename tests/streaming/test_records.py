@@ -19,7 +19,7 @@ from likewise.pipeline.table import EXPLAINER
 from likewise.streaming.service.records import Answer
 from likewise.streaming.service.sender import Sender
 from tests.streaming.stack import PORTS, administering, eventually, metric, service, wait_for
-from tests.support import ROOT, run
+from tests.support import ROOT, spawn
 
 pytestmark = pytest.mark.broker
 CODECS = ["gzip", "snappy", "lz4", "zstd"]
@@ -106,7 +106,7 @@ async def test_topics_that_refuse_a_result_and_records_that_expired(stack):
     await publish(stack, "small.sentences", ["Lost?"] * 7 + ["Kept?"])
     async with administering(stack) as admin:
         await admin.delete_records({TopicPartition("small.sentences", 0): RecordsToDelete(len(texts) + 7)})
-    parser = json.loads(run("status", "--json", env=env).stdout)["parser"]
+    parser = json.loads(spawn("status", "--json", env=env).stdout)["parser"]
     assert parser == {"workers": 0, "partitions": 1, "lag": 1, "expired": 7}
     with service("likewise_parser", env | {"LIKEWISE_HEALTH_PORT": str(port)}):
         wait_for(lambda: metric(port, "likewise_expired_records_total") == 7)
@@ -159,7 +159,7 @@ async def test_a_companys_own_topic_from_other_clients(stack):
     env = stack.environment(topic_prefix="own", group_prefix="team", long_text="truncate", **settings)
     with service("likewise_parser", env):
         found = list((await outcomes(stack, "own", 12)).values())
-        wait_for(lambda: json.loads(run("status", "--json", env=env).stdout)["parser"]["lag"] == 0)
+        wait_for(lambda: json.loads(spawn("status", "--json", env=env).stdout)["parser"]["lag"] == 0)
     assert [(one["id"], one["truncated"]) for one in found] == [(id, False) for id in expected] + [
         ("java", True)
     ] * 4

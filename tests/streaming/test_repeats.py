@@ -28,10 +28,12 @@ def server(stack):
 def recalled(folder, requests, url, megabytes=100):
     """How many were answered from Redis. All must be as they are without it."""
     catalogue = Catalogue([Model(folder)])
-    jobs = ParserStage(catalogue)([Received(str(n), to_payload(one), None) for n, one in enumerate(requests)])
+    jobs = ParserStage(catalogue, Settings())(
+        [Received(str(n), to_payload(one), None) for n, one in enumerate(requests)]
+    )
     settings, before = Settings(redis_url=url, redis_repeats_mb=megabytes), metrics.REPEATS._value.get()
-    results = RememberingKernelStage(catalogue, compile_landmarks, settings)(jobs)
-    for result, plain in zip(results, KernelStage(catalogue)(jobs), strict=True):
+    results = RememberingKernelStage(catalogue, settings, compile_landmarks)(jobs)
+    for result, plain in zip(results, KernelStage(catalogue, Settings())(jobs), strict=True):
         assert result.id == plain.id
         np.testing.assert_equal(result.values, plain.values)
     return metrics.REPEATS._value.get() - before

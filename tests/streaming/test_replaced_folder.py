@@ -12,7 +12,7 @@ from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import STARTER
 from tests.streaming.stack import Stack, get, wait_for
-from tests.support import run
+from tests.support import spawn
 
 LESSON = "Where can I buy a trombone?"
 
@@ -32,7 +32,7 @@ def test_the_stream_goes_on_when_a_stage_restarts_later(broker, folder, tmp_path
 
         ask("???")
         assert (
-            "1 requests were rejected and 0 decided" in run("status", "--bootstrap", stack.bootstrap).stderr
+            "1 requests were rejected and 0 decided" in spawn("status", "--bootstrap", stack.bootstrap).stderr
         )
         change = likewise.teach([(LESSON, "SHOP")], folder, out=folder, force=True)
         (old := stack.child("likewise_inference")).kill()

@@ -32,7 +32,7 @@ from likewise.streaming.kafka.connection import check_access
 from likewise_kernel import redis_link
 from likewise_kernel.landmark_cache import LandmarkCache
 from tests.streaming.stack import PORTS, environment, eventually, get, service, wait_for
-from tests.support import run
+from tests.support import spawn
 
 pytestmark = pytest.mark.broker
 
@@ -213,7 +213,7 @@ def use(monkeypatch, settings):
 
 @pytest.mark.parametrize("way", ["mutual", "plain", "scram", "oauth"])
 def test_each_way_in_gives_a_decision_and_logs_no_secret(secured, way):
-    done = run("send", "Where is Oslo?", "--wait", "--json", env=environment(**secured.ways[way]))
+    done = spawn("send", "Where is Oslo?", "--wait", "--json", env=environment(**secured.ways[way]))
     assert json.loads(done.stdout)["label"] == "LOC"
     assert PASSWORD not in logged(secured)
     assert (secured.folder / "token").read_text() not in logged(secured)
@@ -224,7 +224,7 @@ async def test_a_user_who_may_not_read_the_input_topic_can_still_resend(secured)
     rejection = Rejection.of(b"Why?", id="t", stage="kernel", code="crashed", message="", source=source)
     async with AIOKafkaProducer(bootstrap_servers=f"127.0.0.1:{secured.plain}") as producer:
         await producer.send_and_wait("likewise.rejected", rejection.model_dump_json().encode())
-    done = run("rejected", "--code", "crashed", "--resend", env=environment(**secured.ways["plain"]))
+    done = spawn("rejected", "--code", "crashed", "--resend", env=environment(**secured.ways["plain"]))
     assert ("may not read theirs" in done.stderr, "Sent again: 1" in done.stderr) == (True, True)
 
 

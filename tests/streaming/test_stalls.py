@@ -15,8 +15,10 @@ from prometheus_client import REGISTRY
 from likewise.cli.stack import members
 from likewise.core.messages import Source
 from likewise.core.settings import Settings
+from likewise.model.catalogue import Catalogue
+from likewise.model.folder import STARTER, Model
+from likewise.pipeline.explainer import ExplainerStage
 from likewise.pipeline.jobs import Received
-from likewise.pipeline.table import EXPLAINER
 from likewise.streaming.kafka.connection import connection
 from likewise.streaming.kafka.headers import FIRST_SOURCE, REQUEST
 from likewise.streaming.kafka.producer import new_producer
@@ -24,8 +26,8 @@ from likewise.streaming.kafka.topics import create_topics
 from likewise.streaming.service import router
 from likewise.streaming.service.partition_offsets import Commit
 from likewise.streaming.service.records import Answer
-from likewise.streaming.service.sender import Sender
 from likewise.streaming.service.writer import Writer
+from likewise_explainer.handler import RoutingHandler
 from tests.registry import FRAME, NOT_FOUND, STRING, small_registry
 from tests.streaming.stack import PORTS, Stack, administering, eventually, service, wait_for
 from tests.streaming.test_records import create, outcomes
@@ -108,15 +110,18 @@ async def test_an_outage_of_the_registry_is_no_try_and_a_bad_schema_is_no_outage
 
 @asynccontextmanager
 async def explainer(site, prefix, routes, **settings):
-    """The sender of an explainer with these routes."""
+    """The handler of an explainer with these routes."""
     own = {"kafka_bootstrap": site.bootstrap, "topic_prefix": prefix, "partitions": 1}
     await create_topics(Settings(**own))
-    await (sender := Sender(EXPLAINER, Settings(**own, routes=routes, **settings))).start()
+    stage = ExplainerStage(Catalogue([Model(STARTER)]), Settings(**own, routes=routes, **settings))
+    handler = RoutingHandler(stage)
+    await asyncio.gather(handler._sender.start(), handler._router.start())
     try:
-        yield sender
+        yield handler
     finally:
-        await asyncio.gather(sender._writer.stop(), sender.router._writer._producer.client.close())
-        await sender.router._writer._producer._sender.close()
+        copier = handler._router._writer._producer
+        await asyncio.gather(handler._sender._writer.stop(), copier.client.close())
+        await copier._sender.close()
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import likewise
 from likewise import Client, Decision, Rejection
 from likewise.core.messages import MAX_REQUEST_BYTES
 from tests.streaming.stack import eventually, metric, wait_for
-from tests.support import AWKWARD, argument, assert_same_decision, run
+from tests.support import AWKWARD, argument, assert_same_decision, spawn
 
 pytestmark = pytest.mark.broker
 VERDICT = [("likewise-label", b"LOC"), ("likewise-model", b"questions"), ("likewise-abstained", b"false")]
@@ -121,8 +121,8 @@ async def test_rejections_are_listed_and_sent_again_and_the_metrics_count(stack)
     env = {"LIKEWISE_KAFKA_BOOTSTRAP": stack.bootstrap}
     request = b'{"id": "again", "text": "Who is Zebulon?", "model": "absent"}'
     await publish(stack, request, key=b"k", headers=[("h", b"v")])
-    assert "--code" in run("rejected", "--resend", env=env).stderr
-    listed = run("rejected", "--id", "again", "--resend", env=env)
+    assert "--code" in spawn("rejected", "--resend", env=env).stderr
+    listed = spawn("rejected", "--id", "again", "--resend", env=env)
     assert (listed.stdout.count("unknown_model"), "Sent again: 1" in listed.stderr) == (1, True)
 
     async def twice():
@@ -130,8 +130,8 @@ async def test_rejections_are_listed_and_sent_again_and_the_metrics_count(stack)
 
     await eventually(twice)
     still_open, every = (
-        run("rejected", "--id", "again", env=env),
-        run("rejected", "--id", "again", "--all", env=env),
+        spawn("rejected", "--id", "again", env=env),
+        spawn("rejected", "--id", "again", "--all", env=env),
     )
     closed, new = sorted(every.stdout.splitlines(), key=lambda line: "Sent again as" not in line)
     assert still_open.stdout.splitlines() == [new]
@@ -163,10 +163,12 @@ async def test_short_texts_overtake_a_backlog_of_long_ones_on_another_partition(
 
 def test_send_and_watch(stack):
     env = {"LIKEWISE_KAFKA_BOOTSTRAP": stack.bootstrap}
-    sent = run("send", "--input", "-", "--wait", "--json", "--about", "NUM", stdin=b"Who is Bo?\n\n", env=env)
+    sent = spawn(
+        "send", "--input", "-", "--wait", "--json", "--about", "NUM", stdin=b"Who is Bo?\n\n", env=env
+    )
     decision, rejection = map(json.loads, sent.stdout.splitlines())
     assert (decision["explanation"]["about"], rejection["code"]) == ("NUM", "empty_text")
-    watched = run("watch", "--from-beginning", "--count", 2, "--json", env=env)
+    watched = spawn("watch", "--from-beginning", "--count", 2, "--json", env=env)
     assert [json.loads(line)["schema"] for line in watched.stdout.splitlines()] == [1, 1]
 
 

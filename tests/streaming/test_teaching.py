@@ -16,7 +16,7 @@ from tests.streaming.load import load
 from tests.streaming.stack import Stack, eventually, get, wait_for
 from tests.streaming.test_console import MARKUP, browser, page  # noqa: F401
 from tests.streaming.test_gateway import call, gateway
-from tests.support import files_with, own_cache, run
+from tests.support import files_with, own_cache, spawn
 
 pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("teaching")]
 TOKEN = "a-token-that-is-for-teaching"
@@ -162,10 +162,10 @@ def test_the_gateway_follows_the_command(stack, store, tmp_path):
     decision = explain(stack, "Who is Ysolde Vantongeren?")
     assert (
         "[landmark "
-        in run("send", "Who?", "--wait", "--bootstrap", stack.bootstrap).stdout.split("Evidence")[1]
+        in spawn("send", "Who?", "--wait", "--bootstrap", stack.bootstrap).stdout.split("Evidence")[1]
     )
     env = {"LIKEWISE_CACHE_DIR": str(own_cache(tmp_path)), "XDG_STATE_HOME": str(tmp_path / "none")}
-    done = run("forget", "--text", decision["text"], "--store", store.folder, "--yes", env=env)
+    done = spawn("forget", "--text", decision["text"], "--store", store.folder, "--yes", env=env)
     assert "No audit trail was found" in done.stdout
     wait_for(lambda: get(stack.port, f"/v1/decisions/{decision['id']}")[0] == 404)
 
@@ -187,7 +187,7 @@ async def test_a_forgotten_persons_queued_and_rejected_requests_do_not_come_back
         call(stack.port, "/v1/forget", {"keys": ["k-9"], "apply": True}, ALLOWED)
     finally:
         kernel.send_signal(signal.SIGCONT)
-    assert run("rejected", "--resend", "--id", "wrong", "--bootstrap", stack.bootstrap).returncode == 0
+    assert spawn("rejected", "--resend", "--id", "wrong", "--bootstrap", stack.bootstrap).returncode == 0
     await eventually(refused)
     assert not [one for one in await stack.records("likewise.explanations") if b"glassblower" in one.value]
     assert call(stack.port, "/v1/decisions", key="k-9")["results"] == []

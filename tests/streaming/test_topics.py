@@ -30,6 +30,7 @@ from tests.streaming.stack import PORTS, Stack, administering, eventually, get, 
 from tests.support import ROOT
 
 pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("own stacks")]
+LAST = "the last before the topic is deleted"  # it may or may not be read
 REJECTION = json.loads((ROOT / "tests/fixtures/format-1/rejection.json").read_bytes())
 
 
@@ -70,6 +71,7 @@ async def parsed(site, prefix, count):
             json.loads(msgpack.unpackb(record.value)["request"])["text"]
             for record in await site.records(f"{prefix}.parsed")
         ]
+        found = [text for text in found if text != LAST]
         return len(set(found)) >= count and list(dict.fromkeys(found))
 
     return await eventually(texts, 60)
@@ -98,7 +100,8 @@ async def test_recreated_topics_and_new_partitions_are_read_from_their_beginning
         assert await parsed(site, "anew", 100) == sent
         for texts in (numbered("more", 300), numbered("fewer", 20)):
             process.send_signal(signal.SIGSTOP)
-            await asyncio.sleep(2)  # until the broker has answered its last fetch
+            # This answers its last fetch, which would otherwise tell it of the deletion.
+            await publish(site, "anew.sentences", [LAST])
             await recreate(site, "anew.sentences")
             await publish(site, "anew.sentences", texts)
             process.send_signal(signal.SIGCONT)

@@ -11,7 +11,7 @@ from likewise.cli.stack import log_file
 from likewise.cli.stack.process import Process
 from likewise.data.labelled import read_examples
 from tests.streaming.stack import PORTS, Stack, wait_for
-from tests.support import assert_same_decision, run
+from tests.support import assert_same_decision, spawn
 
 pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("own stacks")]
 
@@ -44,7 +44,7 @@ async def test_it_keeps_its_data_and_leaves_no_process(broker, tmp_path):
         async with Client(stack.bootstrap) as client:
             await client.explain("Is this kept?")
         lines = b"x" * 2_000_000 + b"\n?!\n"  # the first is more than Kafka takes
-        sent = run("send", "--input=-", "--wait", "--json", "--bootstrap", stack.bootstrap, stdin=lines)
+        sent = spawn("send", "--input=-", "--wait", "--json", "--bootstrap", stack.bootstrap, stdin=lines)
         assert [json.loads(one)["code"] for one in sent.stdout.splitlines()] == [
             "request_too_large",
             "no_words",
@@ -54,10 +54,10 @@ async def test_it_keeps_its_data_and_leaves_no_process(broker, tmp_path):
             c for child in children for c in child.net_connections() if c.status == psutil.CONN_LISTEN
         ]
         assert len(children) == 8
-        status = json.loads(run("status", "--json", "--bootstrap", stack.bootstrap).stdout)
+        status = json.loads(spawn("status", "--json", "--bootstrap", stack.bootstrap).stdout)
         assert [stage["workers"] for stage in status.values()] == [1, 1, 2, 1]
         assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
-        second = run("up", "--state", stack.state, "--kafka-port", next(PORTS), "--port", next(PORTS))
+        second = spawn("up", "--state", stack.state, "--kafka-port", next(PORTS), "--port", next(PORTS))
         assert (second.returncode, "Another `likewise up`" in second.stderr) == (2, True)
     assert stack.process.returncode == 0
     assert not any(map(alive, children))
@@ -97,12 +97,12 @@ def test_a_taken_port_is_named(tmp_path, option):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         ports = {"--kafka-port": next(PORTS), "--port": next(PORTS), option: port}
-        done = run("up", "--state", tmp_path, *(f"{name}={value}" for name, value in ports.items()))
+        done = spawn("up", "--state", tmp_path, *(f"{name}={value}" for name, value in ports.items()))
     assert done.returncode == 2
     assert f"Port {port} is taken" in done.stderr
     assert option in done.stderr
 
 
 def test_send_without_a_broker_says_what_to_do():
-    done = run("send", "Why?", "--bootstrap", f"127.0.0.1:{next(PORTS)}")
+    done = spawn("send", "Why?", "--bootstrap", f"127.0.0.1:{next(PORTS)}")
     assert (done.returncode, "likewise up" in done.stderr) == (2, True)

@@ -12,7 +12,7 @@ from likewise import LikewiseError
 from likewise.audit.search import Filter
 from likewise.audit.trail import Arrival, Trail
 from likewise.core.messages import FORGOTTEN, Source
-from likewise.core.settings import AUDIT_FILE, read_settings
+from likewise.core.settings import AUDIT_FILE, Settings, read_settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
@@ -219,9 +219,9 @@ def test_a_request_under_way_is_answered_by_the_successor_of_its_version(store):
     first = store.current("m")
     texts = [one.text for one in first.landmarks]
     catalogue = Catalogue([], [store])
-    jobs = ParserStage(catalogue, Intake())([Received("1", SIMILAR.encode(), None)])
+    jobs = ParserStage(catalogue, Settings(), Intake())([Received("1", SIMILAR.encode(), None)])
     for text in (texts[5], THEIRS, texts[2], texts[7]):
         forget(store, texts=[text])
-    (compared,) = KernelStage(catalogue := Catalogue([], [store]))(jobs)
+    (compared,) = KernelStage(catalogue := Catalogue([], [store]), Settings())(jobs)
     assert compared.model == store.current("m").ref
     assert catalogue.successors[first.ref].gone == [2, 5, 7, len(texts) - 1]

@@ -3,6 +3,7 @@ import pytest
 
 import likewise
 from likewise import LikewiseError
+from likewise.core.settings import Settings
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.privacy.origins import text_hash
 from likewise.teaching.leave_one_out import LeaveOneOut
@@ -98,7 +99,7 @@ def test_the_shifted_examples_are_those_that_a_vote_on_every_one_finds(starter, 
         change = likewise.teach([(text + ending, "NUM") for text in some], STARTER, out=out)
 
     def verdicts(folder):
-        votes = LeaveOneOut(Model(folder))
+        votes = LeaveOneOut(Model(folder), Settings())
         texts = [one.text for one in votes.model.landmarks]
         return dict(zip(texts, votes.verdicts(np.arange(len(texts))), strict=True))
 

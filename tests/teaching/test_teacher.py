@@ -115,7 +115,7 @@ def test_citations_of_an_erased_version_are_looked_up_in_its_successor(tmp_path,
     texts = [one.text for one in decision.explanation.citations]
     first = min(decision.explanation.citations, key=lambda one: one.landmark).text
     store.remember(Erasure(entries={entry("text", text_hash(first)): ALWAYS}))
-    replace_versions(store)
+    replace_versions(store, Settings())
     found = looked_up(published, store).explanation.citations
     assert [one.text for one in found] == [FORGOTTEN if text == first else text for text in texts]
     assert len(texts) > 1

@@ -79,7 +79,7 @@ def test_a_version_promoted_meanwhile_is_not_undone(store):
             likewise.teach(others.pop(), "m", store=store.folder)
 
     edit = teaching([("Why bake?", "BAKE")], Reading(), store.current("m"))
-    revise(Target("m", store=store), edit, announce=interrupt)
+    revise(Target("m", Settings(), store=store), edit, announce=interrupt)
     assert {"BAKE", "BOIL"} < set(store.current("m").labels)
     assert len(store.read().models["m"].versions) == 3
 
@@ -125,7 +125,7 @@ def test_planted_mislabels_are_listed_first(tmp_path):
 def test_a_wrong_set_of_labels_is_listed(several_model, tmp_path):
     likewise.teach([("please cancel my card", ["loan", "urgent"])], several_model, out=tmp_path / "m")
     model = Model(tmp_path / "m")
-    assert model.landmarks[suspects(model)[0].landmark].text == "please cancel my card"
+    assert model.landmarks[suspects(model, Settings())[0].landmark].text == "please cancel my card"
 
 
 def test_teaching_does_not_hide_a_version_that_waits_for_promotion(store):
@@ -149,4 +149,4 @@ def test_a_mislabel_is_found_in_a_model_that_has_learned_it_by_heart(tmp_path):
     rows = [(one.text, one.label) for one in read_examples([ROOT / "examples/tickets.csv"])]
     rows[0] = rows[0][0], next(label for _, label in rows if label != rows[0][1])
     model = Model(likewise.train(rows, tmp_path / "m", progress=False))
-    assert rows[0][0] in [model.landmarks[one.landmark].text for one in suspects(model)[:3]]
+    assert rows[0][0] in [model.landmarks[one.landmark].text for one in suspects(model, Settings())[:3]]

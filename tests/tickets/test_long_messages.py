@@ -4,6 +4,7 @@ import pytest
 
 import likewise
 from likewise.core.progress import Progress
+from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.evaluation.evaluate import evaluate
 from likewise.model.files import LEXICON
@@ -72,7 +73,7 @@ def test_train_and_evaluate_cut_long_rows_and_count_them(tmp_path, caplog):
     model = Model(likewise.train(rows, tmp_path / "m", config=QUICK, clean=False, progress=False))
     assert "Examples cut to fit the limits: 1" in caplog.text
     assert max(len(landmark.text) for landmark in model.landmarks) == 20_000
-    figures = evaluate(model, read_examples(rows), Progress(shown=False))
+    figures = evaluate(model, read_examples(rows), Settings(), Progress(shown=False))
     assert (figures["truncated"], figures["rejected"]) == (1, 0)
     assert likewise.load(tmp_path / "m").explain(EMAIL).judged == [(0, len(EMAIL))]  # it does not clean
 

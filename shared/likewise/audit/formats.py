@@ -94,6 +94,11 @@ SHADOWS = """
     );
     CREATE INDEX shadows_by_time ON shadows (time);
 """
+TOPIC_IDS = """
+    ALTER TABLE positions DROP COLUMN stamp;
+    ALTER TABLE positions ADD COLUMN topic_id TEXT;
+    ALTER TABLE feedback DROP COLUMN label;
+"""
 
 
 def keep_mark(database: sqlite3.Connection, feedback: Feedback) -> None:
@@ -137,8 +142,12 @@ def _add_facts(database: sqlite3.Connection) -> None:
         note_feedback(database, source, Feedback.model_validate_json(body))
 
 
+def _add_topic_ids(database: sqlite3.Connection) -> None:
+    database.executescript(f"BEGIN; {TOPIC_IDS}")
+
+
 # Each begins a transaction, and leaves it open.
-STEPS = (_create, _add_marks, _space_words, _add_quotes_and_changes, _add_facts)
+STEPS = (_create, _add_marks, _space_words, _add_quotes_and_changes, _add_facts, _add_topic_ids)
 FORMAT = len(STEPS)
 
 

@@ -35,7 +35,7 @@ class Position(NamedTuple):
     """The last record stored of a partition."""
 
     offset: int
-    timestamp: int
+    topic_id: str | None  # an offset means nothing in a later topic of the same name
 
 
 class Arrival(NamedTuple):
@@ -286,9 +286,8 @@ def _insert(database: sqlite3.Connection, arrival: Arrival, served: Sequence[str
         return
     assert message.source
     if isinstance(message, Feedback):
-        label = "" if message.labels == [] else message.label  # that none applies corrects it too
-        feedback = message.id, _source(message.source), _time(arrival), label, body
-        query = "INSERT OR IGNORE INTO feedback (id, source, time, label, json) VALUES (?, ?, ?, ?, ?)"
+        feedback = message.id, _source(message.source), _time(arrival), body
+        query = "INSERT OR IGNORE INTO feedback (id, source, time, json) VALUES (?, ?, ?, ?)"
         if database.execute(query, feedback).rowcount:
             note_feedback(database, _source(message.source), message)
         return

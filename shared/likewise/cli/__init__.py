@@ -69,19 +69,25 @@ def _likewise(
 
 
 def main() -> None:
-    from likewise.core.errors import LikewiseError
     from likewise.core.startup import collect_garbage_rarely
-    from likewise.core.terminal import SafeFormatter, printable
 
     collect_garbage_rarely()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    run(sys.argv[1:])
+
+
+def run(arguments: list[str]) -> None:
+    """Carry out a command, and exit with its status."""
+    from likewise.core.errors import LikewiseError
+    from likewise.core.terminal import SafeFormatter, printable
+
     handler = logging.StreamHandler()
     handler.setFormatter(SafeFormatter())
     logging.getLogger("likewise").addHandler(handler)
     logging.getLogger("likewise").setLevel(logging.INFO)
     logging.getLogger("aiokafka").addHandler(logging.NullHandler())  # its errors reach the user as ours
     try:
-        app(prog_name="likewise")
+        app(arguments, prog_name="likewise")
     except (LikewiseError, OSError) as error:
         print(f"Error: {printable(str(error), keep_lines=True)}", file=sys.stderr)
         sys.exit(2)

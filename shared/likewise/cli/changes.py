@@ -33,9 +33,10 @@ def find_target(
     from likewise.model.manifest import FILE
     from likewise.teaching.revise import Target
 
-    in_store = store or (not (out or Path(model, FILE).is_file()) and read_settings().models)
+    settings = read_settings()
+    in_store = store or (not (out or Path(model, FILE).is_file()) and settings.models)
     return Target(
-        model, out, find_store(store) if in_store else None, force, dry_run, discard_lessons=discard
+        model, settings, out, find_store(store) if in_store else None, force, dry_run, discard_lessons=discard
     )
 
 

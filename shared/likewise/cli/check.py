@@ -94,9 +94,10 @@ def _of_data(data: list[Path], reading: "Reading", config: "Config") -> Report:
 
 
 def _of_model(model: "Model", store: Path | None) -> Report:
+    from likewise.core.settings import read_settings
     from likewise.teaching.mislabels import suspects
 
-    found, hidden = suspects(model), hidden_in(model, store)
+    found, hidden = suspects(model, read_settings()), hidden_in(model, store)
     records = {number: hidden.landmark(number) for one in found for number in (one.landmark, one.nearest)}
     rows = [one._asdict() | landmark_json(records[one.landmark]) for one in found]
     lines = (

@@ -29,6 +29,7 @@ def compare(
     """Show the texts on which two models decide differently, with both explanations."""
     from likewise.cli.input_batches import request_batches
     from likewise.core.progress import Progress
+    from likewise.core.settings import read_settings
     from likewise.data.formats import ending
     from likewise.data.requests import RequestTable, is_table
     from likewise.evaluation.compare import Comparison
@@ -38,7 +39,7 @@ def compare(
         raise LikewiseError("Give the texts to compare on, with --input FILE.")
     tabular = is_table(file, reading) or ending(file) == ".jsonl"
     requests = RequestTable(file, reading) if tabular else request_batches(None, file, reading)
-    comparison = Comparison(Model(find_model(old)), Model(find_model(new)))
+    comparison = Comparison(Model(find_model(old)), Model(find_model(new)), read_settings())
     for change in comparison.changes(requests):
         (_print_json if as_json else _show)(change)
     moves, rejected = comparison.moves, comparison.rejected_by_both

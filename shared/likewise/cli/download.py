@@ -38,4 +38,4 @@ def download(
         print(f"java: {servers.java()}\nkafka: {servers.kafka_jars()}\nredis: {servers.redis_server()}")
     log.info("Compiling the kernels")
     for starter in (STARTER, DENSE_STARTER):
-        list(Pipeline(Model(starter)).explain([[b"Is everything in place?"]]))
+        list(Pipeline(Model(starter), read_settings()).explain([[b"Is everything in place?"]]))

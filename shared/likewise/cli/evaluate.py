@@ -31,6 +31,7 @@ def evaluate(
     """Measure a model's accuracy and its explanations on labelled examples."""
     from likewise.cli.terminal.figures import show_commands, show_evaluation
     from likewise.core.progress import Progress
+    from likewise.core.settings import read_settings
     from likewise.data.labelled import read_labelled
     from likewise.evaluation import evaluate
     from likewise.evaluation.commands import Tally
@@ -46,11 +47,11 @@ def evaluate(
     if loaded.task == "commands":
         if report:
             raise LikewiseError("There is no report for a model of commands. Leave --report out.")
-        (tally := Tally()).add_model(loaded, labelled.examples, Progress())
+        (tally := Tally()).add_model(loaded, labelled.examples, read_settings(), Progress())
         figures = {"model": loaded.ref.model_dump()} | tally.figures()
         return print(json.dumps(figures)) if as_json else show_commands(figures)
-    page = Report(loaded, labelled.private)
-    figures = evaluate.evaluate(loaded, labelled.examples, Progress(), page.add)
+    page = Report(loaded, labelled.private, read_settings())
+    figures = evaluate.evaluate(loaded, labelled.examples, read_settings(), Progress(), page.add)
     if report:
         page.write(report, figures)
         log.info("Wrote %s", report)

@@ -36,7 +36,8 @@ def explain_all(model: Model, batches: Iterable[list[bytes]], finish: Callable[[
 
 
 def _pipeline_of(model: Model) -> Pipeline:
-    return Pipeline(model, marks=local_marks(read_settings()))
+    settings = read_settings()
+    return Pipeline(model, settings, marks=local_marks(settings))
 
 
 def _explain(
@@ -50,7 +51,7 @@ def _explain(
             break
     else:
         return
-    with helpers(cores, "spawn", partial(_start_helper, model)) as pool:
+    with helpers(cores, partial(_start_helper, model)) as pool:
         started = _start(pool, cores)
         for first, batch in batches:
             yield from map(finish, pipeline.explain([batch], first))

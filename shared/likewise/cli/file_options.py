@@ -49,10 +49,10 @@ OPTIONS = {
     ),
     "task": (
         Annotated[
-            Literal["labels", "commands"],
+            Literal["commands"] | None,
             typer.Option(help="With `commands`, a text has frames and their arguments, and not a label."),
         ],
-        "labels",
+        None,
     ),
 }
 FOR_TEXTS = ("text_column", "id_column", "header_row", "sheet", "records", "encoding", "incomplete")

@@ -11,9 +11,9 @@ from likewise.core.errors import LikewiseError
 
 
 @contextmanager
-def helpers(count: int, method: str, start: Callable[[], None]) -> Iterator[ProcessPoolExecutor]:
-    """`method` is multiprocessing's way to start a process. Each helper first calls `start`."""
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context(method), _begin, (start,))
+def helpers(count: int, start: Callable[[], None]) -> Iterator[ProcessPoolExecutor]:
+    """Each helper first calls `start`."""
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _begin, (start,))
     try:
         yield pool
     except BrokenExecutor:

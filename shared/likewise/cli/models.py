@@ -41,12 +41,13 @@ def add(
     discard_lessons: DiscardLessons = False,
 ) -> None:
     """Copy a model into the store. The first version under a name is served at once."""
+    from likewise.core.settings import read_settings
     from likewise.model.folder import Model
     from likewise.model.inheritance import LessonsLacking
     from likewise.pipeline.pipeline import Pipeline
 
     target, model = _with_marks(store), Model(folder)
-    Pipeline(model)  # what cannot be loaded here must not reach the services
+    Pipeline(model, read_settings())  # what cannot be loaded here must not reach the services
     answers = target.add(model, name := name or model.ref.name, promote, discard_lessons=discard_lessons)
     print(
         printable(f"Added {name} {model.ref.id}. It answers {'now' if answers else 'once it is promoted'}.")

@@ -13,8 +13,7 @@ def status(as_json: Json = False, bootstrap: Bootstrap = None) -> None:
     import asyncio
 
     from likewise.core.settings import read_settings
-    from likewise.streaming.kafka.offsets import lag_by_stage
-    from likewise.streaming.kafka.recent import MINUTES, recent_results
+    from likewise.streaming.kafka.offsets import RECENT_MINUTES, lag_by_stage, recent_results
 
     settings = read_settings(kafka_bootstrap=bootstrap)
     stages = asyncio.run(lag_by_stage(settings))
@@ -22,7 +21,7 @@ def status(as_json: Json = False, bootstrap: Bootstrap = None) -> None:
     if rejected > decided:
         log.warning(
             "In the last %d minutes, %d requests were rejected and %d decided. `likewise rejected` says why.",
-            MINUTES,
+            RECENT_MINUTES,
             rejected,
             decided,
         )

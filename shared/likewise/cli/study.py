@@ -34,6 +34,7 @@ def sample(
 ) -> None:
     """Write a blind rating sheet from examples that the model was not trained on."""
     from likewise.core.progress import Progress
+    from likewise.core.settings import read_settings
     from likewise.data.labelled import read_examples
     from likewise.evaluation.study import sample
     from likewise.evaluation.study.measures import RATINGS
@@ -51,7 +52,12 @@ def sample(
     if loaded.task == "commands":
         raise LikewiseError("A study rates one explanation of each text, so it is not for commands.")
     items = sample.sample(
-        loaded, read_examples(data, reading_for(loaded.config, reading)), size, seed, Progress()
+        loaded,
+        read_examples(data, reading_for(loaded.config, reading)),
+        size,
+        seed,
+        read_settings(),
+        Progress(),
     )
     write_study(items, out, key)
     print(f"Wrote {len(items)} explanations to {out}. Keep {key} from the raters.")

@@ -90,6 +90,7 @@ def train(
         raise LikewiseError("Say where to write the model, with --out DIR.")
 
     from likewise.core.progress import Progress
+    from likewise.core.settings import read_settings
     from likewise.training.succession import Destination
     from likewise.training.train import prepare
 
@@ -97,6 +98,7 @@ def train(
         data,
         reading,
         Destination(out, name, force, store, from_model, discard_lessons, state),
+        read_settings(),
         Progress(),
         preset=preset,
         config=config,
@@ -126,7 +128,7 @@ def _cross_validate(training: "Training", folds: int) -> None:
     if training.config.task == "commands":
         tally = Tally()
         for test, _, model in fold_models(training, folds):
-            tally.add_model(model, test.examples, Progress(shown=False))
+            tally.add_model(model, test.examples, training.settings, Progress(shown=False))
         show_commands(tally.figures())
         return
     counts = cross_validate(training, folds)

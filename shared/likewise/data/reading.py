@@ -25,7 +25,7 @@ class Reading(Section):
     encoding: str | None = None
     incomplete: Literal["skip", "stop"] | None = None
     several_labels: Literal["skip", "first", "each", "whole", "keep", "stop"] = "skip"
-    task: Literal["labels", "commands"] = "labels"
+    task: Literal["commands"] | None = None
 
     @field_validator("text_column", mode="before")
     @classmethod

@@ -9,6 +9,7 @@ from likewise.commands.parts import on_words
 from likewise.core.messages import PREDICATE, Decision
 from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
+from likewise.core.settings import Settings
 from likewise.data.example import Example, Part, parts_in, warn_of
 from likewise.model.folder import Model
 from likewise.pipeline.jobs import Classified
@@ -33,9 +34,11 @@ class Tally:
             examples=1, right=int(right), answered=int(answered), both=int(right and answered)
         )
 
-    def add_model(self, model: Model, examples: Sequence[Example], progress: Progress) -> None:
+    def add_model(
+        self, model: Model, examples: Sequence[Example], settings: Settings, progress: Progress
+    ) -> None:
         """An abstention counts by its best guess, and a rejection as finding nothing."""
-        pipeline, remaining, refused = Pipeline(model), iter(examples), []
+        pipeline, remaining, refused = Pipeline(model, settings), iter(examples), []
         with progress.step("Explaining", len(examples)) as advance:
             for batch in pipeline.classify(batched(to_payload(one.text) for one in examples)):
                 for job, result, example in zip(batch, pipeline.explainer(batch), remaining, strict=False):

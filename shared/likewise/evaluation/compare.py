@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from likewise.core.messages import Argument, Rejection, Result
 from likewise.core.payloads import batched
+from likewise.core.settings import Settings
 from likewise.data.example import joined
 from likewise.data.requests import RequestTable
 from likewise.model.folder import Model
@@ -33,6 +34,7 @@ class Comparison:
 
     old: Model
     new: Model
+    settings: Settings
     total: int = 0
     rejected_by_both: int = 0
     moves: Counter[str] = field(default_factory=Counter)
@@ -46,7 +48,9 @@ class Comparison:
         rows, private = iter(table or ()), table.private() if table else Private()
         old, new = (quotes_of(model).marked(private) if private else set() for model in (self.old, self.new))
         for before, after in zip(
-            Pipeline(self.old).explain(first), Pipeline(self.new).explain(second), strict=True
+            Pipeline(self.old, self.settings).explain(first),
+            Pipeline(self.new, self.settings).explain(second),
+            strict=True,
         ):
             self.total, row = self.total + 1, next(rows, None)
             self.rejected_by_both += isinstance(before, Rejection) and isinstance(after, Rejection)

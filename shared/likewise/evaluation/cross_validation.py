@@ -11,6 +11,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Request
 from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
+from likewise.core.settings import Settings
 from likewise.data.example import Example
 from likewise.model.folder import Model
 from likewise.model.labels import labels_of
@@ -22,16 +23,20 @@ from likewise.training.train import Training
 
 def cross_validate(training: Training, folds: int) -> list[tuple[int, int]]:
     """For each fold, how many of its examples are classified correctly, and how many it has."""
-    results = (are_right(model, test.examples) for test, _, model in fold_models(training, folds))
+    results = (
+        are_right(model, test.examples, training.settings) for test, _, model in fold_models(training, folds)
+    )
     return [(sum(own), len(own)) for own in results]
 
 
-def are_right(model: Model, examples: Sequence[Example]) -> list[bool]:
+def are_right(model: Model, examples: Sequence[Example], settings: Settings) -> list[bool]:
     """Whether the model gives each example its labels. An abstention counts by its best guess."""
     payloads = (to_payload(Request(text=one.text, argument=one.argument)) for one in examples)
     return [
         isinstance(result, Decision) and set(result.labels) == set(labels_of(example, model.config))
-        for result, example in zip(Pipeline(model).explain(batched(payloads)), examples, strict=True)
+        for result, example in zip(
+            Pipeline(model, settings).explain(batched(payloads)), examples, strict=True
+        )
     ]
 
 

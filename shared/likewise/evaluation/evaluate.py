@@ -11,6 +11,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Rejection, Request
 from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
+from likewise.core.settings import Settings
 from likewise.data.example import Example, warn_of
 from likewise.evaluation.explanations import MEASURES
 from likewise.model.folder import Model
@@ -37,6 +38,7 @@ class _Outcome(NamedTuple):
 def evaluate(
     model: Model,
     examples: Sequence[Example],
+    settings: Settings,
     progress: Progress,
     observe: Callable[[Example, Decision], None] = lambda *_: None,
 ) -> dict[str, Any]:
@@ -44,7 +46,7 @@ def evaluate(
 
     With several labels, a decision is correct only if all of them are.
     """
-    pipeline, cut = Pipeline(model, Intake(truncate=True)), []
+    pipeline, cut = Pipeline(model, settings, Intake(truncate=True)), []
     measures = MEASURES[model.network](model)
     payloads = (to_payload(Request(text=example.text, argument=example.argument)) for example in examples)
     remaining, outcomes, refused = iter(examples), [], []

@@ -14,6 +14,7 @@ import numpy as np
 
 from likewise.core.files import atomic_file
 from likewise.core.messages import LONG, Decision, Span
+from likewise.core.settings import Settings
 from likewise.data.example import Example, joined
 from likewise.evaluation.evaluate import BINS
 from likewise.evaluation.findings import findings
@@ -48,8 +49,8 @@ class Record:
 
 
 class Report:
-    def __init__(self, model: Model, private: Private) -> None:
-        self._quotes = Quotes(model)
+    def __init__(self, model: Model, private: Private, settings: Settings) -> None:
+        self._quotes, self._settings = Quotes(model), settings
         self._hidden = self._quotes.marked(private) if private else set()
         if self._hidden:
             log.warning(
@@ -126,7 +127,8 @@ class Report:
     def _doubtful(self) -> dict[int, str]:
         """The landmarks that their neighbours give the label of the texts that they misled, with it."""
         blamed = [i for i, record in self._records.items() if record.wrong.total() > record.right]
-        found = suspects(self._model, blamed) if blamed and self._model.network == "sparse" else []
+        is_judged = blamed and self._model.network == "sparse"
+        found = suspects(self._model, self._settings, blamed) if is_judged else []
         return {
             one.landmark: one.voted
             for one in found

@@ -28,7 +28,7 @@ class KernelStage(ModelStage[Parsed, Compared, AnyComparer]):
     spec = KERNEL
 
     def __init__(
-        self, catalogue: Catalogue, source: KernelSource = compile_landmarks, settings: Settings | None = None
+        self, catalogue: Catalogue, settings: Settings, source: KernelSource = compile_landmarks
     ) -> None:
         self._source = source
         super().__init__(catalogue, settings)

@@ -45,9 +45,7 @@ class Reader(NamedTuple):
 class ParserStage(Stage[Received, Parsed, Reader]):
     spec = PARSER
 
-    def __init__(
-        self, catalogue: Catalogue, intake: Intake | None = None, settings: Settings | None = None
-    ) -> None:
+    def __init__(self, catalogue: Catalogue, settings: Settings, intake: Intake | None = None) -> None:
         super().__init__(catalogue, settings)
         self._intake = intake or Intake()
 

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from likewise.core.messages import Rejection, Result
+from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.pipeline.explainer import ExplainerStage
@@ -19,6 +20,7 @@ class Pipeline:
     def __init__(
         self,
         model: Model,
+        settings: Settings,
         intake: Intake | None = None,
         source: KernelSource = compile_landmarks,
         marks: Private | None = None,
@@ -26,8 +28,12 @@ class Pipeline:
         catalogue = Catalogue([model])
         catalogue.marks = marks or Private()
         # The quick ones first, so that a damaged model is refused at once.
-        self.inference, self.explainer = InferenceStage(catalogue), ExplainerStage(catalogue)
-        self._parser, self.kernel = ParserStage(catalogue, intake), KernelStage(catalogue, source)
+        self.inference, self.explainer = (
+            InferenceStage(catalogue, settings),
+            ExplainerStage(catalogue, settings),
+        )
+        self._parser = ParserStage(catalogue, settings, intake)
+        self.kernel = KernelStage(catalogue, settings, source)
         self.stages = self._parser, self.kernel, self.inference, self.explainer
 
     def classify(

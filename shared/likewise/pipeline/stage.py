@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import Decision, ModelRef, Rejection
-from likewise.core.settings import Settings, read_settings
+from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise.pipeline.jobs import Parsed, Received
@@ -45,9 +45,8 @@ class _Failure(NamedTuple):
 class Stage(ABC, Generic[In, Out, Loaded]):
     spec: StageSpec[In]
 
-    def __init__(self, catalogue: Catalogue, settings: Settings | None = None) -> None:
-        """Without `settings`, those of the environment count."""
-        self.catalogue, self.settings, self.name = catalogue, settings or read_settings(), self.spec.name
+    def __init__(self, catalogue: Catalogue, settings: Settings) -> None:
+        self.catalogue, self.settings, self.name = catalogue, settings, self.spec.name
         self._loaded: dict[ModelRef, Loaded] = {}
         self._failed: dict[ModelRef, _Failure] = {}
         self._warming = False

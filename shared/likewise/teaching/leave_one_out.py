@@ -12,6 +12,7 @@ from cachetools import LRUCache
 from likewise.commands.comparer import CommandComparer
 from likewise.core.arrays import Floats, Ints
 from likewise.core.messages import ModelRef
+from likewise.core.settings import Settings
 from likewise.data.example import joined
 from likewise.model.folder import Model
 from likewise.pipeline.kernel import compile_landmarks
@@ -26,9 +27,9 @@ ROUNDING = 1e-5  # of a product of two keys
 
 
 class LeaveOneOut:
-    def __init__(self, model: Model, earlier: Sequence[SparseKernel] = ()) -> None:
+    def __init__(self, model: Model, settings: Settings, earlier: Sequence[SparseKernel] = ()) -> None:
         self.model, self.config, known = model, model.sparse, list(earlier)
-        self.pipeline = Pipeline(model, source=functools.partial(compile_landmarks, earlier=known))
+        self.pipeline = Pipeline(model, settings, source=functools.partial(compile_landmarks, earlier=known))
         known.clear()  # or each version would keep all its ancestors in memory
         self.comparer = cast("SparseComparer | CommandComparer", self.pipeline.kernel.loaded(model.ref)[1])
         self.kernel = self.comparer.kernel
@@ -76,13 +77,15 @@ class LeaveOneOut:
 class RecentVotes:
     """The last two, since a version that has just been made, or previewed, is usually the next one needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self._recent = LRUCache[ModelRef, LeaveOneOut](2)
         self._last: LeaveOneOut | None = None
 
     def __call__(self, model: Model) -> LeaveOneOut:
         if self.known(model).ref not in self._recent:
-            self._recent[model.ref] = LeaveOneOut(model, [self._last.kernel] if self._last else [])
+            earlier = [self._last.kernel] if self._last else []
+            self._recent[model.ref] = LeaveOneOut(model, self.settings, earlier)
         self._last = self._recent[model.ref]
         return self._last
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from likewise.core.arrays import Floats, unit
+from likewise.core.settings import Settings
 from likewise.model.folder import Model
 from likewise.sparse.lexicon import count_features, tf_idf
 from likewise.sparse.payloads import ACTIVE
@@ -23,9 +24,9 @@ class Suspect(NamedTuple):
     doubt: float
 
 
-def suspects(model: Model, among: Sequence[int] | None = None) -> list[Suspect]:
+def suspects(model: Model, settings: Settings, among: Sequence[int] | None = None) -> list[Suspect]:
     """The likeliest mislabels first."""
-    votes, records, found = LeaveOneOut(model), model.landmarks, []
+    votes, records, found = LeaveOneOut(model, settings), model.landmarks, []
     sizes = Counter(label for one in records for label in one.labels)
     among = range(len(records)) if among is None else among
     for i, (scores, peers) in zip(among, votes.vote_on(np.array(among)), strict=True):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from likewise.core.settings import read_settings
 from likewise.data.labelled import Data
 from likewise.data.reading import Reading
 from likewise.model.store import Store
@@ -103,4 +104,4 @@ def _target(
     discard: bool,
 ) -> Target:
     places = Path(out) if out else None, Store(Path(store)) if store else None
-    return Target(model, *places, force, dry_run, discard_lessons=discard)
+    return Target(model, read_settings(), *places, force, dry_run, discard_lessons=discard)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from likewise.core.errors import LikewiseError
 from likewise.core.files import atomic_folder, draft_folder
-from likewise.core.settings import read_settings
+from likewise.core.settings import Settings
 from likewise.model.destination import check_destination, taught_model_in
 from likewise.model.files import PARTS
 from likewise.model.folder import Model, find_model
@@ -29,6 +29,7 @@ class Target:
     """Where a model comes from, and where its new version goes."""
 
     model: str | Path  # a folder or, with a store, a name
+    settings: Settings
     out: Path | None = None
     store: Store | None = None
     force: bool = False
@@ -47,7 +48,7 @@ class Target:
         """A place where forgetting finds what a killed process has left."""
         if self.store and os.access(self.store.folder, os.W_OK):
             return self.store.folder / DRAFTS
-        return read_settings().drafts
+        return self.settings.drafts
 
     def read(self) -> Model:
         model = self.store.current(str(self.model)) if self.store else Model(find_model(self.model))
@@ -81,7 +82,7 @@ def revise(
 ) -> Change:
     """`relabel` is asked about near-duplicates, and `announce` is told of the change before it is made."""
     while True:
-        revision = Revision(target.read(), recent)
+        revision = Revision(target.read(), recent or RecentVotes(target.settings))
         if store := target.store:  # the version may have been rolled back to, or forgetting cut short
             revision.forget(forgotten_in(revision.parent, store.forgotten()))
             marked = revision.quotes.marked(store.private(revision.parent.ref))

@@ -10,7 +10,6 @@ from likewise.commands.comparer import CommandComparer
 from likewise.commands.parts import UNREACHABLE, labelled_candidates, on_words, unreachable
 from likewise.core.errors import BadExample, Refusal
 from likewise.core.messages import Argument
-from likewise.core.settings import read_settings
 from likewise.data.example import Example, Part, require_storable, warn_of
 from likewise.model.folder import Landmark, Model
 from likewise.model.labels import is_none, labels_of
@@ -41,10 +40,10 @@ class Row:
 
 
 class Revision:
-    def __init__(self, parent: Model, recent: RecentVotes | None = None) -> None:
-        self.recent = recent or RecentVotes()
+    def __init__(self, parent: Model, recent: RecentVotes) -> None:
+        self.recent = recent
         self.parent = parent = self.recent.known(parent)
-        self.config, self._language = parent.sparse, language_of(parent, read_settings())
+        self.config, self._language = parent.sparse, language_of(parent, recent.settings)
         self.refused = list[BadExample]()  # the lessons that the parser rejects
         self.private = Private()  # the marks that came with the lessons
         self.unwanted = set[int | None]()  # the numbers of those withdrawn, rather than replaced or forgotten

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
-from likewise.core.settings import read_settings
+from likewise.core.settings import Settings
 from likewise.data.example import Example
 from likewise.privacy.origins import text_hash
 
@@ -39,8 +39,7 @@ class Entry(NamedTuple):
 class Cache:
     """Values by key, which must name all that they depend on."""
 
-    def __init__(self) -> None:
-        settings = read_settings()
+    def __init__(self, settings: Settings) -> None:
         self._path, self._limit = settings.training_cache / FILE, settings.training_cache_mb * 10**6
 
     def get(self, keys: Sequence[bytes]) -> list[bytes | None]:

@@ -12,7 +12,7 @@ import safetensors.numpy
 from likewise.core.arrays import Bools, Ints
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.progress import Progress
-from likewise.core.settings import read_settings
+from likewise.core.settings import Settings
 from likewise.data.example import Example, warn_of
 from likewise.dense.kernel import vectors_needed
 from likewise.model.config import Config, DenseConfig
@@ -32,13 +32,19 @@ from likewise.training.student import teach_student
 @dataclass(frozen=True)
 class Corpus:
     language: Language  # that it is analysed with
+    cache: Cache
     examples: list[Example] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)  # the examples' classes
 
     @classmethod
     def analyse(
-        cls, examples: Sequence[Example], config: Config, progress: Progress, language: Language | None = None
+        cls,
+        examples: Sequence[Example],
+        config: Config,
+        settings: Settings,
+        progress: Progress,
+        language: Language | None = None,
     ) -> Self:
         """Parse and, unless the encoder is yet to be fine-tuned, encode."""
         if config.needs_arguments and examples[0].argument is None:
@@ -47,24 +53,24 @@ class Corpus:
             raise LikewiseError(
                 "Fine-tuning is not for semantic roles. Use a preset without [fine_tuning] or [student]."
             )
-        language = language_for(config, language)
+        language = language or Language.default(
+            settings.encoder_dir, settings.cores, config.int8, config.language
+        )
+        empty = cls(replace(language, scope=config.scope), Cache(settings))
         examples = examples if examples[0].stored else for_training(examples, config)
-        corpus = cls._parsed(examples, config, progress, language)
+        corpus = empty.parsed(examples, config, progress)
         return corpus if config.fine_tuning else corpus.encoded(config, progress)
 
-    @classmethod
-    def quietly(cls, examples: Sequence[Example], config: Config, language: Language) -> Self:
+    def alike(self, examples: Sequence[Example], config: Config) -> Self:
+        """Other examples, analysed in the same way."""
         quiet = Progress(shown=False)
-        return cls._parsed(examples, config, quiet, language).encoded(config, quiet)
+        return self.parsed(examples, config, quiet).encoded(config, quiet)
 
-    @classmethod
-    def _parsed(
-        cls, examples: Sequence[Example], config: Config, progress: Progress, language: Language
-    ) -> Self:
-        """Examples that are too long are cut, and others that would be rejected left out, with warnings."""
-        corpus, refused, cache = cls(language), [], Cache()
+    def parsed(self, examples: Sequence[Example], config: Config, progress: Progress) -> Self:
+        """Other examples, parsed in the same way. Those too long are cut, and others that fail left out."""
+        corpus, refused, language = self.subset([]), [], self.language
         examples = cut_to_fit(examples, language)
-        chunks = progress.map("Parsing", lambda chunk: _parses(chunk, language, cache), examples)
+        chunks = progress.map("Parsing", lambda chunk: _parses(chunk, language, self.cache), examples)
         for example, parse in zip(examples, itertools.chain.from_iterable(chunks), strict=True):
             if isinstance(parse, Refusal):
                 refused.append(f"{example.place}: {parse}")
@@ -77,13 +83,13 @@ class Corpus:
 
     def encoded(self, config: Config, progress: Progress) -> Self:
         """No later run will have the same fine-tuned encoder, so the vectors of one are not cached."""
-        kinds, cache = _kinds(config), Cache()
+        kinds = _kinds(config)
 
         def work(positions: Sequence[int]) -> list[Instance]:
             part = self.subset(positions)
             parses = [instance.parse for instance in part.instances]
             cached = kinds and not (config.fine_tuning or self.language.head)
-            return _encoded(part, kinds, cache) if cached else self.language.encode(parses, kinds)
+            return _encoded(part, kinds) if cached else self.language.encode(parses, kinds)
 
         chunks = progress.map("Encoding", work, range(len(self.labels)))
         return replace(self, instances=list(itertools.chain.from_iterable(chunks)))
@@ -97,8 +103,8 @@ class Corpus:
         if config.student:
             student = teach_student(seen.instances, classes, config.student, seed, progress, threads)
             # Landmarks must have the trees that the same texts will get as requests.
-            parsed = self._parsed(self.examples, config, progress, self.language.with_encoder(*student))
-            return parsed.encoded(config, progress)
+            taught = replace(self, language=self.language.with_encoder(*student))
+            return taught.parsed(self.examples, config, progress).encoded(config, progress)
         assert config.fine_tuning
         encoder = fine_tune(seen.texts, classes, config.fine_tuning, seed, progress, threads)
         return replace(self, language=self.language.with_encoder(encoder)).encoded(config, progress)
@@ -107,7 +113,7 @@ class Corpus:
         """Parsed again where a text was cleaned or masked, so that no tree or vector holds what is gone."""
         stored = replace(self, examples=[one.as_stored for one in self.examples], instances=[*self.instances])
         changed = [i for i, one in enumerate(self.examples) if one.as_stored.text != one.text]
-        again = self.quietly(stored.subset(changed).examples, config, self.language)
+        again = self.alike(stored.subset(changed).examples, config)
         if len(again.labels) < len(changed):
             raise LikewiseError("An example cannot be parsed once it is masked. Edit or remove it.")
         for i, example, instance in zip(changed, again.examples, again.instances, strict=True):
@@ -192,8 +198,8 @@ def _parses(examples: Sequence[Example], language: Language, cache: Cache) -> li
     ]
 
 
-def _encoded(corpus: Corpus, kinds: set[str], cache: Cache) -> list[Instance]:
-    language = corpus.language
+def _encoded(corpus: Corpus, kinds: set[str]) -> list[Instance]:
+    language, cache = corpus.language, corpus.cache
     kind = repr((language.reading, language.encoder.checksums, MOST_PIECES, sorted(kinds)))
     kept = cache.get(keys_of(kind, corpus.examples))
     new = corpus.subset(i for i, vectors in enumerate(kept) if not vectors)
@@ -205,11 +211,3 @@ def _encoded(corpus: Corpus, kinds: set[str], cache: Cache) -> list[Instance]:
         Instance(instance.parse, safetensors.numpy.load(vectors)) if vectors else next(fresh)
         for instance, vectors in zip(corpus.instances, kept, strict=True)
     ]
-
-
-def language_for(config: Config, language: Language | None = None) -> Language:
-    settings = read_settings()
-    language = language or Language.default(
-        settings.encoder_dir, settings.cores, config.int8, config.language
-    )
-    return replace(language, scope=config.scope)

@@ -15,6 +15,7 @@ from likewise.core.progress import Progress
 from likewise.model.config import FineTuningConfig
 from likewise.text.encoder import WINDOW, Encoder
 from likewise.training.export import export
+from likewise.training.schedule import linear_schedule
 
 SCALE = 20  # of the head's cosines
 FEWEST_STEPS = 100
@@ -110,9 +111,7 @@ def descend(
     groups: list[dict[str, Any]] = [{"params": tuned}, {"params": new, "lr": 10 * config.learning_rate}]
     optimiser = torch.optim.AdamW(groups, lr=config.learning_rate, fused=True)
     steps = max(FEWEST_STEPS, config.epochs * math.ceil(len(ids) / config.batch_size))
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda t: min(10 * (t + 1), (steps - t) / 0.9) / steps
-    )
+    schedule = linear_schedule(optimiser, steps, warm_up=0.1)
     network.train()
     with progress.step("Fine-tuning", steps) as advance:
         for _, batch in zip(range(steps), _batches(ids, config.batch_size), strict=False):

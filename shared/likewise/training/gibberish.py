@@ -5,7 +5,6 @@ import string
 
 from likewise.data.example import Example
 from likewise.model.config import Config
-from likewise.text.language import Language
 from likewise.training.corpus import Corpus
 
 ALPHABETS = (
@@ -16,10 +15,8 @@ ALPHABETS = (
 )
 
 
-def nonsense(count: int, seed: int, config: Config, language: Language) -> Corpus:
-    return Corpus.quietly(
-        [Example(text, ("",), "", fine_label="-") for text in gibberish(count, seed)], config, language
-    )
+def nonsense(count: int, seed: int, config: Config, like: Corpus) -> Corpus:
+    return like.alike([Example(text, ("",), "", fine_label="-") for text in gibberish(count, seed)], config)
 
 
 def gibberish(count: int, seed: int) -> list[str]:

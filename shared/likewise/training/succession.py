@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from likewise.audit.local import local_marks
 from likewise.core.errors import LikewiseError
 from likewise.core.progress import Progress
-from likewise.core.settings import read_settings
+from likewise.core.settings import Settings
 from likewise.data.example import Example
 from likewise.data.labelled import Labelled
 from likewise.model.config import Config
@@ -44,7 +44,7 @@ class Succession:
     marks: Private = field(default_factory=Private)  # from the audit trail
 
     @classmethod
-    def of(cls, destination: Destination) -> Self:
+    def of(cls, destination: Destination, settings: Settings) -> Self:
         out, name, force, store, from_model, discard_lessons, state = destination
         if out:
             check_destination(out, force)
@@ -55,7 +55,7 @@ class Succession:
             name = name or (out.resolve().name if out else None)
             model = _served(found, name) if found and name and not discard_lessons else None
         replaced = taught_model_in(out) if out and not discard_lessons else None
-        marks = local_marks(read_settings(), state) if found or model or state else Private()
+        marks = local_marks(settings, state) if found or model or state else Private()
         return cls(found, Predecessor(model, found) if model else None, replaced, marks)
 
     def prepare(self, data: Labelled, config: Config, progress: Progress) -> tuple[list[Example], Lessons]:

@@ -9,7 +9,7 @@ from typing import Any
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Task
 from likewise.core.progress import Progress
-from likewise.core.settings import read_settings
+from likewise.core.settings import Settings, read_settings
 from likewise.data.checks import check, describe_counts, describe_masking, describe_sample
 from likewise.data.example import Example
 from likewise.data.labelled import Data, read_labelled
@@ -103,6 +103,7 @@ def train(
         data,
         Reading.of(**reading),
         Destination(Path(out), name, force, store, from_model, discard_lessons),
+        read_settings(),
         preset=preset,
         config=config,
         seed=seed,
@@ -124,13 +125,13 @@ class Training:
 
     corpus: Corpus
     config: Config
+    settings: Settings
     seed: int = 0
     progress: Progress = field(default_factory=lambda: Progress(shown=False))
-    threads: int = 1
     lessons: Lessons = field(default_factory=Lessons)
 
     def run(self, out: Path, name: str | None = None) -> Path:
-        learned = learn(self.corpus, self.config, self.seed, self.progress, self.threads)
+        learned = learn(self.corpus, self.config, self.seed, self.progress, self.settings.cores)
         save(learned, out, name, self.seed, len(self.corpus.labels), self.lessons)
         return out
 
@@ -139,6 +140,7 @@ def prepare(
     data: Data,
     reading: Reading,
     destination: Destination,
+    settings: Settings,
     progress: Progress,
     preset: str | None = None,
     config: str | Path | Mapping[str, Any] | None = None,
@@ -146,40 +148,40 @@ def prepare(
     **options: Any,
 ) -> Training:
     """`options` override the configuration."""
-    succession = Succession.of(destination)
+    succession = Succession.of(destination, settings)
     if not 0 <= seed < 2**63:
         raise LikewiseError("The seed must lie between 0 and 2^63.")
     options["language"] = language_code(options["language"]) if options.get("language") else None
     labelled = read_labelled(data, reading, language=options["language"] or "en")
-    settings = read_config(preset, config, _task_of(reading, labelled.examples[0]), **options)
-    examples, lessons = succession.prepare(labelled, settings, progress)
+    chosen = read_config(preset, config, _task_of(reading, labelled.examples[0]), **options)
+    examples, lessons = succession.prepare(labelled, chosen, progress)
     labelled = replace(labelled, examples=examples)
-    _check_combination(settings)
-    if isinstance(settings, SparseConfig) and settings.task != "commands":
-        _check_landmarks(examples, settings)
-        settings = for_examples(settings, examples)
-    classes = {label for example in examples for label in labels_of(example, settings)}
+    _check_combination(chosen)
+    if isinstance(chosen, SparseConfig) and chosen.task != "commands":
+        _check_landmarks(examples, chosen)
+        chosen = for_examples(chosen, examples)
+    classes = {label for example in examples for label in labels_of(example, chosen)}
     progress.say(f"{len(examples):,} examples with {len(classes):,} labels")
     progress.say(describe_counts(examples, SHOWN_LABELS))
     progress.say(describe_sample(examples))
-    progress.say(describe_masking(examples) if settings.mask and not settings.public_examples else UNMASKED)
-    for finding in check(labelled, reading, settings.language):
+    progress.say(describe_masking(examples) if chosen.mask and not chosen.public_examples else UNMASKED)
+    for finding in check(labelled, reading, chosen.language):
         if finding.code != "too_long":  # parsing names them, by this model's own limits
             log.warning("%s", finding.describe(SHOWN_DETAILS))
-    Cache().forget(labelled.private.hashes)
-    if settings.task != "commands":
+    Cache(settings).forget(labelled.private.hashes)
+    if chosen.task != "commands":
         require_two(classes)
-    if parser_for(settings.language) == FLAT:
-        remedy = "" if settings.language == "multi" else " For real trees, install one of spaCy's for it."
+    if parser_for(chosen.language) == FLAT:
+        remedy = "" if chosen.language == "multi" else " For real trees, install one of spaCy's for it."
         log.warning(
             "There is no parser for %r, so the words of a sentence form a flat tree.%s",
-            settings.language,
+            chosen.language,
             remedy,
         )
-    if (folder := read_settings().encoder_dir) and not is_default_encoder(folder):
-        progress.say(f"The encoder in {folder} is used, so it must know the language {settings.language!r}.")
-    corpus = Corpus.analyse(examples, settings, progress)
-    return Training(corpus, settings, seed, progress, read_settings().cores, lessons)
+    if (folder := settings.encoder_dir) and not is_default_encoder(folder):
+        progress.say(f"The encoder in {folder} is used, so it must know the language {chosen.language!r}.")
+    corpus = Corpus.analyse(examples, chosen, settings, progress)
+    return Training(corpus, chosen, settings, seed, progress, lessons)
 
 
 def _task_of(reading: Reading, example: Example) -> Task:

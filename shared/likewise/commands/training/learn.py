@@ -130,7 +130,7 @@ def _embedded(
     corpus: Corpus, network: TopicNetwork, asked: Sequence[Asked], rivals: int | None = None
 ) -> Corpus:
     """With `rivals`, only so many of each group's nones are kept: those that are least clearly none."""
-    found = Corpus(corpus.language)
+    found = corpus.subset([])
     for _, sentence, examples, group in asked:
         words, topics = network(**joined([group]))
         candidates = [one.argument for one in examples if one.argument]

@@ -14,6 +14,7 @@ from likewise.core.errors import LikewiseError
 from likewise.model.labels import is_none
 from likewise.model.network_config import CommandConfig
 from likewise.training.export import export
+from likewise.training.schedule import linear_schedule
 
 BATCH = 32  # groups
 SHARPNESS = 12
@@ -99,9 +100,7 @@ def fit_topics(
         network, steps = TopicNetwork(directions, len(classes), config), steps_for(len(groups), config)
         weights = torch.tensor([NONE_WEIGHT if is_none(name) else 1.0 for name in classes])
         optimiser = torch.optim.AdamW(network.parameters(), config.learning_rate, fused=True)
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda t: min(10 * (t + 1), (steps - t) / 0.9) / steps
-        )
+        schedule = linear_schedule(optimiser, steps, warm_up=0.1)
         for _ in range(steps):
             batch = [groups[i] for i in torch.randperm(len(groups))[:BATCH].tolist()]
             right = torch.from_numpy(np.concatenate([group.classes for group in batch]))

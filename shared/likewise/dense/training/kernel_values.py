@@ -10,7 +10,7 @@ from likewise.core.progress import Progress
 from likewise.dense.kernel import LandmarkKernel, vectors_needed
 from likewise.model.config import DenseConfig
 from likewise.text.pieces import MOST_PIECES
-from likewise.training.cache import Cache, Entry, entries_of, key_of, keys_of
+from likewise.training.cache import Entry, entries_of, key_of, keys_of
 from likewise.training.corpus import Corpus
 
 KEY_BYTES = 16
@@ -38,7 +38,7 @@ class _CachedRows:
     """A cached row begins with the name of its list of landmarks, which is cached under that name."""
 
     def __init__(self, landmarks: Corpus, kernel: LandmarkKernel, config: DenseConfig) -> None:
-        self._cache, self._landmarks, self._config = Cache(), landmarks, config
+        self._cache, self._landmarks, self._config = landmarks.cache, landmarks, config
         language, self._threads = landmarks.language, kernel.threads
         encoder = language.encoder.checksums if vectors_needed(config.kernels) else None
         self._kind = repr((language.parser_name, encoder, MOST_PIECES, config.kernels))

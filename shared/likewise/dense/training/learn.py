@@ -52,7 +52,7 @@ def learn_dense(
 
     if config.fine_tuning:  # without the development split, which must stay fit to calibrate on
         corpus = corpus.fine_tuned(train, config, seed, progress, threads)
-    gibberish = nonsense(0 if frames else config.gibberish, seed, config, corpus.language)
+    gibberish = nonsense(0 if frames else config.gibberish, seed, config, corpus)
     everything = corpus + gibberish
     train += range(len(classes), len(everything.labels))
 

@@ -11,6 +11,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Request, Result, Style
 from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
+from likewise.core.settings import Settings
 from likewise.data.example import Example, joined
 from likewise.evaluation.study.sheets import Item
 from likewise.model.folder import Model
@@ -21,13 +22,15 @@ log = logging.getLogger(__name__)
 STYLES: tuple[Style, ...] = get_args(Style)
 
 
-def sample(model: Model, examples: Sequence[Example], size: int, seed: int, progress: Progress) -> list[Item]:
+def sample(
+    model: Model, examples: Sequence[Example], size: int, seed: int, settings: Settings, progress: Progress
+) -> list[Item]:
     """Up to `size` items, shuffled: as many right decisions as wrong ones, each under all three models.
 
     Wrong decisions are scarce and have to be used three times. So are the right ones, or a rater could tell
     them apart by their repeats.
     """
-    pipeline, rng = Pipeline(model), random.Random(seed)
+    pipeline, rng = Pipeline(model, settings), random.Random(seed)
 
     def explain(requests: Sequence[Request], style: Style | None = None) -> list[Result]:
         return list(pipeline.explain(batched(to_payload(request, style=style) for request in requests)))

@@ -14,4 +14,4 @@ def erase(erasure: Erasure, store: Store, settings: Settings) -> list[Erased]:
     for file in settings.training_cache.glob("*"):
         file.unlink()
     sweep_drafts(settings.drafts)
-    return replace_versions(store)
+    return replace_versions(store, settings)

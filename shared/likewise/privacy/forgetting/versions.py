@@ -5,6 +5,7 @@ from pathlib import Path
 
 from likewise.core.errors import LikewiseError
 from likewise.core.orders import Erased
+from likewise.core.settings import Settings
 from likewise.model.folder import Model
 from likewise.model.quotes import forgotten_in, quotes_of
 from likewise.model.store import Store
@@ -32,7 +33,7 @@ def affected(store: Store, forgotten: Forgotten) -> Iterator[Erased]:
             yield Erased(model=name, version=id, obstacle=f"{error} {REMEDY}")
 
 
-def replace_versions(store: Store) -> list[Erased]:
+def replace_versions(store: Store, settings: Settings) -> list[Erased]:
     """It goes by all that the store has ever forgotten, and so finishes what an earlier run left."""
     with store.scratch() as scratch:
         forgotten, outcomes = store.forgotten(), dict[str, dict[str, str]]()
@@ -43,19 +44,20 @@ def replace_versions(store: Store) -> list[Erased]:
         ids = dict.fromkeys(one.version for one in found if not one.obstacle)  # two names may share one
         for id in sorted(ids, key=lambda id: id not in current):  # first those that are quoting it now
             try:
-                outcomes[id] = {"replacement": _replace(store, id, forgotten, scratch / "model")}
+                outcomes[id] = {"replacement": _replace(store, id, forgotten, scratch / "model", settings)}
             except LikewiseError as error:
                 outcomes[id] = {"obstacle": f"{error} {REMEDY}"}
     store.sweep()
     return [one.model_copy(update=outcomes.get(one.version)) for one in found]
 
 
-def _replace(store: Store, id: str, forgotten: Forgotten, folder: Path) -> str:
+def _replace(store: Store, id: str, forgotten: Forgotten, folder: Path, settings: Settings) -> str:
     # Only now: a gateway previews an erasure, and has no use for the kernels.
+    from likewise.teaching.leave_one_out import RecentVotes
     from likewise.teaching.revision import Revision
     from likewise.teaching.version import write_version
 
     old = Model(store.path(id))
-    (revision := Revision(old)).forget(forgotten_in(old, forgotten))
+    (revision := Revision(old, RecentVotes(settings))).forget(forgotten_in(old, forgotten))
     store.replace(id, new := write_version(revision, folder, in_place=True), revision.withdrawn)
     return new.ref.id

@@ -81,7 +81,7 @@ def learn_sparse(
     label_matrix, allowed = corpus.label_matrix(labels, config), corpus.allowed(labels, frames, config)
     # With one text a label there is nothing to draw together, and gibberish alone would shape the vectors.
     lonely = len(set(map(text_key, corpus.texts))) <= len(set(corpus.labels))
-    gibberish = nonsense(0 if frames or lonely else config.gibberish, seed, config, corpus.language)
+    gibberish = nonsense(0 if frames or lonely else config.gibberish, seed, config, corpus)
     examples = _examples(corpus, gibberish, labels, config)
 
     lexicon_of = _lexicons(corpus, landmarks, label_matrix, config)

@@ -23,6 +23,7 @@ from likewise.sparse.kernel import topics
 from likewise.sparse.network import lengths, with_words
 from likewise.sparse.training.word_vectors import WordVectorNetwork, joined
 from likewise.text.instance import Instance
+from likewise.training.schedule import linear_schedule
 
 BATCH = 128
 REMEMBERED = 1_024  # examples
@@ -108,9 +109,7 @@ def _fit(
     with torch.no_grad():
         memory = torch.cat([_features(network, examples, part, masks) for part in remembered.split(BATCH)])
     optimiser = torch.optim.AdamW(network.parameters(), config.learning_rate, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda t: min(5 * (t + 1), (steps - t) / 0.8) / steps
-    )
+    schedule = linear_schedule(optimiser, steps, warm_up=0.2)
     for batch in itertools.islice(_batches(train), steps):
         own = _features(network, examples, batch, masks)
         kernel = (

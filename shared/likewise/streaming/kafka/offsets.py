@@ -1,6 +1,7 @@
-"""How far each stage is behind."""
+"""What offsets tell: how far each stage is behind, and how many results there were lately."""
 
 import logging
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
@@ -14,10 +15,13 @@ from likewise.core.settings import Settings
 from likewise.pipeline.table import STAGES
 from likewise.streaming.kafka.connection import check_access, connection, denial
 from likewise.streaming.kafka.patches import heed_offset_errors, stop_reading
+from likewise.streaming.kafka.reader import new_consumer
 from likewise.streaming.kafka.topics import Topics, group_of
 from likewise.streaming.kafka.topology import read_topology
 
 log = logging.getLogger(__name__)
+
+RECENT_MINUTES = 5
 
 
 class Span(NamedTuple):
@@ -66,6 +70,16 @@ class Offsets:
             log.warning("Skipping the %d records that %s holds, as LIKEWISE_START_FROM asks", count, names)
         return {(found[tp.topic].id, tp): span.end for tp, span in skipped.items()}
 
+    async def count_recent(self, topic: str) -> int:
+        """The records of the last few minutes."""
+        found = await read_topology(self._reader, [topic])
+        if not (partitions := [tp for one in found.values() for tp in one.partitions]):
+            return 0
+        since = int((time.time() - 60 * RECENT_MINUTES) * 1000)
+        firsts = await self._reader.offsets_for_times(dict.fromkeys(partitions, since))
+        ends = await self._reader.end_offsets(partitions)
+        return sum(ends[tp] - first.offset for tp, first in firsts.items() if first)
+
     async def workers(self, group: str) -> int:
         (answer,) = await self._admin.describe_consumer_groups([group])
         return len(answer.to_object()["groups"][0]["members"])
@@ -74,10 +88,7 @@ class Offsets:
 @asynccontextmanager
 async def open_offsets(settings: Settings) -> AsyncIterator[Offsets]:
     options = connection(settings) | {"request_timeout_ms": 10_000}
-    admin, reader = (
-        AIOKafkaAdminClient(**options),
-        AIOKafkaConsumer(**options, isolation_level="read_committed"),
-    )
+    admin, reader = AIOKafkaAdminClient(**options), new_consumer(**options)
     heed_offset_errors(admin)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(admin.close)
@@ -85,6 +96,18 @@ async def open_offsets(settings: Settings) -> AsyncIterator[Offsets]:
         await admin.start()
         await reader.start()
         yield Offsets(admin, reader)
+
+
+async def recent_results(settings: Settings) -> tuple[int, int]:
+    """How many requests were decided lately, and how many rejected."""
+    topics = Topics.of(settings)
+    try:
+        async with open_offsets(settings) as offsets:
+            return await offsets.count_recent(topics.explanations), await offsets.count_recent(
+                topics.rejected
+            )
+    except KafkaError:  # whoever watches the lag may have no access to the results
+        return 0, 0
 
 
 async def lag_by_stage(settings: Settings) -> dict[str, dict[str, int]]:

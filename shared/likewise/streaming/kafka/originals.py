@@ -9,6 +9,7 @@ from likewise.core.messages import Source
 from likewise.core.settings import Settings
 from likewise.streaming.kafka import patches
 from likewise.streaming.kafka.connection import connection
+from likewise.streaming.kafka.reader import new_consumer
 from likewise.streaming.kafka.topology import read_topology
 
 ANSWER_SECONDS = 20
@@ -71,9 +72,8 @@ class Originals:
     async def _connected(self) -> AIOKafkaConsumer:
         if not self._reader:
             patches.replace_bad_bytes_in_header_names()
-            self._reader = AIOKafkaConsumer(
+            self._reader = new_consumer(
                 **connection(self._settings),
-                isolation_level="read_committed",
                 auto_offset_reset="none",
                 max_partition_fetch_bytes=FETCH_BYTES,
                 fetch_max_wait_ms=10,  # a fetch that waits holds up the next request on its connection

@@ -12,8 +12,7 @@ from aiokafka.errors import TopicAlreadyExistsError, for_code
 
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import NAME, Settings
-from likewise.pipeline.jobs import Received
-from likewise.pipeline.table import StageSpec
+from likewise.pipeline.table import WorkerSpec
 from likewise.streaming.kafka.connection import connection
 from likewise.streaming.kafka.routes import Routes
 
@@ -50,10 +49,10 @@ class Topics:
             raise LikewiseError("LIKEWISE_TOPICS and LIKEWISE_INPUT_TOPIC must not name a topic twice.")
         return cls(**names, input=settings.input_topic)
 
-    def read_by(self, stage: StageSpec[Received]) -> list[str]:
+    def read_by(self, stage: WorkerSpec) -> list[str]:
         return [getattr(self, stage.reads), *([self.input] if stage.is_first and self.input else [])]
 
-    def written_by(self, stage: StageSpec[Received]) -> str:
+    def written_by(self, stage: WorkerSpec) -> str:
         return str(getattr(self, stage.writes))
 
 

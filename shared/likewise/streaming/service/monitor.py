@@ -8,8 +8,7 @@ from aiokafka.errors import KafkaError
 
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
-from likewise.pipeline.jobs import Received
-from likewise.pipeline.table import StageSpec
+from likewise.pipeline.table import WorkerSpec
 from likewise.streaming.kafka.connection import Unreachable, check_access, denial
 from likewise.streaming.kafka.offsets import Offsets, open_offsets
 from likewise.streaming.kafka.topics import Topics, group_of
@@ -23,7 +22,7 @@ SILENCE_SECONDS = 8
 
 
 class Monitor:
-    def __init__(self, stage: StageSpec[Received], settings: Settings, consumer: Consumer) -> None:
+    def __init__(self, stage: WorkerSpec, settings: Settings, consumer: Consumer) -> None:
         self._stage, self._settings, self._consumer = stage, settings, consumer
         self._heard, self._missing = float("-inf"), set[str]()
         metrics.EXPIRED.labels(stage.name)

@@ -15,10 +15,9 @@ from threadpoolctl import threadpool_limits
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings, read_settings
 from likewise.core.startup import collect_garbage_rarely
-from likewise.model.catalogue import Catalogue
-from likewise.pipeline.stage import In, Loaded, Out, Stage
-from likewise.pipeline.table import StageSpec
+from likewise.pipeline.table import WorkerSpec
 from likewise.streaming.kafka.connection import denial, security
+from likewise.streaming.service.handler import Handler
 from likewise.streaming.service.health import reporting_health
 from likewise.streaming.service.logs import log_as_service
 from likewise.streaming.service.worker import Worker
@@ -26,28 +25,25 @@ from likewise.streaming.service.worker import Worker
 log = logging.getLogger(__name__)
 
 
-def serve(spec: StageSpec[In], build: Callable[[Catalogue, Settings], Stage[In, Out, Loaded]]) -> NoReturn:
-    """Run the stage that `build` makes."""
-
-    name = spec.name
+def serve(spec: WorkerSpec, build: Callable[[Settings], Handler]) -> NoReturn:
+    """Run the handler that `build` makes."""
 
     async def main(settings: Settings) -> None:
-        worker: Worker[In, Out, Loaded] | None = None
+        worker: Worker | None = None
 
         def is_ready() -> bool:
             return bool(worker and worker.ready)
 
         async with AsyncExitStack() as stack:
             # First, since a large model takes a while.
-            await stack.enter_async_context(reporting_health(name, settings, is_ready))
-            stage = await asyncio.to_thread(lambda: build(Catalogue.from_settings(settings), settings))
+            await stack.enter_async_context(reporting_health(spec.name, settings, is_ready))
+            handler = await asyncio.to_thread(build, settings)
             stack.enter_context(threadpool_limits(settings.cores))
-            await asyncio.to_thread(stage.keep_warm)
-            worker = Worker(stage, settings, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            worker = Worker(handler, settings, Path(stack.enter_context(tempfile.TemporaryDirectory())))
             stack.push_async_callback(worker.stop)
             await worker.run()
 
-    run_service(name, main)
+    run_service(spec.name, main)
 
 
 def run_service(name: str, main: Callable[[Settings], Coroutine[Any, Any, None]]) -> NoReturn:

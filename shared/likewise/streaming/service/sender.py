@@ -4,43 +4,34 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from likewise.core.messages import Rejection
 from likewise.core.settings import Settings
-from likewise.pipeline.jobs import Received
-from likewise.pipeline.table import EXPLAINER, StageSpec
+from likewise.pipeline.table import WorkerSpec
 from likewise.streaming.kafka.connection import connection
-from likewise.streaming.kafka.topics import Topics, routes_of
+from likewise.streaming.kafka.topics import Topics
 from likewise.streaming.service.records import Answer
-from likewise.streaming.service.router import Router
 from likewise.streaming.service.writer import INVALID, TOO_LARGE, Unsent, Writer
 
 
+def writer_options(stage: WorkerSpec, settings: Settings) -> dict[str, Any]:
+    """A few results would fill aiokafka's 16 KB, and each batch of a partition needs a request."""
+    return connection(settings) | {"max_batch_size": 400_000 if stage.large_results else 64_000}
+
+
 class Sender:
-    def __init__(self, stage: StageSpec[Received], settings: Settings) -> None:
+    def __init__(self, stage: WorkerSpec, settings: Settings) -> None:
         topics = Topics.of(settings)
-        self._results, self._rejected = topics.written_by(stage), topics.rejected
-        # A few results would fill aiokafka's 16 KB, and each batch of a partition needs a request.
-        options = connection(settings) | {"max_batch_size": 400_000 if stage.large_results else 64_000}
+        self._results, self._rejected = topics.written_by(stage), getattr(topics, stage.rejects)
         # Idempotent, so that it retries passing faults for as long as it takes, in order.
-        self._writer = Writer(**options, enable_idempotence=True)
-        routes = routes_of(settings) if stage is EXPLAINER else None
-        # Not idempotent, since that producer never gives a record up.
-        self.router = Router(routes, Writer(**options, acks="all"), settings) if routes else None
+        self._writer = Writer(**writer_options(stage, settings), enable_idempotence=True)
 
     async def start(self) -> None:
         await self._writer.start()
-        if self.router:
-            await self.router.start()
 
     async def deliver(self, answers: Sequence[Answer]) -> list[Answer]:
-        """Return what was sent, once Kafka has confirmed it all, and each copy or else its rejection."""
-        sent = await self._deliver(answers)
-        if self.router:  # of what was sent, since a decision that is too large has become a rejection
-            await self._deliver(await self.router.copy(sent))
-        return sent
-
-    async def _deliver(self, answers: Sequence[Answer]) -> list[Answer]:
+        """Return what was sent, once Kafka has confirmed it all."""
         unsent, sent = defaultdict[str, Unsent](dict), list(answers)
         for i, answer in enumerate(answers):
             unsent[self._topic_of(answer)][i] = answer

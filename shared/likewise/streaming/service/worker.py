@@ -1,36 +1,27 @@
-"""The one worker loop of all services."""
+"""The one worker loop of the four stages and the shadow."""
 
 import asyncio
 import logging
-import os
 import time
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic
 
 from aiokafka import ConsumerRecord
 from aiokafka.errors import KafkaError
 
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.settings import Settings
-from likewise.pipeline.stage import In, Loaded, Out, Outage, Stage
-from likewise.privacy.marks import Private
+from likewise.pipeline.stage import Outage
 from likewise.streaming.kafka.connection import wait_for_kafka
 from likewise.streaming.kafka.marks import MarkReader
 from likewise.streaming.kafka.offsets import open_offsets
 from likewise.streaming.kafka.originals import source_of
 from likewise.streaming.kafka.topics import Topics, create_topics, group_of
-from likewise.streaming.service import metrics
 from likewise.streaming.service.checkpoint import Claim
 from likewise.streaming.service.consumer import faust_app
+from likewise.streaming.service.handler import Handler
 from likewise.streaming.service.monitor import Monitor
-from likewise.streaming.service.records import Answer, answer, read_jobs
-from likewise.streaming.service.references import References
-from likewise.streaming.service.sender import Sender
-
-if TYPE_CHECKING:
-    from likewise.streaming.service.tracing import Tracing
+from likewise.streaming.service.records import Answer
 
 log = logging.getLogger(__name__)
 
@@ -41,25 +32,22 @@ PAUSE_SECONDS = 1
 MOST_TRIES = 3
 
 
-class Worker(Generic[In, Out, Loaded]):
-    """Runs a stage in a Faust app. A record is acknowledged only once Kafka holds its answer."""
+class Worker:
+    """Runs a handler in a Faust app. A record is acknowledged only once Kafka holds its answer."""
 
-    def __init__(self, stage: Stage[In, Out, Loaded], settings: Settings, scratch: Path) -> None:
-        self._stage, self._settings, self._topics = stage, settings, Topics.of(settings)
-        self._group, self._sender = group_of(stage.name, settings), Sender(stage.spec, settings)
+    def __init__(self, handler: Handler, settings: Settings, scratch: Path) -> None:
+        self._handler, self._settings, self._topics = handler, settings, Topics.of(settings)
+        self._spec, self._group = handler.spec, group_of(handler.spec.name, settings)
         self._app, self._consumer = faust_app(
-            self._group, self._topics.read_by(stage.spec), settings, scratch, self._sender.deliver
+            self._group, self._topics.read_by(self._spec), settings, scratch, handler.deliver
         )
         self._app.on_rebalance_complete.connect(self._on_joined)
-        self._checkpoint, self._monitor = (
-            self._consumer.checkpoint,
-            Monitor(stage.spec, settings, self._consumer),
-        )
-        self._references = References(settings)
+        self._checkpoint = self._consumer.checkpoint
+        self._monitor = Monitor(self._spec, settings, self._consumer)
         self._joined, self._batches = False, 0
         self._begun: float | None = None  # of the batch in hand
         self._failure: BaseException | None = None
-        self._busy, self._tracing = asyncio.Lock(), _tracing(stage.name)
+        self._busy = asyncio.Lock()
 
     @property
     def ready(self) -> bool:
@@ -83,7 +71,7 @@ class Worker(Generic[In, Out, Loaded]):
             self._failure = error
 
     async def _handle_next(self) -> None:
-        records = self._consumer.inbox.take(self._settings.batch_size, self._stage.spec.batch_bytes)
+        records = self._consumer.inbox.take(self._settings.batch_size, self._spec.batch_bytes)
         claims = list(map(self._checkpoint.claim, records))
         alone = any(claim.partition.careful > 0 for claim in claims)
         for batch in ([claim] for claim in claims) if alone else [claims]:
@@ -94,16 +82,14 @@ class Worker(Generic[In, Out, Loaded]):
         began, records = time.time_ns(), [claim.record for claim in claims]
         suspect = claims[0] if alone else None
         tries, answers = await self._answer_patiently(records, suspect)
-        spans = self._tracing.spans(records, answers, began) if self._tracing else nullcontext(answers)
-        with spans as traced:
+        with self._handler.traced(records, answers, began) as traced:
             # What remains is to wait for Kafka, which is no record's doing.
             if suspect and tries < MOST_TRIES:
                 await self._checkpoint.forgive_tries([suspect.partition])
             elif suspect:
                 await self._checkpoint.withdraw_try(suspect)
             sent = await self._checkpoint.finish(claims, traced)
-        seconds = time.monotonic() - start
-        metrics.observe(self._stage.name, [one.job for one in sent], [one.outcome for one in sent], seconds)
+        self._handler.observe(sent, time.monotonic() - start)
         self._begun, self._batches = None, self._batches + 1
 
     async def _answer_patiently(
@@ -129,20 +115,13 @@ class Worker(Generic[In, Out, Loaded]):
 
     async def _answer(self, records: Sequence[ConsumerRecord], tries: int) -> list[Answer]:
         """A poison record is read for its id and payload. If even that kills, it is rejected unread."""
-        stage, unread = self._stage, tries > MOST_TRIES
-        refusal = self._crashed(records[0], tries) if tries >= MOST_TRIES else None
-        resolved, refusals = await self._references.resolve(records, follow=not unread)
-        if refusal and unread:
-            refusals = {0: refusal}
-        # Off the event loop, which must go on answering health checks.
-        return await asyncio.to_thread(
-            lambda: answer(stage, resolved, read_jobs(stage, resolved, refusals), refusal)
-        )
+        poison = self._crashed(records[0], tries) if tries >= MOST_TRIES else None
+        return await self._handler.answer(records, poison, unread=tries > MOST_TRIES)
 
     async def _wait_for_services(self) -> None:
         while not self._monitor.in_touch:
             await asyncio.sleep(PAUSE_SECONDS)
-        await asyncio.to_thread(self._stage.wait_for_services)
+        await asyncio.to_thread(self._handler.wait_for_services)
 
     def _crashed(self, record: ConsumerRecord, tries: int) -> Refusal:
         log.error(
@@ -150,26 +129,24 @@ class Worker(Generic[In, Out, Loaded]):
             source_of(record).id,
         )
         return Refusal(
-            "crashed", f"The {self._stage.name} service died or hung on this request {tries} times."
+            "crashed", f"The {self._spec.name} service died or hung on this request {tries} times."
         )
 
     async def run(self) -> None:
         """Work until something fails, and raise that."""
-        spec, topics = self._stage.spec, self._topics
+        spec, topics = self._spec, self._topics
         await wait_for_kafka(self._settings)
         own = [topic for topic in topics.read_by(spec) if topic != topics.input]  # that one may come later
         own += [topics.marks] if spec.quotes else []
-        await create_topics(self._settings, [*own, topics.written_by(spec), topics.rejected])
-        if router := self._sender.router:
-            models = map(self._stage.catalogue.open, self._stage.ready_versions)
-            await router.create(label for model in models for label in model.text_labels)
+        await create_topics(self._settings, [*own, topics.written_by(spec), getattr(topics, spec.rejects)])
+        await self._handler.start()
         if spec.is_first and self._settings.start_from == "latest":
             await self._skip_unread_topics()
         tasks = []
         if spec.quotes:
             await (marks := MarkReader(self._settings)).start()
-            self._take_marks(marks.private)
-            tasks.append(asyncio.create_task(marks.follow(self._take_marks)))
+            self._handler.take_marks(marks.private)
+            tasks.append(asyncio.create_task(marks.follow(self._handler.take_marks)))
         tasks += map(asyncio.create_task, (self._monitor.run(), self._watch(), self._start_and_tidy()))
         self._working = asyncio.create_task(self._work())  # never cancelled: `stop` lets its batch finish
         try:
@@ -179,15 +156,12 @@ class Worker(Generic[In, Out, Loaded]):
             for task in tasks:
                 task.cancel()
 
-    def _take_marks(self, private: Private) -> None:
-        self._stage.catalogue.marks = private
-
     async def _skip_unread_topics(self) -> None:
         """Not by aiokafka's `latest`, which would also skip in new partitions and after an expiry."""
         while True:
             try:
                 async with open_offsets(self._settings) as offsets:
-                    topics = self._topics.read_by(self._stage.spec)
+                    topics = self._topics.read_by(self._spec)
                     self._consumer.skipped = await offsets.ends_of_unread(self._group, topics)
                     return
             except KafkaError as error:
@@ -204,20 +178,17 @@ class Worker(Generic[In, Out, Loaded]):
                 await self._checkpoint.forgive_tries(self._checkpoint.partitions.values())
             await self._checkpoint.commit()
             await self._app.stop()
-            await self._references.close()
 
         if self._joined:
             await asyncio.wait([asyncio.create_task(drain())], timeout=STOP_SECONDS)
-        if self._tracing:
-            await asyncio.wait([asyncio.create_task(asyncio.to_thread(self._tracing.flush))], timeout=1)
+        await asyncio.wait([asyncio.create_task(self._handler.close())], timeout=1)
 
     async def _start_and_tidy(self) -> None:
-        await self._sender.start()
         await self._app.start()
         while True:
             await asyncio.sleep(TIDY_SECONDS)
             async with self._busy:
-                await asyncio.to_thread(self._stage.tidy)
+                await asyncio.to_thread(self._handler.tidy)
 
     async def _watch(self) -> None:
         """Faust can crash or stall and yet live on, silently."""
@@ -250,21 +221,3 @@ class Worker(Generic[In, Out, Loaded]):
     async def _on_joined(self, *_: object, **__: object) -> None:
         self._joined = True
         log.info("Reading %d partitions", len(self._consumer.assignment()))
-
-
-def _tracing(stage: str) -> "Tracing | None":
-    """If OpenTelemetry's variables name a place for traces. Otherwise nothing of it is even imported."""
-    named = {name.strip().lower() for name in os.environ.get("OTEL_TRACES_EXPORTER", "").split(",")} - {""}
-    endpoint = any(os.environ.get(f"OTEL_EXPORTER_OTLP_{part}ENDPOINT") for part in ("TRACES_", ""))
-    exporters = (named or ({"otlp"} if endpoint else set())) - {"none"}
-    if not exporters or os.environ.get("OTEL_SDK_DISABLED", "").lower() == "true":
-        return None
-    try:
-        from likewise.streaming.service.tracing import Tracing
-
-        return Tracing(stage, exporters)
-    except ImportError:  # a cluster may set the variables for all its programs
-        log.warning(
-            "Tracing is off, since it needs an extra. In Likewise's checkout: pip install '.[tracing]'"
-        )
-        return None

@@ -16,8 +16,8 @@ from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.payloads import FRAME_BYTES
 from likewise.core.settings import Settings
 from likewise.pipeline.stage import Outage
-from likewise.streaming.kafka.decoders import Decoder, decoder_for
 from likewise.streaming.kafka.topics import Topics
+from likewise_parser.decoders import Decoder, decoder_for
 
 log = logging.getLogger(__name__)
 
