@@ -3,7 +3,7 @@ from .core.errors import LikewiseError as LikewiseError
 from .core.messages import Decision as Decision
 from .core.messages import Rejection as Rejection
 from .core.messages import Request as Request
-from .kafka.client import Client as Client
+from .streaming.kafka.client import Client as Client
 from .teaching.public import teach as teach
 from .teaching.public import withdraw as withdraw
 from .training.train import train as train

@@ -7,7 +7,7 @@ import grpc
 import pytest
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
 
-from likewise.streaming.service.worker import _tracing
+from likewise.streaming.service.handler import _tracing
 
 
 @pytest.fixture(autouse=True)

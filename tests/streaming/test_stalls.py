@@ -23,10 +23,10 @@ from likewise.streaming.kafka.connection import connection
 from likewise.streaming.kafka.headers import FIRST_SOURCE, REQUEST
 from likewise.streaming.kafka.producer import new_producer
 from likewise.streaming.kafka.topics import create_topics
-from likewise.streaming.service import router
 from likewise.streaming.service.partition_offsets import Commit
 from likewise.streaming.service.records import Answer
 from likewise.streaming.service.writer import Writer
+from likewise_explainer import router
 from likewise_explainer.handler import RoutingHandler
 from tests.registry import FRAME, NOT_FOUND, STRING, small_registry
 from tests.streaming.stack import PORTS, Stack, administering, eventually, service, wait_for
