@@ -39,6 +39,8 @@ FORMAT_2 = ROOT / "tests/fixtures/format-2"
 FORMAT_3 = ROOT / "tests/fixtures/format-3"  # of the audit trail only
 FORMAT_4 = ROOT / "tests/fixtures/format-4"  # of the audit trail, with the first orders and forgotten texts
 FORMAT_5 = ROOT / "tests/fixtures/format-5"  # of the audit trail only
+FORMAT_6 = ROOT / "tests/fixtures/format-6"  # of the audit trail, with a folder of format 5
+WIRE_4 = ROOT / "tests/fixtures/wire-4"  # for each kind of payload, from the store that it is named after
 STUDENT = ROOT / "tests/fixtures/format-2-student"  # of a tiny encoder that was not pretrained
 SEVERAL = ROOT / "tests/fixtures/format-2-several"  # with a lexicon
 COMMANDS = ROOT / "tests/fixtures/format-3-commands"
@@ -66,6 +68,7 @@ def within(old, new):
         (FORMAT_2, Decision),
         (COMMANDS, Decision),
         (MAILS, Decision),
+        (FORMAT_6, Decision),
     ],
 )
 def test_public_messages_are_read_whole_and_fit_the_schemas(folder, kind):
@@ -76,7 +79,7 @@ def test_public_messages_are_read_whole_and_fit_the_schemas(folder, kind):
 
 
 @pytest.mark.parametrize(
-    "folder", [FORMAT_1, FORMAT_2, STUDENT, SEVERAL], ids=["dense", "sparse", "student", "several"]
+    "folder", [FORMAT_1, FORMAT_2, STUDENT, SEVERAL, FORMAT_6], ids=lambda folder: folder.name
 )
 def test_the_stored_model_decides_as_it_did(folder):
     classifier = likewise.load(Store(folder / "store").path(decision_in(folder).model.id))
@@ -110,7 +113,24 @@ def test_a_commands_messages_are_answered_from_the_store(kind):
     assert (jobs[0].model, len(stored.parts)) == (stored.model, 3)
 
 
-@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5], ids=list("12345"))
+@pytest.mark.parametrize("folder", [FORMAT_1, COMMANDS, FORMAT_6], ids=lambda folder: folder.name)
+@pytest.mark.parametrize("kind", [Parsed, Compared, Classified])
+def test_private_messages_of_version_4_are_answered(folder, kind):
+    jobs = [wire.unpack((WIRE_4 / f"{folder.name}-{kind.__name__.lower()}.msgpack").read_bytes(), kind)]
+    for stage in (KernelStage, InferenceStage, ExplainerStage)[[Parsed, Compared, Classified].index(kind) :]:
+        jobs = stage(Catalogue([], [Store(folder / "store")]), Settings())(jobs)
+    stored = decision_in(folder)
+    assert (jobs[0].model, jobs[0].labels, parts_in(jobs[0])) == (
+        stored.model,
+        stored.labels,
+        parts_in(stored),
+    )
+    assert jobs[0].scores == pytest.approx(stored.scores, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "folder", [FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5, FORMAT_6], ids=list("123456")
+)
 def test_the_audit_trail_opens_and_is_searched(tmp_path, folder):
     (tmp_path / "audit").write_bytes((folder / "audit.sqlite3").read_bytes())
     trail = Trail(tmp_path / "audit")
@@ -118,10 +138,10 @@ def test_the_audit_trail_opens_and_is_searched(tmp_path, folder):
         Filter(id="t-17", key="k", meta=["ticket=4711"], text="parcel", corrected=True), 9
     )
     assert (Decision.model_validate(found), len(trail.feedback()), trail.last()) == (DECISION, 1, 2)
-    assert trail.positions() == {("likewise.explanations", 0): (0, None)}
+    assert trail.positions() == {("likewise.explanations", 0): (0, "c/1" if folder == FORMAT_6 else None)}
     assert found["private"] == (folder != FORMAT_1)
     assert trail.search(Filter(quote=DECISION.explanation.citations[0].text), 9) == [found]
-    assert [one.id for one in trail.changes()] == ["change-1"] * (folder in (FORMAT_4, FORMAT_5))
+    assert [one.id for one in trail.changes()] == ["change-1"] * (folder in (FORMAT_4, FORMAT_5, FORMAT_6))
     figures = trail.overview(Period(model=DECISION.model.name))
     assert (figures.total.answered + figures.total.abstained, figures.total.rejected, figures.corrected) == (
         1,

@@ -9,7 +9,8 @@ from likewise.core.orders import Item, Receipt
 from likewise.model.folder import Model
 from likewise.model.lessons import Difference, hashes_in, lessons_of
 from likewise.model.quotes import Quotes, quotes_of
-from likewise.model.store import Store, Versions
+from likewise.model.store import Store
+from likewise.model.store_index import Versions
 from likewise.privacy.hidden import Hidden
 
 BY_COMMAND = "the command line"

@@ -17,7 +17,8 @@ from likewise.core.settings import Settings
 from likewise.model.catalogue import read_explanation
 from likewise.model.folder import Model
 from likewise.model.quotes import quotes_of
-from likewise.model.store import Shadow, Store
+from likewise.model.store import Store
+from likewise.model.store_index import Shadow
 from likewise.pipeline.intake import Intake
 from likewise.pipeline.jobs import Form, Parsed, Received
 from likewise.privacy.concealing import concealed, withheld

@@ -55,8 +55,8 @@ class Classifier:
     def landmarks(self) -> list[Landmark]:
         """The training examples that the model compares texts with, and can quote.
 
-        Each has an `id`, a `text`, an `argument` and a `label`. A citation's `landmark` is a position in this
-        list.
+        Each has an `id`, a `text`, an `argument`, a `label` and its `labels`. A citation's `landmark` is a
+        position in this list.
         """
         return list(self._model.landmarks)
 

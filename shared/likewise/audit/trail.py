@@ -21,7 +21,7 @@ from likewise.audit.shadows import ShadowRejection, Trial, add_shadow, trial
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Rejection, Result, Source
 from likewise.core.orders import Receipt
-from likewise.model.store import Shadow
+from likewise.model.store_index import Shadow
 from likewise.privacy.ledger import Forgotten
 from likewise.privacy.marks import Mark, PlacedMark
 

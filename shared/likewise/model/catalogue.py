@@ -16,7 +16,8 @@ from likewise.model import manifest
 from likewise.model.folder import Model
 from likewise.model.presets import read_toml
 from likewise.model.quotes import Quotes, forgotten_in
-from likewise.model.store import Shadow, Store
+from likewise.model.store import Store
+from likewise.model.store_index import Shadow
 from likewise.privacy.hidden import Hidden
 from likewise.privacy.ledger import Forgotten, read_ledger
 from likewise.privacy.marks import Private

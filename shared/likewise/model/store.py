@@ -1,7 +1,6 @@
 """The model store: a folder with every version of every model, and an index of which ones answer."""
 
 import errno
-import itertools
 import json
 import os
 import shutil
@@ -9,10 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated
 
 from filelock import FileLock
-from pydantic import BaseModel, Field
 
 from likewise.core.errors import LikewiseError
 from likewise.core.files import atomic_file, atomic_folder, sweep_drafts
@@ -25,64 +22,12 @@ from likewise.model.folder import Model
 from likewise.model.inheritance import continues, inherited
 from likewise.model.lessons import Lessons, is_derived, lessons_of
 from likewise.model.quotes import forgotten_in, quotes_of
+from likewise.model.store_index import FORMAT, Index, Shadow, Version, Versions
 from likewise.privacy.ledger import Forgotten, read_ledger
-from likewise.privacy.marks import Mark, Private
+from likewise.privacy.marks import Private
 
-FORMAT = 1
 SHARE = 0.1  # that a shadow judges, unless it is told
 INDEX, SCRATCH, DRAFTS = "store.json", ".scratch", ".drafts"
-
-Id = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]  # the only thing that becomes part of a path
-
-
-class Version(BaseModel):
-    added: datetime
-    retired: datetime | None = None
-    order: str | None = None  # the id of the order that the teacher made it for
-    # The erased versions that it stands for, each with the numbers of the landmarks that were forgotten.
-    replaces: dict[Id, list[int]] | None = None
-    discards: Id | None = None  # the version whose lessons it was allowed to drop when it was added
-    private: tuple[Mark, ...] = ()  # the marks on its landmarks that `teach` has read since
-
-
-class Shadow(BaseModel):
-    version: Id
-    share: float  # of the live decisions, which it judges too
-    since: datetime
-
-
-class Versions(BaseModel):
-    versions: dict[Id, Version] = {}  # the oldest first
-    promoted: list[Id] = []  # the last one answers, and a rollback returns to the one before
-    shadow: Shadow | None = None
-
-    @property
-    def current(self) -> str:
-        return self.promoted[-1]
-
-    def drop(self, id: str) -> None:
-        del self.versions[id]
-        self.end_shadow(id)
-        self.promoted = [kept for kept, _ in itertools.groupby(p for p in self.promoted if p != id)]
-
-    def end_shadow(self, id: str) -> None:
-        if self.shadow and self.shadow.version == id:
-            self.shadow = None
-
-    def replace(self, old: str, new: str, gone: list[int]) -> None:
-        """`new` takes the place of `old`, in the order of rollbacks too."""
-        version = self.versions[old]
-        if self.shadow and self.shadow.version == old:
-            self.shadow.version = new
-        earlier = {id: _both(first, gone) for id, first in (version.replaces or {}).items()}
-        version.replaces = earlier | {old: gone}
-        self.versions = {new if id == old else id: own for id, own in self.versions.items() if id != new}
-        self.promoted = [id for id, _ in itertools.groupby(new if p == old else p for p in self.promoted)]
-
-
-class Index(BaseModel):
-    format: int = FORMAT
-    models: dict[str, Versions] = {}
 
 
 class Store:
@@ -118,10 +63,10 @@ class Store:
         return self.folder / "versions" / id
 
     def current(self, name: str) -> Model:
-        return Model(self.path(_entry(self.read(), name).current), name=name)
+        return Model(self.path(self.read().entry(name).current), name=name)
 
     def entry(self, name: str) -> Versions:
-        return _entry(self.read(), name)
+        return self.read().entry(name)
 
     def versions(self) -> list[tuple[str, str]]:
         """Each as its name and id."""
@@ -152,7 +97,7 @@ class Store:
         if not Store.exists(self.folder) and any(others):
             raise LikewiseError(f"{self.folder} is neither a model store nor empty. Choose another --store.")
         with self._changing(create=True) as index:
-            if after and _entry(index, name).current != after:
+            if after and index.entry(name).current != after:
                 return False
             self._refuse_forgotten(model)
             entry = index.models.setdefault(name, Versions())
@@ -170,7 +115,7 @@ class Store:
             if lessons:
                 lessons.write_beside(Model(self.path(model.ref.id)))
             if promote or not entry.promoted:
-                _promote(entry, model.ref.id)
+                entry.promote(model.ref.id)
         return entry.current == model.ref.id
 
     def inheritance(self, name: str, new: Model) -> Lessons | None:
@@ -206,18 +151,18 @@ class Store:
     def promote(self, name: str, version: str | None = None, discard_lessons: bool = False) -> str:
         """Serve a version, given by its id or the beginning of that. By default, the one added last."""
         with self._changing() as index:
-            entry = _entry(index, name)
-            self._check(id := _to_promote(entry, name, version))
+            entry = index.entry(name)
+            self._check(id := entry.to_promote(name, version))
             model, may_discard = Model(self.path(id)), entry.versions[id].discards == entry.current
             if not (discard_lessons or may_discard) and (lessons := self.inheritance(name, model)):
                 lessons.write_beside(model)
-            _promote(entry, id)
+            entry.promote(id)
         return entry.current
 
     def shadow(self, name: str, version: str | None, share: float | None) -> Shadow:
         """`version` is an id or its beginning; without one, the shadow so far, or the version added last."""
         with self._changing() as index:
-            entry = _entry(index, name)
+            entry = index.entry(name)
             wanted = version or (entry.shadow.version if entry.shadow else [*entry.versions][-1])
             others = [id for id in entry.versions if id != entry.current]
             if len(found := [id for id in others if id.startswith(wanted)]) != 1:
@@ -234,11 +179,11 @@ class Store:
 
     def end_shadow(self, name: str) -> None:
         with self._changing() as index:
-            _entry(index, name).shadow = None
+            index.entry(name).shadow = None
 
     def rollback(self, name: str) -> str:
         with self._changing() as index:
-            entry = _entry(index, name)
+            entry = index.entry(name)
             if len(entry.promoted) < 2:
                 raise LikewiseError(f"No version of {name!r} in the store was promoted before this one.")
             entry.versions[entry.promoted.pop()].retired = datetime.now(UTC)
@@ -259,7 +204,7 @@ class Store:
 
     def remove(self, name: str, id: str) -> None:
         with self._changing() as index:
-            entry = _entry(index, name)
+            entry = index.entry(name)
             if id not in entry.versions:
                 raise LikewiseError(f"Name one of the versions of {name!r}: {', '.join(entry.versions)}.")
             if id == entry.current:
@@ -316,7 +261,7 @@ class Store:
     def sweep(self) -> None:
         """Delete the drafts and the unlisted versions that a killed process left."""
         with self._changing() as index:
-            for folder in set(self.path("").glob("*/")) - set(map(self.path, _ids(index))):
+            for folder in set(self.path("").glob("*/")) - set(map(self.path, index.ids)):
                 shutil.rmtree(folder)
         sweep_drafts(self.folder / DRAFTS)
 
@@ -340,9 +285,9 @@ class Store:
             if not Store.exists(self.folder):
                 self._write(Index())
             index = self.read()
-            before = _ids(index)
+            before = index.ids
             yield index
-            if dropped := before - _ids(index):
+            if dropped := before - index.ids:
                 self._delete(dropped, index)
             else:
                 self._write(index)
@@ -381,42 +326,3 @@ def taught_store(settings: Settings) -> Store:
             f"{len(stores)}. `likewise models add DIR --store STORE` makes one."
         )
     return Store(stores[0])
-
-
-def _both(first: list[int], then: list[int]) -> list[int]:
-    """Two sets of deleted positions as one. The second counts among what the first left."""
-    left = sorted(set(range(len(first) + max(then, default=0) + 1)).difference(first))
-    return sorted([*first, *(left[i] for i in then)])
-
-
-def _ids(index: Index) -> set[str]:
-    return {id for entry in index.models.values() for id in entry.versions}
-
-
-def _entry(index: Index, name: str) -> Versions:
-    if name not in index.models:
-        raise LikewiseError(f"The store has no model {name!r}. It has: {', '.join(index.models)}.")
-    return index.models[name]
-
-
-def _to_promote(entry: Versions, name: str, version: str | None) -> str:
-    if version:
-        if len(found := [id for id in entry.versions if id.startswith(version)]) != 1:
-            raise LikewiseError(f"Name one of the versions of {name!r}: {', '.join(entry.versions)}.")
-        return found[0]
-    if (newest := [*entry.versions][-1]) != entry.current:
-        return newest
-    if waiting := [id for id, own in entry.versions.items() if id != newest and not own.retired]:
-        return waiting[-1]  # the served one was taught after it was added
-    raise LikewiseError(
-        f"No version of {name!r} is waiting: {newest} is the newest, and is being served. "
-        f"Add one with `likewise models add DIR --name {name}`."
-    )
-
-
-def _promote(entry: Versions, id: str) -> None:
-    entry.end_shadow(id)
-    if entry.promoted[-1:] != [id]:
-        if entry.promoted:
-            entry.versions[entry.current].retired = datetime.now(UTC)
-        entry.promoted.append(id)
