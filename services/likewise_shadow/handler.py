@@ -34,8 +34,8 @@ class ShadowHandler(Handler):
         except LikewiseError as error:  # they wait until the version is mended, or the trial ended
             raise Outage(str(error)) from None
 
-    def observe(self, sent: Sequence[Answer], seconds: float) -> None:
-        metrics.RECORDS.labels("shadow").inc(len(sent))
+    def observe(self, records: int, sent: Sequence[Answer], seconds: float) -> None:
+        metrics.RECORDS.labels("shadow").inc(records)  # also those passed over, as its lag counts them
         for one in sent:
             if isinstance(one.outcome, Rejection):
                 metrics.REJECTIONS.labels("shadow", one.outcome.code).inc()

@@ -44,8 +44,8 @@ class Handler(ABC):
         return await self._sender.deliver(answers)
 
     @abstractmethod
-    def observe(self, sent: Sequence[Answer], seconds: float) -> None:
-        """Count a batch in the metrics."""
+    def observe(self, records: int, sent: Sequence[Answer], seconds: float) -> None:
+        """Count a batch of so many `records` in the metrics."""
 
     @abstractmethod
     def take_marks(self, private: Private) -> None:
@@ -92,7 +92,7 @@ class StageHandler(Handler):
         """The records as the stage is to read them, and by position the refusals of those that it cannot."""
         return records, {}
 
-    def observe(self, sent: Sequence[Answer], seconds: float) -> None:
+    def observe(self, records: int, sent: Sequence[Answer], seconds: float) -> None:
         metrics.observe(self.stage.name, [one.job for one in sent], [one.outcome for one in sent], seconds)
 
     def take_marks(self, private: Private) -> None:

@@ -89,7 +89,7 @@ class Worker:
             elif suspect:
                 await self._checkpoint.withdraw_try(suspect)
             sent = await self._checkpoint.finish(claims, traced)
-        self._handler.observe(sent, time.monotonic() - start)
+        self._handler.observe(len(records), sent, time.monotonic() - start)
         self._begun, self._batches = None, self._batches + 1
 
     async def _answer_patiently(
