@@ -54,10 +54,9 @@ def accuracies(seeds: Sequence[int] = SEEDS, **overlay: Any) -> list[float]:
 
 
 def seeds() -> None:
-    header("Training", "Accuracy (seeds)", "Standard deviation")
-    for name, refit in (("the preset, on 90% of the questions", False), ("again on all of them", True)):
-        runs = accuracies(range(10), refit=refit)
-        row(name, percentages(runs), f"{100 * statistics.stdev(runs):.1f}")
+    header("Preset", "Accuracy (seeds)", "Standard deviation")
+    runs = accuracies(range(10))
+    row("paper", percentages(runs), f"{100 * statistics.stdev(runs):.1f}")
 
 
 def landmarks() -> None:
@@ -65,7 +64,7 @@ def landmarks() -> None:
     axes = (figure := Figure(figsize=(6, 3.4), layout="constrained")).subplots()
     means = []
     for count in LANDMARKS:
-        runs = accuracies(landmarks=count)
+        runs = accuracies(landmarks=count, grid={})
         row(count, percentages(runs))
         means.append(100 * statistics.mean(runs))
         seeds = axes.scatter([count] * len(runs), [100 * run for run in runs], s=14, color="C0", alpha=0.4)
@@ -80,7 +79,7 @@ def landmarks() -> None:
 def kernels() -> None:
     header("Kernel", "Accuracy (seeds)")
     for name, kernel in KERNELS.items():
-        row(name, percentages(accuracies(kernels=[kernel | {"threshold": 0}])))
+        row(name, percentages(accuracies(kernels=[kernel | {"threshold": 0}], grid={})))
 
 
 def huric() -> None:

@@ -31,7 +31,8 @@ def missing(reason):
 
 def run(*arguments, env=None):
     """A command in this process, which saves its imports. `spawn` is for what needs a process."""
-    out, err, log = io.StringIO(), io.StringIO(), logging.getLogger("likewise")
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    log = logging.getLogger("likewise")
     with (
         redirect_stdout(out),
         redirect_stderr(err),
@@ -41,7 +42,8 @@ def run(*arguments, env=None):
     ):
         cli.run([*map(str, arguments)])
     log.setLevel(logging.NOTSET)
-    return subprocess.CompletedProcess(arguments, end.value.code, out.getvalue(), err.getvalue())
+    printed = (stream.buffer.getvalue().decode() for stream in (out, err))
+    return subprocess.CompletedProcess(arguments, end.value.code, *printed)
 
 
 def spawn(*arguments, stdin=b"", env=None):

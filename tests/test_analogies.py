@@ -131,6 +131,7 @@ def test_a_shared_frame_alone_is_no_likeness(dense_role_model):
 
 
 @pytest.mark.parametrize("preset", ["sparse", "accurate"])
+@pytest.mark.slow
 def test_what_the_frame_decided_is_not_put_down_to_landmarks(tmp_path, preset):
     lone = [
         argument(f"find the {thing}", "Locating", "find", thing) | {"label": "Sought"}

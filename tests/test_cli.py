@@ -31,6 +31,7 @@ def test_explain_prints_one_json_line_a_request_in_order():
     assert (who["id"], who["explanation"]["style"], odd["text"]) == ("x", "basic", "a\u2028\x9bb")
 
 
+@pytest.mark.slow
 def test_a_piped_line_is_answered_before_the_next_one_comes():
     with subprocess.Popen(
         [*LIKEWISE, "explain", "--input=-", "--json"], stdin=PIPE, stdout=PIPE, bufsize=0
@@ -42,6 +43,7 @@ def test_a_piped_line_is_answered_before_the_next_one_comes():
     assert process.returncode == 0
 
 
+@pytest.mark.slow
 def test_ctrl_c_while_helpers_start_is_quiet(tmp_path):
     (lines := tmp_path / "lines.txt").write_text("Why?\n" * 200 * BATCH)
     command, env = [*LIKEWISE, "explain", "--input", lines], os.environ | {"LIKEWISE_THREADS": "2"}
@@ -64,6 +66,7 @@ def with_process(result):
     return os.getpid(), result
 
 
+@pytest.mark.slow
 def test_a_long_input_is_shared_among_helpers(starter, monkeypatch):
     monkeypatch.setenv("LIKEWISE_THREADS", "2")
     texts = [text for text, _ in questions(BATCH)]
@@ -78,6 +81,7 @@ def test_a_long_input_is_shared_among_helpers(starter, monkeypatch):
             assert number < 1_000 * BATCH, "the helpers never took over"
 
 
+@pytest.mark.slow
 def test_helpers_end_with_the_command(tmp_path):
     (lines := tmp_path / "lines.txt").write_text("Why?\n" * 1_000 * BATCH)
     command, env = [*LIKEWISE, "explain", "--input", lines], os.environ | {"LIKEWISE_THREADS": "2"}
@@ -119,6 +123,7 @@ def test_text_stays_text_in_a_terminal():
     assert (done.returncode, "The text is empty." in done.stdout) == (2, True)
 
 
+@pytest.mark.slow
 def test_train_and_evaluate(tmp_path):
     rows = [f"{label}\t{text}\n" for text, label in questions(330)]
     (tmp_path / "train.tsv").write_text("".join(["label\ttext\n", *rows[:300]]))

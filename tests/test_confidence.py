@@ -96,6 +96,7 @@ def test_agreement_and_drop_are_as_defined(model, figures):
     )
 
 
+@pytest.mark.slow
 def test_fine_labels_do_not_touch_the_network(model, tmp_path):
     plain = likewise.train(
         [(row["text"], row["label"]) for row in ROWS[:600]], tmp_path / "plain", **SETTINGS

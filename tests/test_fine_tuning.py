@@ -17,6 +17,7 @@ def separation(instances, labels):
     return cosines[same & ~np.eye(len(labels), dtype=bool)].mean() - cosines[~same].mean()
 
 
+@pytest.mark.slow
 def test_best_keeps_a_tuned_encoder_in_its_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(fine_tuning, "FEWEST_STEPS", 30)
     config = {"fine_tuning": {"batch_size": 8, "epochs": 1}, "gibberish": 10}

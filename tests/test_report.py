@@ -23,6 +23,7 @@ def test_the_findings_say_what_went_wrong_and_what_to_do():
     assert confusion == ("Half of delivery went to returns (2 of 4).", "Add delivery examples like those.")
 
 
+@pytest.mark.slow
 def test_only_a_mislabelled_example_is_called_so(tmp_path):
     rows = [(one.text, one.label) for one in read_examples([ROOT / "examples/tickets.csv"])]
     other = next(label for _, label in rows if label != rows[0][1])

@@ -15,10 +15,12 @@ X, Y = zip(*((text, NUMBERS[label]) for text, label in questions(240) if label i
 CONFIG = {"gibberish": 0, "word_vectors": {"most_steps": 30}}
 
 
+@pytest.mark.slow
 def test_cross_val_score():
     assert cross_val_score(LikewiseClassifier(config=CONFIG), X, Y, cv=2).min() > 0.7
 
 
+@pytest.mark.slow
 def test_grid_search_gives_a_model_that_can_be_pickled_and_served(tmp_path):
     search = GridSearchCV(LikewiseClassifier(config=CONFIG), {"landmarks": [3, 60]}, cv=2).fit(X, Y)
     assert search.predict(["Where is Oslo?"]).tolist() == [2]

@@ -64,7 +64,7 @@ def test_a_damaged_version_or_index_stops_no_other_request(store, paper_model, m
     monkeypatch.setattr("likewise.pipeline.stage.WAIT_SECONDS", 0)
     monkeypatch.setattr("likewise.model.catalogue.INDEX_SECONDS", 0)
     parser, kernel, inference = (
-        s(Catalogue([], [store])) for s in (ParserStage, KernelStage, InferenceStage)
+        s(Catalogue([], [store]), Settings()) for s in (ParserStage, KernelStage, InferenceStage)
     )
     store.add(damaged := Model(paper_model), "other")
     (store.path(damaged.ref.id) / NETWORK).write_bytes(b"damaged")

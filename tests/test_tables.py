@@ -67,6 +67,7 @@ def test_no_cell_of_a_workbook_is_a_formula(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_the_report_finds_a_mislabelled_example_and_keeps_text_as_text(tmp_path):
     markup = "<script>x</script>"
     rows = [{"text": text, "label": label} for text, label in questions(200)]

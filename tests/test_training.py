@@ -36,6 +36,7 @@ def corpus():
     return Corpus.analyse(examples, read_config(mask=False), Settings(), QUIET)
 
 
+@pytest.mark.slow
 def test_training_is_repeatable_from_its_seed(tmp_path):
     a, b, c = (
         manifest(likewise.train(questions(100), tmp_path / name, config=QUICK, seed=seed, progress=False))
@@ -57,6 +58,7 @@ def test_serving_sees_the_kernel_values_that_training_saw(corpus, tmp_path):
 
 
 @pytest.mark.parametrize("preset", ["sparse", "accurate"])
+@pytest.mark.slow
 def test_two_examples_are_enough_and_unusable_ones_are_named(tmp_path, caplog, preset):
     data = [("my card is lost", 1), ("?!", 1), ("what is the exchange rate", 2)]
     model = likewise.train(data, tmp_path / "tiny", preset=preset, progress=False)
@@ -121,6 +123,7 @@ def test_the_papers_role_model_has_pairs_of_frame_and_role(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["stk", "sstk", "ptk", "sptk", "csptk"])
+@pytest.mark.slow
 def test_every_tree_kernel_learns_something(kind, tmp_path):
     kernels = [{"kind": kind, "tree": "cgrct" if kind == "csptk" else "grct"}]
     config = read_config("paper", {"kernels": kernels, "landmarks": 100, "network": {"patience": 20}})
@@ -147,6 +150,7 @@ def test_the_papers_presets_keep_its_settings():
         assert (config.explanation.ranking, config.explanation.wording) == ("paper", "paper")
 
 
+@pytest.mark.slow
 def test_fast_runs_the_encoder_only_on_lemmas_and_keeps_the_frame(tmp_path, monkeypatch):
     assert read_config("fast", task="roles").needs_arguments
     monkeypatch.delattr("likewise.text.encoder.pieces_of")
@@ -189,10 +193,11 @@ def test_a_preset_is_a_configuration_file(file):
 )
 def test_a_wrong_configuration_names_the_fault(config, cause):
     with pytest.raises(LikewiseError, match=cause):
-        read_config(config=config)
+        read_config(config={"preset": "accurate"} | config)
 
 
 @pytest.mark.parametrize(("preset", "lowest"), [("sparse", 0.004), ("accurate", 0.03)])
+@pytest.mark.slow
 def test_ten_examples_a_class_give_a_trained_model_with_a_threshold_whatever_the_seed(
     tmp_path, preset, lowest
 ):

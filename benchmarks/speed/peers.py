@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import torch
 import transformers
-from captum.attr import LayerIntegratedGradients
 from sklearn.pipeline import Pipeline
 
 from likewise.core.onnx_runtime import open_session
@@ -57,6 +56,8 @@ class Bert(torch.nn.Module):
         ]
 
     def with_integrated_gradients(self, texts: Sequence[str]) -> list[str]:
+        from captum.attr import LayerIntegratedGradients  # only now, since the tests lack that extra
+
         labels, method = self.in_torch(texts), LayerIntegratedGradients(self, self.network.bert.embeddings)
         (ids,) = self._batches(texts[:1])
         method.attribute(ids, torch.zeros_like(ids), target=int(labels[0]), n_steps=STEPS)

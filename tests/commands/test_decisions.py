@@ -172,6 +172,7 @@ def test_the_terminal_marks_the_spans_and_evaluate_counts_them(command_model):
     assert figures["examples"] == 82 and figures["spans_f1"] > 0.9
 
 
+@pytest.mark.slow
 def test_cross_validation_scores_every_command_once(tmp_path):
     (config := tmp_path / "quick.toml").write_text("[commands]\nfewest_steps = 1\nepochs = 1\n")
     done = run("train", COMMANDS, "--task", "commands", "--folds", 2, "--config", config)

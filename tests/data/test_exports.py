@@ -264,6 +264,7 @@ def test_nested_texts_are_explained_too():
     assert [json.loads(line)["text"] for line in lines] == [text for text, _ in SIX]
 
 
+@pytest.mark.slow
 def test_a_small_model_abstains_on_gibberish(tmp_path):
     model = likewise.load(likewise.train(ROOT / "examples/tickets.csv", tmp_path / "m", progress=False))
     assert [one.abstained for one in model.explain((CASES / "gibberish.txt").read_text().split())] == [

@@ -178,8 +178,8 @@ def test_other_tools_formats(tmp_path, name, encoding, pack):
 
 
 def test_a_file_of_requests_may_be_windows_1252():
-    file = io.BufferedReader(io.BytesIO("a\r\n“café”".encode("cp1252")))
-    assert list(request_lines(file, "x")) == [b"a", "“café”".encode()]
+    file = io.BufferedReader(io.BytesIO("a\r\nWhere is the “café”?".encode("cp1252")))
+    assert list(request_lines(file, "x")) == [b"a", "Where is the “café”?".encode()]
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,7 @@ def test_a_model_keeps_its_patterns_and_exempt_words_for_teaching(tmp_path):
         likewise.train(NAMED, tmp_path / "bad", mask_patterns=["("], progress=False)
 
 
+@pytest.mark.slow
 def test_check_and_train_show_what_is_masked(tmp_path):
     rows = "".join(f'"{text}",{label}\n' for text, label in [*NAMED, ("Why is it late?", "DESC")])
     (data := tmp_path / "a.csv").write_text(f"text,label\n{rows}")

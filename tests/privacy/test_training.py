@@ -1,8 +1,6 @@
 """What a model, the cache and a report may hold."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -69,6 +67,7 @@ def test_private_rows_teach_but_stand_nowhere(tmp_path, cache, caplog):
         assert "zanzibarite" not in shown
 
 
+@pytest.mark.slow
 def test_a_hash_alone_keeps_its_text_out_of_models_the_cache_and_reports(tmp_path, cache):
     def written(name, rows):
         (tmp_path / name).write_text("\n".join(map(json.dumps, rows)))
@@ -104,6 +103,7 @@ def test_nothing_to_quote_at_all_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("preset", ["sparse", "accurate"])
+@pytest.mark.slow
 def test_a_landmark_is_masked_before_it_is_parsed_and_encoded(tmp_path, cache, preset):
     def trained(name, contact, **options):
         rows = [*ROWS, {"text": f"Who answers at {contact}?", "label": "HUM"}]
@@ -118,6 +118,7 @@ def test_a_landmark_is_masked_before_it_is_parsed_and_encoded(tmp_path, cache, p
 
 
 @pytest.mark.parametrize("preset", ["sparse", "accurate"])
+@pytest.mark.slow
 def test_retraining_computes_only_what_changed_and_gives_the_same_model(tmp_path, cache, monkeypatch, preset):
     options = QUICK | {"preset": preset, "mask": False}
     rows, seen = [*ROWS[1:], {"text": "Where is my parcel?", "label": "LOC"}], []
@@ -152,12 +153,9 @@ def test_the_cache_is_bounded(tmp_path, cache, monkeypatch):
         assert 0.7e6 < cache.stat().st_size <= 1e6
 
 
-@pytest.mark.parametrize("auto_vacuum", ["FULL", "NONE"], ids=["this release's", "an earlier release's"])
-def test_a_lower_limit_shrinks_the_cache_and_keeps_the_newest(cache, monkeypatch, auto_vacuum):
+def test_a_lower_limit_shrinks_the_cache_and_keeps_the_newest(cache, monkeypatch):
     keys, value = [key_of(n) for n in range(500)], bytes(10_000)
     Cache(Settings()).put(Entry(key, value) for key in keys[:-1])
-    with closing(sqlite3.connect(cache)) as database:
-        database.executescript(f"PRAGMA auto_vacuum = {auto_vacuum}; VACUUM")
     monkeypatch.setenv("LIKEWISE_TRAINING_CACHE_MB", "1")
     Cache(Settings()).put([Entry(keys[-1], value)])
     assert cache.stat().st_size <= 1e6

@@ -53,12 +53,13 @@ def test_only_a_signal_gives_status_0(body, status):
 
 def test_a_warm_stage_has_no_compiled_code_left_to_load():
     program = """
+from likewise.core.settings import Settings
 from likewise.kernels import delta
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import DENSE_STARTER, Model
 from likewise.pipeline.explainer import ExplainerStage
 
-stage = ExplainerStage(Catalogue([Model(DENSE_STARTER)]))
+stage = ExplainerStage(Catalogue([Model(DENSE_STARTER)]), Settings())
 assert not delta.cells.__wrapped__.signatures
 stage.keep_warm()
 assert delta.cells.__wrapped__.signatures and delta.partial_tree_delta.__wrapped__.signatures

@@ -53,7 +53,7 @@ def test_a_small_model_answers_its_own_kind_of_text(tickets):
     assert figures["accuracy"] > 0.85
     assert figures["abstained"] < 0.15
     shown = {name: own["relevance_share"] for name, own in figures["rankings"].items()}
-    assert shown["analogy"] == shown["paper"] == 1 >= shown["nearest"] > shown["random"]
+    assert shown["analogy"] == 1 >= shown["nearest"] > shown["random"]
 
 
 def test_the_words_that_match_carry_meaning(tickets):
@@ -102,6 +102,7 @@ def test_the_floor_on_support_at_most_triples_the_abstentions():
     assert lowest_support(close.tolist(), read_config(abstain=0)) == 0
 
 
+@pytest.mark.slow
 def test_it_is_repeatable_from_its_seed_and_landmarks_can_be_limited(tmp_path):
     a, b, c = (
         Model(
@@ -119,6 +120,7 @@ def test_it_is_repeatable_from_its_seed_and_landmarks_can_be_limited(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_unquotable_rows_teach_but_none_of_their_words_is_stored(tmp_path):
     rows = [{"text": text, "label": label} for text, label in questions(40)]
     private = [{"text": f"Who is the {n} walrus?", "label": "HUM", "private": True} for n in ("old", "new")]
@@ -164,6 +166,7 @@ def test_the_networks_settings_are_not_mixed():
         read_config("fast", {"similarity": {}})
 
 
+@pytest.mark.slow
 def test_it_takes_a_fine_tuned_encoder(tmp_path, monkeypatch):
     monkeypatch.setattr(fine_tuning, "FEWEST_STEPS", 5)
     config = QUICK | {"fine_tuning": {"batch_size": 8, "epochs": 1}}

@@ -64,6 +64,7 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "no-state"))
 
 
+@pytest.mark.slow
 def test_no_byte_is_left_and_nothing_brings_the_text_back(tmp_path):
     rows = [{"id": f"q{n}", "text": text, "label": label} for n, (text, label) in enumerate(questions(60))]
     rows.append({"id": "row-9", "text": THEIRS, "label": "LOC"})
@@ -179,6 +180,7 @@ def test_each_version_that_holds_the_text_is_replaced_in_its_place(store):
     assert [[*entry.versions[id].replaces] for id in entry.promoted[1:]] == [[id] for id in taught[::-1]]
 
 
+@pytest.mark.slow
 def test_a_row_that_was_forgotten_with_its_names_masked_stays_out_without_that_masking(tmp_path):
     rows = [{"id": "9", "text": "Where does John Whitfield live?", "label": "HOME"}]
     rows += [{"text": text, "label": label} for text, label in questions(30)]

@@ -78,6 +78,7 @@ def released(tmp_path):
 
 
 @pytest.mark.parametrize("fixture", ["store", "released"])
+@pytest.mark.slow
 def test_training_with_the_store_keeps_the_lessons_and_passes_them_on(request, fixture, tmp_path):
     store = request.getfixturevalue(fixture)
     for generation in "ab":
@@ -114,12 +115,14 @@ def test_leave_to_discard_holds_only_for_the_lessons_so_far(store, plain):
     assert store.promote("mails", plain.ref.id) == plain.ref.id
 
 
+@pytest.mark.slow
 def test_lessons_that_came_with_the_data_are_accepted_and_stay_lessons(store, tmp_path):
     store.add(train(tmp_path / "a", [*DATA[:2], *DATA[3:6], RELABELLED, *NEW]), "mails", promote=True)
     store.prune(timedelta(0))
     assert labels_in(train(tmp_path / "b", store=store.folder, name="mails")) == EXPECTED
 
 
+@pytest.mark.slow
 def test_a_taught_folder_is_not_written_over(store, plain, tmp_path):
     folder = shutil.copytree(store.current("mails").folder, tmp_path / "mails")
     with pytest.raises(LikewiseError, match=r"lacks lessons.* --from"):
@@ -130,6 +133,7 @@ def test_a_taught_folder_is_not_written_over(store, plain, tmp_path):
     assert labels_in(train(folder, force=True, discard_lessons=True)) == labels_in(plain)
 
 
+@pytest.mark.slow
 def test_a_dense_model_keeps_them_among_its_few_landmarks(store, tmp_path):
     options = {"store": store.folder, "name": "mails", "preset": "fast", "config": {"gibberish": 0}}
     with pytest.raises(LikewiseError, match="Raise --landmarks"):
@@ -157,6 +161,7 @@ def test_the_last_word_on_a_text_counts(store, tmp_path):
     assert labels_in(train(tmp_path / "a", DATA + NEW, store=store.folder, name="mails")) == served
 
 
+@pytest.mark.slow
 def test_rows_that_were_taught_without_effect_stay_the_datas_own(untaught, tmp_path):
     likewise.teach(DATA + NEW[1:], "mails", store=untaught.folder)
     edited = [(DATA[0][0], "billing"), *DATA[1:]]
@@ -165,6 +170,7 @@ def test_rows_that_were_taught_without_effect_stay_the_datas_own(untaught, tmp_p
     )
 
 
+@pytest.mark.slow
 def test_a_lesson_is_forgotten_with_its_sender_after_retraining(untaught, tmp_path):
     trail = Trail(tmp_path / "audit", forgotten=untaught.forgotten)
     correct(untaught, trail, NEW[0][0], "damage", key="k")
@@ -300,6 +306,7 @@ def test_what_a_model_cannot_hold_is_refused(plain, tmp_path, row, cause):
         train(tmp_path / "model", file)
 
 
+@pytest.mark.slow
 def test_half_a_character_in_a_text_costs_no_other_row(plain, tmp_path):
     (file := tmp_path / "a.json").write_text(json.dumps([*DATA, ("It is broken \ud83d", "damage"), NEW[1]]))
     likewise.teach(file, plain.folder, out=tmp_path / "taught")

@@ -176,6 +176,7 @@ def test_a_role_is_taught_within_its_frame(role_model, out):
         ("mail_model", "Job\nHello,\n\nI would like to work for you.\n\n> We are hiring\n-- \nSam"),
     ],
 )
+@pytest.mark.slow
 def test_every_kind_of_sparse_model_finds_a_taught_text_again(request, out, which, text):
     likewise.teach([(text, "new")], request.getfixturevalue(which), out=out)
     decision = likewise.load(out).explain(text)

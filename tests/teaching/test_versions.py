@@ -145,6 +145,7 @@ def test_keys_that_are_taken_from_the_parent_equal_those_computed_anew(store):
     assert list(parent.copy_keys(fresh._landmarks, fresh.arrays["keys"])) == [len(fresh.arrays["keys"]) - 1]
 
 
+@pytest.mark.slow
 def test_a_mislabel_is_found_in_a_model_that_has_learned_it_by_heart(tmp_path):
     rows = [(one.text, one.label) for one in read_examples([ROOT / "examples/tickets.csv"])]
     rows[0] = rows[0][0], next(label for _, label in rows if label != rows[0][1])

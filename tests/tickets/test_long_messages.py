@@ -68,6 +68,7 @@ def test_each_network_has_its_limit(mail, dense_starter):
     ]
 
 
+@pytest.mark.slow
 def test_train_and_evaluate_cut_long_rows_and_count_them(tmp_path, caplog):
     rows = [*emails()[::4], {"text": "My bill is wrong. " + FILLER, "label": "billing"}]
     model = Model(likewise.train(rows, tmp_path / "m", config=QUICK, clean=False, progress=False))
