@@ -22,7 +22,7 @@ from likewise.streaming.service import metrics
 from likewise.streaming.service.records import Answer
 from likewise.streaming.service.writer import INVALID, TOO_LARGE, Unsent, Writer
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("likewise.explainer")
 
 PATIENCE_SECONDS = 20  # for a topic that is silent while Kafka answers: time to elect a new leader
 LOOK_SECONDS = 1  # between two looks at such a topic. It is all the patience with one that was silent before

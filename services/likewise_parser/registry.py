@@ -19,7 +19,7 @@ from likewise.pipeline.stage import Outage
 from likewise.streaming.kafka.topics import Topics
 from likewise_parser.decoders import Decoder, decoder_for
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("likewise.parser")
 
 TLS_FAULT = re.compile(r"CERTIFICATE|UNKNOWN_CA|WRONG_VERSION_NUMBER|RECORD_LAYER_FAILURE")
 PAUSE_SECONDS = 2

@@ -159,7 +159,7 @@ async def test_a_route_that_refuses_costs_only_its_own_copies(site, decided):
     routes = "lost=t.card.lost,(abstained)=t.review,*=t.{label}"
     async with explainer(site, "refuse", routes) as sender:
         assert await sender.deliver(batch) == batch
-        (card_lost,) = sender.router._routes.of_labels(["card_lost"])
+        (card_lost,) = sender._router._routes.of_labels(["card_lost"])
         topics = "refuse.explanations", "t.good", card_lost, "t.card.lost", "t.compact", "t.review"
         assert await ids_on(site, *topics) == [[*range(8)], [*range(6)], [0], [1], [2], [6]]
         records = await site.records("refuse.rejected")
