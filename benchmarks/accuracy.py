@@ -123,7 +123,7 @@ def banking77(models: Trainer) -> None:
         abstentions.append(
             [statistics.mean(d.abstained for d in decisions(folder, texts)) for texts in strange]
         )
-    header("Task", "Accuracy", "Calibration error", "Abstains: own", "Gibberish", "UIUC", "Other languages")
+    header("Task", "Accuracy", "Smoothing error", "Abstains: own", "Gibberish", "UIUC", "Other languages")
     row(
         "Banking77",
         percentages([run["accuracy"] for run in runs]),

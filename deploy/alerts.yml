@@ -69,6 +69,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.model }} abstains on over 20% of the texts."}
 
+      - alert: LikewisePromiseBroken
+        expr: max by (model) (likewise_precision{value="high"}) < max by (model) (likewise_precision{value="promised"})
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Spot checks show that {{ $labels.model }} is less precise than it promises."}
+
       - record: model:likewise_nearest_similarity:mean1h
         expr: >-
           sum by (model) (rate(likewise_nearest_similarity_sum[1h]))

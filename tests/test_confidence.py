@@ -1,4 +1,4 @@
-"""Calibration, abstention, and the figures of `likewise evaluate`."""
+"""Smoothing, abstention, and the figures of `likewise evaluate`."""
 
 import numpy as np
 import pytest

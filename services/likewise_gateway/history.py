@@ -37,10 +37,12 @@ def _id_of(name: str, version: str) -> str:
 
 def _receipt(store: Store, entry: Versions, model: Model, parent: str) -> Receipt:
     """It lists no examples if the parent has been pruned."""
-    name = model.ref.name
+    name, changes = model.ref.name, model.manifest.changes
     receipt = Receipt(
         id=_id_of(name, model.ref.id),
-        kind="teach",
+        kind="teach"
+        if changes and (changes.added or changes.relabelled or changes.withdrawn)
+        else "calibrate",
         preview=False,
         time=entry.versions[model.ref.id].added,
         by=BY_COMMAND,

@@ -20,6 +20,7 @@ from likewise_gateway.guard import Guard, is_loopback
 from likewise_gateway.history import note_changes
 from likewise_gateway.link import Link
 from likewise_gateway.marks import keep_marks
+from likewise_gateway.precision import keep_measuring
 from likewise_gateway.routes import create_app
 from likewise_gateway.routes.orders import TeacherClient
 from likewise_gateway.tokens import read_tokens
@@ -67,7 +68,8 @@ async def serve(settings: Settings, make_token: bool) -> None:
         serving = asyncio.create_task(server.serve([listener]))
         chores = _keep_retention(trail), _keep_erasing(trail), keep_marks(settings, trail, link, catalogue)
         noting = (_keep_noting(trail, store) for store in (catalogue.stores if catalogue else ()))
-        others = [asyncio.create_task(work) for work in (link.run(), *chores, *noting)]
+        measuring = [keep_measuring(trail, catalogue)] if catalogue else []
+        others = [asyncio.create_task(work) for work in (link.run(), *chores, *noting, *measuring)]
         log.info("Listening on %s:%d", host, port)
         try:
             done, _ = await asyncio.wait([serving, *others], return_when=asyncio.FIRST_COMPLETED)

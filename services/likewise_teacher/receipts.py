@@ -35,4 +35,5 @@ def described(change: Change, parent: Model) -> dict[str, Any]:
         "outvoted": [item(one.text, one.label) for one in outvoted],
         "duplicates": list(dict.fromkeys(landmarks([rival for one in outvoted for rival in one.duplicates]))),
         "retrain": change.retrain,
+        "recalibrate": change.recalibrate,
     }

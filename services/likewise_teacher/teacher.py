@@ -6,9 +6,11 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from likewise.calibrating.version import write_calibrated
 from likewise.core.errors import BadExample, LikewiseError
 from likewise.core.orders import Order, Receipt
 from likewise.core.settings import Settings
+from likewise.model.calibration import Calibration
 from likewise.model.folder import Model
 from likewise.model.store import Store
 from likewise.privacy.forgetting.erase import erase
@@ -28,9 +30,8 @@ ORDER_AGE = timedelta(days=1)  # whoever gave an older one no longer expects it
 class Teacher:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings, self._recent = store, settings, RecentVotes(settings)
-        replace_versions(
-            store, settings
-        )  # which finishes an erasure that was cut short, and sweeps the drafts
+        # This finishes an erasure that was cut short, and sweeps the drafts.
+        replace_versions(store, settings)
         for name in store.read().models:
             with suppress(LikewiseError):  # a dense or damaged one is refused when it is asked for
                 self._recent(store.current(name)).warm_up()
@@ -53,7 +54,7 @@ class Teacher:
             log.error("The teacher raised %s:\n%s", kind, stack)
             outcome = {"refusal": f"The teacher raised {kind} on this request. See its log."}
         given = order.model_dump(include={"id", "time", "by", "digest", "preview", "model", "corrections"})
-        receipt = Receipt(kind="forget" if order.forget else "teach", **given, **outcome)
+        receipt = Receipt(kind=order.kind, **given, **outcome)
         log.info("%s %s", "Refused" if receipt.refusal else "Previewed" if order.preview else "Did", order.id)
         return receipt
 
@@ -72,19 +73,28 @@ class Teacher:
                 return self._recalled(order, Model(self._store.path(id)))
         if datetime.now(UTC) - order.time > ORDER_AGE:
             raise LikewiseError("This was asked for more than a day ago. Ask again if it is still wanted.")
+        target = Target(name, self._settings, store=self._store, dry_run=order.preview, order=order.id)
+        if order.calibration:
+            return self._calibrate(order, target)
         for number, lesson in enumerate(order.teach, start=1):
             if private and lesson.text in private:
                 raise BadExample(place_of(number), "it has been marked private, so nothing was changed.")
-        return self._revise(
-            order, Target(name, self._settings, store=self._store, dry_run=order.preview, order=order.id)
-        )
+        return self._revise(order, target)
+
+    def _calibrate(self, order: Order, target: Target) -> dict[str, Any]:
+        parent, calibration = target.current(), Calibration.model_validate(order.calibration)
+        if order.parent not in (None, parent.ref.id):
+            raise Stale("The model has changed since the preview. Preview again.")
+        version = write_calibrated(target, parent, calibration)
+        return {"parent": parent.ref.id, "version": version, "promise": str(calibration.promise)}
 
     def _recalled(self, order: Order, made: Model) -> dict[str, Any]:
         """The receipt of an order that was carried out just before the teacher was killed."""
         assert made.manifest.changes
         parent, outcome = made.manifest.changes.parent, {}
         with suppress(LikewiseError):  # the parent may have been pruned since
-            outcome = self._revise(order, Target(self._store.path(parent), self._settings, dry_run=True))
+            again = self._calibrate if order.calibration else self._revise
+            outcome = again(order, Target(self._store.path(parent), self._settings, dry_run=True))
         return outcome | {"parent": parent, "version": made.ref.id}
 
     def _revise(self, order: Order, target: Target) -> dict[str, Any]:

@@ -12,14 +12,14 @@ from likewise.model.config import SparseConfig
 from likewise.sparse.network import SparseNetwork
 from likewise.sparse.payloads import Neighbours
 from likewise.sparse.training.calibration import Votes, calibrate
-from likewise.sparse.training.vote import Calibration, Voting
+from likewise.sparse.training.vote import Smoothing, Voting
 
 CLASSES, ANY = np.array([0, 0, 1, 1, 2]), np.ones(4, bool)
 
 
 @pytest.fixture(scope="module")
 def network():
-    graph = Voting(SparseConfig(), Calibration(power=0.7)).to_onnx()
+    graph = Voting(SparseConfig(), Smoothing(power=0.7)).to_onnx()
     labels = np.eye(4, dtype=bool)[CLASSES]
     model = SimpleNamespace(read=lambda _: graph, task="label", label_matrix=labels, allowed=lambda _: ANY)
     network = SparseNetwork(model)
@@ -63,6 +63,6 @@ def test_calibration_finds_how_doubt_grows_as_coverage_falls():
     coverage = torch.exp(-6 * torch.rand(4_000, 1, generator=generator)).double()
     chance = torch.full((4_000, 1), 0.1).double()
     votes = Votes(None, torch.eye(5).double()[[0] * 4_000], coverage, chance, None)
-    truth = votes.confidences(Calibration(1, -7, 2))
+    truth = votes.confidences(Smoothing(1, -7, 2))
     found = calibrate(votes, torch.rand(4_000, generator=generator) < truth)
     assert (votes.confidences(found) - truth).abs().max() < 0.05

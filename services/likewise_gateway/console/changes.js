@@ -11,6 +11,7 @@ export const exampleText = ({ text, landmark, private: hidden }) => (hidden ? "A
 
 /** What a receipt says. */
 export function effect(receipt) {
+  if (receipt.kind === "calibrate") return h("p", {}, "Calibrated", receipt.promise && `: ${receipt.promise}`, ".");
   const name = (label) => h("bdi", {}, inWords(receipt.model, label));
   const line = (one) => h("li", {}, h("bdi", { class: "whole" }, exampleText(one)), h("b", {}, one.before != null && [name(one.before), " → "], name(one.label)));
   const listed = (title, items) => items.length > 0 && [h("h2", {}, title), h("ul", { class: "items" }, items.map(line))];
@@ -28,13 +29,15 @@ export function effect(receipt) {
     listed("Taught, but still outvoted or not sure", receipt.outvoted),
     listed("The near-duplicates in the way", receipt.duplicates),
     receipt.retrain && h("p", {}, "So much has changed since this model was trained that retraining would pay."),
+    receipt.recalibrate && h("p", {}, "So much has changed since this model was calibrated that it should be calibrated again."),
   ];
 }
 
 /** Preview `request` in `place`, and offer to apply it. */
 export function propose(place, request, onapplied = () => {}) {
+  const path = request.precision ? "v1/calibrations" : "v1/changes";
   const [body, said] = [h("div"), status()];
-  const send = (more) => post("v1/changes", { ...request, ...more }, { "Likewise-Teaching-Token": reviewer.token });
+  const send = (more) => post(path, { ...request, ...more }, { "Likewise-Teaching-Token": reviewer.token });
   const input = (name, more) => h("input", { value: reviewer[name], oninput: ({ target }) => (reviewer[name] = target.value), ...more });
   const again = (more) => propose(place, { ...request, ...more }, onapplied);
 

@@ -2,7 +2,7 @@
 
 import { h, lit } from "./dom.js";
 import { chart, colours, quoted } from "./evidence.js";
-import { percent, sureness } from "./percents.js";
+import { verdict } from "./percents.js";
 
 /** The sentence once for each frame, with each span's name under it. */
 function marked(text, frame) {
@@ -19,7 +19,7 @@ function marked(text, frame) {
 function reason(result, { explanation, confidence, abstained }, name, label, span) {
   const own = { ...result, explanation, label, labels: [label] };
   return h("div", { class: "reason" },
-    h("h2", {}, h("bdi", {}, name), " ", quoted(result.text, span), " ", h("small", {}, abstained ? "not sure" : sureness(confidence), `, ${percent(confidence)}`)),
+    h("h2", {}, h("bdi", {}, name), " ", quoted(result.text, span), " ", h("small", {}, verdict({ confidence, abstained }, "not sure"))),
     h("p", { class: "why" }, explanation.text),
     h("details", {}, h("summary", {}, "Evidence"), chart(own, colours(own).of)));
 }

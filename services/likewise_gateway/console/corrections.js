@@ -11,6 +11,7 @@ const AT_ONCE = 200; // corrections
 function summary(receipt) {
   if (receipt.refusal) return "Refused";
   if (receipt.kind === "forget") return "Forgot a person's texts";
+  if (receipt.kind === "calibrate") return `Calibrated · version ${receipt.version}`;
   const counts = ["added", "relabelled", "withdrawn"].filter((name) => receipt[name].length).map((name) => `${receipt[name].length} ${name}`);
   return `${counts.join(", ") || "No change"} · version ${receipt.version}${receipt.in_force === false ? " · no longer in force" : ""}`;
 }

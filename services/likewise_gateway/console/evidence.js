@@ -114,7 +114,7 @@ export function hints(result) {
   const cites = citations(result).length > 0;
   const dense = cites && !isSparse(result);
   const terms = [
-    result.abstained ? ["Not sure", "the text is too unlike the examples, or they disagree"] : !givesSeveral(result) && ["Sure", `how likely the label is to be right${isSparse(result) ? ", given how alike the examples are and how far they agree" : ""}`],
+    result.abstained ? ["Not sure", "the text is left to a person, and the sentence says why"] : !givesSeveral(result) && ["Sure", `how likely the label is to be right${isSparse(result) ? ", given how alike the examples are and how far they agree" : ""}`],
     isSparse(result) && ["Evidence", "the training examples that made the whole decision, each with its share of the vote"],
     dense && ["Weight", "how far a training example moved the decision"],
     cites && ["Alike", "how close an example is to the text; matching words have the same colour"],

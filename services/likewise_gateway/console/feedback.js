@@ -36,7 +36,7 @@ export function givenSoFar(result) {
 export async function answer(result, verdict) {
   const labels = rightLabels(result);
   const isRepeat = verdict.rating ? verdict.rating === lastRating(result) : "dismissed" in verdict ? verdict.dismissed === isDismissed(result) : labels && areSame(verdict, { labels });
-  if (!isRepeat) await give(result, verdict);
+  if (!isRepeat || verdict.spot_check) await give(result, verdict);
 }
 
 export function feedbackForm(result, onsaved) {

@@ -4,7 +4,7 @@ import { catalogue, get, linkTo, sourceOf } from "./api.js";
 import { field, h, select, suggesting, when } from "./dom.js";
 import { correctedBadge } from "./feedback.js";
 import { givesSeveral, labelField, meant } from "./labels.js";
-import { percent } from "./percents.js";
+import { figure } from "./percents.js";
 import { privateBadge } from "./privacy.js";
 import { badge, textOf } from "./result.js";
 
@@ -45,7 +45,7 @@ export const count = async (wanted) => (await get("v1/count", wanted)).count;
 
 export function line(result) {
   const stamp = h("small", { class: "stamp" }, when(result.time), " ", h("br"), [result.model?.name, result.id !== sourceOf(result) && result.id].filter(Boolean).join(" · "));
-  const sureness = !result.code && !givesSeveral(result) && h("small", {}, percent(result.confidence));
+  const sureness = !result.code && !givesSeveral(result) && h("small", {}, figure(result));
   const outcome = h("span", { class: "outcome" }, privateBadge(result), badge(result), sureness, correctedBadge(result));
   return h("li", { "data-seq": result.seq }, h("a", { href: linkTo(result) }, stamp, h("bdi", { class: "clip" }, textOf(result)), outcome));
 }

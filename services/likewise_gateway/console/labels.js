@@ -3,6 +3,8 @@
 import { catalogue } from "./api.js";
 import { suggesting } from "./dom.js";
 
+export const NONE = "(none)"; // no label fits the text
+
 // A label may be called "constructor".
 const lookUp = (names, label) => (names && Object.hasOwn(names, label) ? names[label] : null);
 
@@ -17,7 +19,7 @@ export const nameOf = (result, label = result.label) =>
   lookUp(result.explanation.names, label) ?? lookUp(catalogue.find(result.model.name)?.names, label) ?? label;
 
 /** A label of a served model in words, or several that are joined by " + ". */
-export const inWords = (model, labels) => labels.split(" + ").map((label) => lookUp(catalogue.find(model)?.names, label) ?? (label === "(none)" ? "no label" : label)).join(" + ");
+export const inWords = (model, labels) => labels.split(" + ").map((label) => lookUp(catalogue.find(model)?.names, label) ?? (label === NONE ? "no label" : label)).join(" + ");
 
 /** Whether the model that decided gives any number of labels. */
 export const givesSeveral = (result) => result.explanation.threshold != null;
@@ -38,7 +40,7 @@ export function meant(typed, model, frame) {
 export function confirmed(typed, { model: { name }, argument }) {
   const label = meant(typed, name, argument?.frame);
   if (!label) throw new Error("Type a label.");
-  const isKnown = labelsOf(name, true).some(([known]) => known === label);
+  const isKnown = label === NONE || labelsOf(name, true).some(([known]) => known === label);
   const roles = catalogue.find(name)?.frames?.[argument?.frame];
   const lacking = !isKnown ? `The model ${name}` : roles && !roles.includes(label) && `The frame ${argument.frame}`;
   if (!lacking || confirm(`${lacking} has no label "${label}". Save it as a new label?`)) return label;

@@ -5,6 +5,7 @@ import { exampleText } from "./changes.js";
 import { field, fill, h, plural, reporting, select, status, when } from "./dom.js";
 import { inWords, labelsOf } from "./labels.js";
 import { go, hashOf } from "./place.js";
+import { precisionCard } from "./precision.js";
 
 const PERIODS = [["1", "The last hour"], ["24", "The last 24 hours"], ["168", "The last 7 days"], ["720", "The last 30 days"], ["all", "All time"]];
 const KINDS = { answered: "answered", abstained: "not sure", rejected: "rejected" }; // with their outcomes in Search
@@ -94,6 +95,8 @@ export function overview(main, { model, hours = "168" }) {
     const since = hours > 0 ? new Date(1000 * Math.floor(Date.now() / 1000 - 3600 * hours)).toJSON() : null;
     const found = await get("v1/overview", { model, since, utc_offset: -new Date().getTimezoneOffset() });
     if (!size(found.total)) return "There were no requests in this period.";
-    fill(place, figures(found, model));
+    const precisions = (await get("v1/precision")).filter((one) => (model ? one.model === model : one.checked || one.promised));
+    const [tiles, ...rest] = figures(found, model);
+    fill(place, tiles, precisions.map(precisionCard), rest);
   });
 }

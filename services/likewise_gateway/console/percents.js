@@ -6,7 +6,10 @@ export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 // Never 0 or 100, which would claim certainty.
 const whole = (probability) => Math.min(99, Math.max(1, Math.round(100 * probability)));
 export const percent = (probability) => `${whole(probability)}%`;
-export const sureness = (confidence) => SURENESS.find(([least]) => whole(confidence) >= least)[1];
+const sureness = (confidence) => SURENESS.find(([least]) => whole(confidence) >= least)[1];
+/** An abstention shows no high figure, which would seem to contradict it. */
+export const figure = ({ confidence, abstained }) => (!abstained || confidence < 0.5) && percent(confidence);
+export const verdict = (one, unsure) => [one.abstained ? unsure : sureness(one.confidence), figure(one)].filter(Boolean).join(", ");
 
 /** `points` divided by the largest remainder method, except that those who have none are served first. */
 export function apportion(points, weights) {

@@ -7,7 +7,7 @@ import { chart, citations, colours, hints, isSparse } from "./evidence.js";
 import { feedbackForm, givenSoFar } from "./feedback.js";
 import { givesSeveral, labelField, labelsOf, meant, nameOf, namesOf } from "./labels.js";
 import { message } from "./message.js";
-import { percent, sureness } from "./percents.js";
+import { percent, verdict } from "./percents.js";
 import { privateBadge } from "./privacy.js";
 import { sentences } from "./tree.js";
 
@@ -17,8 +17,11 @@ const STYLES = {
   contrastive: "The sentence also quotes an example of a rival label, if one matters",
 };
 
+const fitsNone = (result) => result.doubts?.includes("fits_no_label");
+
 export function badge(result) {
   if (result.code) return h("span", { class: "badge rejected" }, `rejected: ${result.code.replaceAll("_", " ")}`);
+  if (fitsNone(result)) return h("span", { class: "badge unsure" }, "nothing fits");
   return h("bdi", { class: `badge${result.abstained ? " unsure" : ""}` }, namesOf(result), result.abstained && "? not sure");
 }
 
@@ -47,7 +50,7 @@ export function reasons(result, underText) {
     h("div", { class: "row first" },
       badge(result),
       !givesSeveral(result) && nameOf(result) !== result.label && h("code", { class: "soft", title: "The label as programs get it" }, result.label),
-      !givesSeveral(result) && !isCommand && h("b", {}, result.abstained ? "best guess" : sureness(result.confidence), `, ${percent(result.confidence)}`),
+      !givesSeveral(result) && !isCommand && !fitsNone(result) && h("b", {}, verdict(result, "best guess")),
       others.length > 0 && h("small", {}, "next: ", others.map(([label, score]) => `${nameOf(result, label)} ${percent(score)}`).join(" · ")),
       privateBadge(result),
       h("small", { class: "push", title: `Version ${result.model.id}` }, "by ", h("bdi", {}, result.model.name))),

@@ -1,18 +1,19 @@
-// The queue of abstentions, to be corrected by keyboard.
+// The queue of abstentions, with a few routed decisions drawn at random, to be corrected by keyboard.
 
 import { catalogue, download, get, ranked, sourceOf } from "./api.js";
 import { button, every, field, fill, h, oneAtATime, select, status } from "./dom.js";
 import { citations, isSparse } from "./evidence.js";
 import { answer, isDismissed, rightLabels } from "./feedback.js";
 import { count } from "./filters.js";
-import { confirmed, givesSeveral, labelField, nameOf, namesOf } from "./labels.js";
-import { percent } from "./percents.js";
+import { NONE, confirmed, givesSeveral, labelField, nameOf, namesOf } from "./labels.js";
+import { figure, percent } from "./percents.js";
 import { go } from "./place.js";
 import { markBox } from "./privacy.js";
 import { reasons } from "./result.js";
 import { labelChoice } from "./several.js";
 
 const FEW = 8; // labels
+const CHECK_EVERY = 5; // texts
 
 const question = ({ model, text, argument }) => JSON.stringify([model.name, text.toLowerCase().split(/\s+/).filter(Boolean), argument]);
 
@@ -29,6 +30,7 @@ export function review(main, { model }, { signal, kept }) {
   const [place, said, left] = [h("div"), status(), h("span", { class: "soft push" })];
   const wanted = { abstained: true, reviewed: false, follow_up: false, for_model: model };
   const seen = (kept.seen ??= []); // sources
+  const drawn = (kept.drawn ??= new Set()); // those of them that are spot checks
   const asked = new Set(); // so that skipping a text skips its equals
   const act = oneAtATime(said); // or a second key press would label the next text unseen
   let keys = {};
@@ -44,10 +46,19 @@ export function review(main, { model }, { signal, kept }) {
     }
   }
 
-  async function step(by) {
+  async function draw() {
+    const found = await get("v1/spot-check", { model });
+    if (!found || found.frames?.length || seen.includes(sourceOf(found))) return;
+    drawn.add(sourceOf(found));
+    return found;
+  }
+
+  const next = async (checking) => ((checking || (seen.length + 1) % CHECK_EVERY === 0) && (await draw())) || unseen();
+
+  async function step(by, checking = false) {
     const position = Math.max(0, Math.min(seen.length, kept.position + by));
     const source = seen[position];
-    const [result, waiting] = await Promise.all([source ? get("v1/decisions", { source }).then(({ results }) => results[0]) : unseen(), count(wanted)]);
+    const [result, waiting] = await Promise.all([source ? get("v1/decisions", { source }).then(({ results }) => results[0]) : next(checking), count(wanted)]);
     if (source && !result) { // it has been erased since
       seen.splice(position, 1);
       return step(by);
@@ -56,6 +67,7 @@ export function review(main, { model }, { signal, kept }) {
     kept.position = position;
     fill(left, waiting > 0 && `${waiting.toLocaleString()} left`);
     keys = { j: () => act("", () => step(1)), k: () => act("", () => step(-1)) };
+    if (!result) keys.c = () => act("", async () => (await step(0, true), kept.position >= seen.length && "No routed decision is left to check."));
     if (signal.aborted) return;
     fill(place, result ? sheet(result) : end(waiting));
     if (by) scrollTo(0, 0);
@@ -65,10 +77,11 @@ export function review(main, { model }, { signal, kept }) {
   const key = (letter, name, more) => button([h("kbd", {}, letter.toUpperCase()), ` ${name}`], () => keys[letter](), more);
   const end = (waiting) => h("div", { class: "card note" },
     h("p", {}, waiting ? "Only those that you skipped are left." : "Nothing to review. Texts that a model is not sure of appear here."),
-    seen.length > 0 && key("k", "Back"), " ", waiting > 0 && button("Start again", () => go("review", { model })));
+    seen.length > 0 && key("k", "Back"), " ", waiting > 0 && button("Start again", () => go("review", { model })), " ", key("c", "Check a routed decision"));
 
   function sheet(result) {
     asked.add(question(result));
+    const isDrawn = drawn.has(sourceOf(result));
     const [body, right] = [h("section", { class: "card" }), rightLabels(result)];
     const showReasons = () => fill(body, reasons(result, controls));
     const secret = markBox(result, act, showReasons);
@@ -77,6 +90,7 @@ export function review(main, { model }, { signal, kept }) {
     /** `verdict` is a function, since asking about a new label may cancel it. */
     const save = (verdict) => act("Saving…", async () => {
       const given = verdict();
+      if (isDrawn && !("dismissed" in given)) given.spot_check = true;
       await answer(result, given);
       await step(given.dismissed === false ? 0 : 1);
       if (given.dismissed === false) return "It is back in the queue.";
@@ -88,10 +102,11 @@ export function review(main, { model }, { signal, kept }) {
     };
     const choices = choice ? choice.element : h("div", { class: "row first" }, offered(result, right).map(([label, score], i) => {
       keys[i + 1] = () => save(() => ({ label }));
-      const name = [h("kbd", {}, i + 1), " ", h("bdi", {}, nameOf(result, label)), score > 0 && h("small", {}, ` ${percent(score)}`)];
+      const name = [h("kbd", {}, i + 1), " ", h("bdi", {}, nameOf(result, label)), score > 0 && figure({ ...result, confidence: score }) && h("small", {}, ` ${percent(score)}`)];
       return button(name, keys[i + 1], { "aria-pressed": String(label === right?.[0]) });
     }));
     Object.assign(keys, { l: () => other.focus(), p: () => secret.click(), d: () => save(() => ({ dismissed: !isDismissed(result) })) });
+    if (!choice && !result.argument) keys.n = () => save(() => ({ label: NONE }));
     if (choice) {
       for (let i = 0; i < 9; i++) keys[i + 1] = () => choice.toggle(i);
       keys.s = () => save(() => (addTyped(), { labels: choice.labels() }));
@@ -103,6 +118,7 @@ export function review(main, { model }, { signal, kept }) {
     };
     // Straight under the text, so that both are on a small screen at once.
     const controls = h("div", { class: "controls" },
+      isDrawn && h("p", { class: "given" }, h("b", {}, "Spot check."), " This decision was routed, and is drawn at random to measure the precision. Label it even if it is right."),
       h("h2", {}, choice ? "The labels that apply" : "The right label"),
       choices,
       h("form", { class: "row", onsubmit },
@@ -110,7 +126,7 @@ export function review(main, { model }, { signal, kept }) {
         h("button", {}, choice ? "Add" : "Save"),
         choice && key("s", "Save", { class: "primary" }),
         h("label", { class: "check" }, secret, h("kbd", {}, "P"), "Never quote this text")),
-      h("div", { class: "row" }, key("k", "Back"), key("j", "Skip"), key("d", isDismissed(result) ? "Undo the dismissal" : "Dismiss as junk")));
+      h("div", { class: "row" }, key("k", "Back"), key("j", "Skip"), keys.n && key("n", "Nothing fits"), key("d", isDismissed(result) ? "Undo the dismissal" : "Dismiss as junk")));
     return showReasons();
   }
 

@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from likewise.audit.trail import Trail
 from likewise.model.catalogue import Catalogue
 from likewise_gateway.link import Link
-from likewise_gateway.routes import audit, changes, explain, feedback, forget, models
+from likewise_gateway.routes import audit, changes, explain, feedback, forget, models, precision
 from likewise_gateway.routes.common import problems
 from likewise_gateway.routes.orders import TeacherClient
 
@@ -53,6 +53,7 @@ def create_app(
         audit.routes(trail, link),
         feedback.routes(trail, link, catalogue),
         changes.routes(trail, link, catalogue, teacher),
+        precision.routes(trail, link, catalogue, teacher),
         forget.routes(trail, link, teacher),
     ):
         app.include_router(router, prefix="/v1", responses=problems(401, 403, 422))

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from likewise.audit.search import Filter
 from likewise.audit.trail import Trail
-from likewise.core.messages import FORGOTTEN, MAX_LABEL_CHARACTERS, Decision, Feedback, Rating
+from likewise.core.messages import FORGOTTEN, MAX_LABEL_CHARACTERS, NONE, Decision, Feedback, Rating
 from likewise.data.table import as_label
 from likewise.model.catalogue import Catalogue
 from likewise_gateway import exports
@@ -34,6 +34,7 @@ class Verdict(Closed, coerce_numbers_to_str=True):
     private: bool = Field(False, description="The text may be used for training, but is never quoted")
     unmark: bool = Field(False, description="Take back the `private` that was given on this decision")
     dismissed: bool | None = Field(None, description="It needs no review, and its labels so far do not count")
+    spot_check: bool = Field(False, description="The decision was drawn by GET /v1/spot-check")
 
 
 def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
@@ -65,6 +66,8 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             raise HTTPException(409, "This text has been forgotten, so it can only be dismissed.")
         if decided.task == "labels":
             labels = [label] if labels is None and label else labels
+            if labels and NONE in labels:
+                label = next(iter(labels := [one for one in labels if one != NONE]), None)
         elif labels is not None and len(labels) != 1:
             raise HTTPException(422, f"The model {decided.model.name!r} gives each text exactly one label.")
         feedback = Feedback(
@@ -78,6 +81,7 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             label=label,
             labels=labels,
             rating=verdict.rating,
+            spot_check=verdict.spot_check,
             **flags,
             given_at=datetime.now(UTC),
         )

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from likewise.audit import erasing, marks
+from likewise.audit import erasing, marks, spot_checks
 from likewise.audit.facts import note_feedback, note_result
 from likewise.audit.formats import FORMAT, migrate
 from likewise.audit.overview import Overview, Period, overview
@@ -172,6 +172,20 @@ class Trail:
             tables, _, conditions = plan(database, wanted, after, before)
             query = f"SELECT count(*) FROM {tables} WHERE {' AND '.join(conditions)}"
             return int(database.execute(query, [*conditions.values()]).fetchone()[0])
+
+    def draw_routed(self, model: str | None) -> dict[str, Any] | None:
+        """A recent routed decision at random, as a search gives it."""
+        with self._database() as database:
+            seq = spot_checks.draw(database, model)
+        return next(iter(self.search(Filter(), 1, seq - 1, seq + 1)), None) if seq else None
+
+    def spot_checks(self, model: str, versions: Collection[str]) -> list[tuple[Decision, Feedback]]:
+        with self._database() as database:
+            return spot_checks.checked(database, model, versions)
+
+    def routed_share(self, model: str, versions: Collection[str]) -> float:
+        with self._database() as database:
+            return spot_checks.routed_share(database, model, versions)
 
     def overview(self, period: Period) -> Overview:
         with self._database() as database:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from likewise.cli import (
+    calibrate,
     check,
     compare,
     download,
@@ -33,6 +34,7 @@ for command in (
     explain.explain,
     check.check,
     train.train,
+    calibrate.calibrate,
     teach.teach,
     withdraw.withdraw,
     forget.forget,

@@ -86,6 +86,10 @@ def _announce(change: "Change") -> None:
         parts.append("To relabel those near-duplicates too, teach again with --relabel-duplicates.")
     if change.retrain:
         parts.append("So much has changed since this model was trained that retraining would pay.")
+    if change.recalibrate:
+        parts.append(
+            "So much has changed since this model was calibrated that it should be calibrated again."
+        )
     if parts:
         print(printable("\n".join(parts), keep_lines=True), flush=True)
 
@@ -95,10 +99,12 @@ def _conclude(change: "Change", target: "Target", as_json: bool) -> None:
         print(json.dumps(dataclasses.asdict(change), default=landmark_json))
         return
     same = change.id == change.parent
+    print(printable("Nothing changes. " * same + outcome(target, change.id, same)))
+
+
+def outcome(target: "Target", id: str, same: bool = False) -> str:
     if target.dry_run:
-        outcome = "This was a dry run, so nothing was written."
-    elif target.out:
-        outcome = f"Wrote {target.out}, with id {change.id}."
-    else:
-        outcome = f"{target.model} is {'still' if same else 'now'} {change.id}."
-    print(printable("Nothing changes. " * same + outcome))
+        return "This was a dry run, so nothing was written."
+    if target.out:
+        return f"Wrote {target.out}, with id {id}."
+    return f"{target.model} is {'still' if same else 'now'} {id}."

@@ -23,6 +23,7 @@ OPTIONS = {
         None,
     ),
     "label_column": _name("The column of labels."),
+    "none_label": _name("The label that stands for (none): no label fits the text."),
     "id_column": _name("The column of the rows' ids."),
     "quotable_column": _name("A column that says yes where a row may be quoted."),
     "private_column": _name("A column that says yes where a row must never be quoted."),

@@ -42,7 +42,8 @@ def train(
     abstain: Annotated[
         float | None,
         typer.Option(
-            metavar="SHARE", help="The share of in-scope texts on which the model abstains, such as 0.03."
+            metavar="SHARE",
+            help="Abstain on this share of the texts that fit a label, and not below a confidence of 50%.",
         ),
     ] = None,
     fine: Annotated[bool, typer.Option("--fine", help="Take the data's fine labels as the classes.")] = False,

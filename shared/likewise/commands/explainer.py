@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from likewise.commands.candidates import clause_of
+from likewise.commands.objections import Objections
 from likewise.commands.payloads import CandidateVotes
-from likewise.core.messages import PREDICATE, Argument, Frame, Phrases, Role
+from likewise.core.messages import PREDICATE, Argument, Doubt, Frame, Phrases, Role
 from likewise.data.example import unpair
-from likewise.explanation.explainer import Explainer
+from likewise.explanation.abstention import OBJECTED, rescaled
+from likewise.explanation.explainer import UNITED, Explainer
 from likewise.explanation.rendering import render
 from likewise.model.folder import Model
 from likewise.model.labels import is_none
@@ -24,6 +26,7 @@ class Candidate(NamedTuple):
     argument: Argument
     label: str
     confidence: float
+    objections: Sequence[Doubt] = ()
 
 
 class _CandidateExplainer(SparseExplainer):
@@ -41,7 +44,7 @@ class CommandExplainer(Explainer[CandidateVotes]):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._parts = _CandidateExplainer(model)
-        self.quotes = self._parts.quotes
+        self.quotes, self._objections = self._parts.quotes, Objections(model)
 
     def __call__(self, jobs: Sequence[Scored[CandidateVotes]]) -> list[Verdict]:
         return list(map(self._command, jobs))
@@ -50,27 +53,40 @@ class CommandExplainer(Explainer[CandidateVotes]):
         candidates = [self._candidate(job, *pair) for pair in zip(*job.scores, strict=True)]
         words = [one for one in candidates if one.argument.frame == PREDICATE]
         if not (found := [one for one in words if not is_none(one.label)]):
-            return self._whole(min(words, key=lambda one: one.confidence), 0, self._wording.no_command())
+            lead = min(words, key=lambda one: one.confidence)
+            return self._whole(lead, 0, ["fits_no_label"], self._wording.no_command())
         phrases = [_phrases_of(word, found, candidates) for word in found]
+        found = list(map(self._with_objections, found, phrases))
         # Phrases that were nearly arguments count too, or a robot would go ahead without its goal.
-        by_doubt = [sorted(own, key=lambda one: one.confidence) for own in (words, *phrases)]
-        unsure = [one for own in by_doubt for one in apart(filter(self._is_unsure, own))]
-        doubts = (self._wording.abstention(one.job.request, [one.label], []) for one in unsure[:NAMED])
+        left_out = [one for one in words if is_none(one.label)]
+        by_doubt = [sorted(own, key=lambda one: one.confidence) for own in (found + left_out, *phrases)]
+        unsure = [one for own in by_doubt for one in apart(filter(self._doubts, own))]
+        doubts = list(dict.fromkeys(code for one in unsure for code in self._doubts(one)))
+        named = (self._wording.abstention(one.job.request, [one.label], []) for one in unsure[:NAMED])
+        sentences = [part for sentence in named for part in (" ", *sentence)][1:]
         support = round(min(own[0].confidence for own in by_doubt if own), 6)
-        whole = self._whole(found[0], support, [part for sentence in doubts for part in (" ", *sentence)][1:])
+        whole = self._whole(found[0], support, doubts, [*sentences, *self._wording.doubts(doubts)])
         return whole._replace(
             frames=list(map(self._frame, found, phrases)), unsure=[one.argument for one in unsure]
         )
 
-    def _whole(self, lead: Candidate, support: float, doubts: Phrases) -> Verdict:
+    def _whole(self, lead: Candidate, support: float, doubts: Sequence[Doubt], phrases: Phrases) -> Verdict:
         """The `lead` stands for the command: its first frame, or the word that is least surely none."""
         (verdict,) = self._parts([lead.job])
-        why = verdict.explanation
+        why, confidence = verdict.explanation, round(lead.confidence, 6)
         if doubts:
             why = why.model_copy(
-                update={"phrases": doubts, "text": render(doubts, lead.job.request.text, ())}
+                update={"phrases": phrases, "text": render(phrases, lead.job.request.text, ())}
             )
-        return verdict._replace(support=support, abstained=bool(doubts), explanation=why)
+        scores = rescaled(verdict.scores, confidence)
+        return Verdict(lead.label, verdict.labels, confidence, support, bool(doubts), doubts, scores, why)
+
+    def _with_objections(self, word: Candidate, phrases: Sequence[Candidate]) -> Candidate:
+        roles = [one.label for one in _arguments(phrases)]
+        found = self._objections(word.job.parse, word.argument.span, word.label, word.job.scores, roles)
+        if not found or self._model.config.abstain == 0:
+            return word
+        return word._replace(confidence=min(word.confidence, OBJECTED), objections=found)
 
     def _candidate(self, command: Scored[CandidateVotes], argument: Argument, vote: Vote) -> Candidate:
         about = (
@@ -82,23 +98,27 @@ class CommandExplainer(Explainer[CandidateVotes]):
             job, argument, self._model.labels[vote.probabilities.argmax()], self._parts.support(job)
         )
 
-    def _is_unsure(self, one: Candidate) -> bool:
-        return one.confidence < self._model.manifest.threshold
+    def _doubts(self, one: Candidate) -> Sequence[Doubt]:
+        if one.objections or one.confidence >= self._model.manifest.threshold:
+            return one.objections
+        share = self._parts.signs(one.job, self._model.labels.index(one.label))["share"]
+        return ["unlike_examples" if share >= UNITED else "split_vote"]
 
     def _frame(self, word: Candidate, phrases: Sequence[Candidate]) -> Frame:
-        taken = sorted((one for one in phrases if not is_none(one.label)), key=lambda one: -one.confidence)
         roles = [
             Role(role=unpair(one.label)[1], span=one.argument.span, **self._reasoned(one))
-            for one in apart(taken)
+            for one in _arguments(phrases)
         ]
         return Frame(frame=word.label, predicate=word.argument.span, arguments=roles, **self._reasoned(word))
 
     def _reasoned(self, one: Candidate) -> dict[str, Any]:
-        abstained = self._is_unsure(one)
-        why = self._parts.explain(
-            one.job, self._parts.signed_shares(one.job), one.label, [one.label], abstained
-        )
-        return {"confidence": round(one.confidence, 6), "abstained": abstained, "explanation": why}
+        doubts, shares = self._doubts(one), self._parts.signed_shares(one.job)
+        why = self._parts.explain(one.job, shares, one.label, [one.label], one.confidence, doubts)
+        return {"confidence": round(one.confidence, 6), "abstained": bool(doubts), "explanation": why}
+
+
+def _arguments(phrases: Iterable[Candidate]) -> list[Candidate]:
+    return apart(sorted((one for one in phrases if not is_none(one.label)), key=lambda one: -one.confidence))
 
 
 def _phrases_of(

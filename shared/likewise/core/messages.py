@@ -27,6 +27,17 @@ ROUTE_REFUSED = "route_refused"
 Task: TypeAlias = Literal["label", "labels", "roles", "commands"]
 Style: TypeAlias = Literal["basic", "multiplicative", "contrastive"]
 StageName: TypeAlias = Literal["parser", "kernel", "inference", "explainer"]
+Doubt: TypeAlias = Literal[
+    "unlike_examples",
+    "split_vote",
+    "fits_no_label",
+    "refusal",
+    "several_requests",
+    "below_precision",
+    "reported",
+    "unknown_verb",
+    "repeated_role",
+]
 Rating: TypeAlias = Literal["V.Good", "Good", "Weak", "Bad", "Incoherent"]
 Span: TypeAlias = tuple[StrictInt, StrictInt]  # Unicode code points, end exclusive
 
@@ -67,7 +78,7 @@ class Request(Message):
     Attributes:
         text: The text. It is the only required field.
         id: The sender's id for the request, which comes back in the result. It need not be unique.
-        model: The name of a served model, if not the default one.
+        model: The name of a served model, or the id of a version, if not the default model.
         style: The style of the explanation, if not the model's own.
         about: The label to explain, if not the predicted one.
         argument: The phrase to label. A model of semantic roles requires it, and other models reject it.
@@ -360,11 +371,13 @@ class Decision(Message):
         model: The model that made the decision.
         label: The most probable label, even if the model abstains or no label applies.
         labels: All labels that apply, the likeliest first. With a model of one label a text, just `label`.
-        confidence: The probability of `label` or, in a model of several labels, its score.
-        support: How well the decision is founded, from 0 to 1. In a sparse model it is the confidence times
-            how much of the text the evidence accounts for. In a dense model it is the confidence times the
-            mean similarity of that label's three nearest landmarks.
-        abstained: Whether the support is below the model's threshold, so that the model is not sure.
+        confidence: The probability that `label` is right, allowing for texts that no label fits.
+        support: How well the decision is founded, from 0 to 1. It is the network's own probability of the
+            label, times how much of the text the evidence accounts for or, in a dense model, times the mean
+            similarity of that label's three nearest landmarks.
+        abstained: Whether the model leaves the text to a person.
+        doubts: Why it abstained, as stable codes such as "unlike_examples". See
+            docs/reference/confidence.md. It is empty in a decision from a release that did not record them.
         scores: The probabilities of the five most probable labels, highest first. In a model of several
             labels, the scores of at least five, and of all that apply. Those need not sum to 1.
         explanation: The explanation, and the landmarks that it cites.
@@ -392,6 +405,7 @@ class Decision(Message):
     confidence: float
     support: float
     abstained: bool
+    doubts: list[str] = []
     scores: dict[str, float]
     explanation: Explanation
     frames: list[Frame] = []
@@ -400,6 +414,11 @@ class Decision(Message):
     source: Source | None
     decided_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     task: Task = Field(default_factory=_evident_task)
+
+    @property
+    def is_routed(self) -> bool:
+        """Whether it gives a label that a program may act on."""
+        return bool(self.labels) and not self.abstained
 
     @property
     def parts(self) -> list[tuple[Argument, Frame | Role]]:
@@ -480,6 +499,7 @@ class Feedback(Message):
         unmark: Whether it takes back the mark of privacy that was made on this decision.
         dismissed: True if the text needs no review, which also cancels the labels given to it so far. False
             takes that back.
+        spot_check: Whether the decision was drawn at random for review, rather than chosen by a person.
         given_at: When the feedback was given.
     """
 
@@ -497,6 +517,7 @@ class Feedback(Message):
     private: bool  # the text may be learned from, but never quoted
     unmark: bool = False
     dismissed: bool | None = None
+    spot_check: bool = False
     given_at: datetime
 
     @property

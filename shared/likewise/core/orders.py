@@ -42,9 +42,14 @@ class Order(Message):
     withdraw: list[str] = []  # hashes of texts
     withdraw_ids: list[str] = []
     relabel_duplicates: bool = False
+    calibration: dict[str, JsonValue] | None = None  # for the `parent`, in place of any lessons
     forget: dict[str, float] = {}  # this and the next two are an `Erasure`
     lengths: dict[int, float] = {}
     recognisers: list[str] = []
+
+    @property
+    def kind(self) -> Literal["teach", "calibrate", "forget"]:
+        return "forget" if self.forget else "calibrate" if self.calibration else "teach"
 
     @property
     def erasure(self) -> Erasure:
@@ -92,7 +97,7 @@ class Receipt(Message):
 
     Attributes:
         id: The request's id.
-        kind: "teach" for teaching, relabelling and withdrawing, or "forget".
+        kind: "teach" for teaching, relabelling and withdrawing, "calibrate" or "forget".
         preview: Whether this only shows what would change.
         time: When it was asked for.
         by: Who asked, as they gave it.
@@ -114,12 +119,14 @@ class Receipt(Message):
         outvoted: Taught texts that do not get their labels, 20 at most.
         duplicates: The near-duplicates that outvote them.
         retrain: Whether so much has changed since training that retraining would pay.
+        recalibrate: Whether so much has changed since it was calibrated that its promise is stale.
+        promise: Of calibrating, what the new version promises, in words.
         erased: Of forgetting, the versions that held a forgotten text.
     """
 
     schema_: Annotated[int, Field(alias="schema")] = 1
     id: str
-    kind: Literal["teach", "forget"]
+    kind: Literal["teach", "calibrate", "forget"]
     preview: bool
     time: datetime
     by: str | None = None
@@ -141,6 +148,8 @@ class Receipt(Message):
     outvoted: list[Item] = []
     duplicates: list[Item] = []
     retrain: bool = False
+    recalibrate: bool = False
+    promise: str | None = None
     erased: list[Erased] = []
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from pydantic import ValidationError
 
 from likewise.core.errors import LikewiseError, describe
-from likewise.core.messages import Argument
+from likewise.core.messages import NONE, Argument
 from likewise.data.columns import Columns, choose_columns, require_named
 from likewise.data.corrections import correct
 from likewise.data.example import Example, list_places, require_storable, warn_of
@@ -108,6 +108,8 @@ def read_labelled(
             _refuse_groups(table.name, [] if reading.incomplete or labels else rows, columns)
             refuse_one_hot(map(columns.label_of, rows), table.name)
             later = list(_examples(rows, columns, known, labels, reading, labelled.faults))
+        if reading.none_label:
+            later = [_with_none(one, reading) for one in later]
         labelled.examples, ambiguous = correct(labelled.examples, later, table.name, language)
         labelled.ambiguous += ambiguous
     examples = labelled.examples
@@ -124,6 +126,11 @@ def read_labelled(
         if example.text in labelled.private:  # marked once, a text is private wherever it stands
             examples[i] = replace(example, quotable=False)
     return labelled
+
+
+def _with_none(example: Example, reading: Reading) -> Example:
+    labels = tuple(label for label in example.labels if label != as_label(reading.none_label))
+    return replace(example, labels=labels if reading.several_labels == "keep" else labels or (NONE,))
 
 
 def describe_fault(fault: str, places: Sequence[str], reading: Reading) -> str:

@@ -16,6 +16,7 @@ from likewise.data.table import Table
 class Reading(Section):
     text_column: tuple[str, ...] = ()  # several are joined, a line each
     label_column: str | None = None
+    none_label: str | None = None
     id_column: str | None = None
     quotable_column: str | None = None
     private_column: str | None = None

@@ -8,10 +8,12 @@ from likewise.core.arrays import Floats
 from likewise.core.messages import Citation
 from likewise.dense.analogies import explanatory_model
 from likewise.dense.matcher import Matcher
-from likewise.dense.payloads import Scores
+from likewise.dense.payloads import Scores, signs
 from likewise.dense.rankings import RANKINGS, Question, Ranking
 from likewise.explanation.abstention import support
 from likewise.explanation.explainer import NEAREST, Claim, LabelExplainer, Reasons, distinct, significant
+from likewise.explanation.refusals import Grounds
+from likewise.model.calibration import Signs
 from likewise.model.folder import Model
 from likewise.model.parts import Scored
 
@@ -27,8 +29,20 @@ class DenseExplainer(LabelExplainer[Scores]):
         self._matcher.warm_up()
 
     def support(self, job: Scored[Scores]) -> float:
+        return float(job.scores.probabilities.max()) * self._nearness(job)
+
+    def signs(self, job: Scored[Scores], label: int) -> Signs:
+        return signs(float(job.scores.probabilities[label]), self._nearness(job))
+
+    def _nearness(self, job: Scored[Scores]) -> float:
         same_class = self._model.landmark_classes == job.scores.probabilities.argmax()
-        return support(float(job.scores.probabilities.max()), job.scores.values.similarities, same_class)
+        return support(1, job.scores.values.similarities, same_class)
+
+    def _grounds(self, job: Scored[Scores], label: int) -> Grounds:
+        """The label's nearest landmarks, and all the words alike."""
+        own = np.flatnonzero(self._model.landmark_classes == label)
+        nearest = own[np.argsort(-job.scores.values.similarities[own], kind="stable")[:NEAREST]].tolist()
+        return Grounds(dict.fromkeys(nearest, 1.0), dict.fromkeys(range(len(job.parse.words)), 1.0))
 
     def relevance(self, jobs: Sequence[Scored[Scores]]) -> Sequence[Floats]:
         return list(self._ranking.relevance([Question.of(job, self._model) for job in jobs]))

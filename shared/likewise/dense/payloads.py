@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from likewise.core.arrays import Floats, Ints
+from likewise.model.calibration import logit
 
 
 class KernelValues(NamedTuple):
@@ -18,3 +19,8 @@ class Scores(NamedTuple):
     def nearest(self) -> float:
         """The similarity of the nearest landmark."""
         return float(self.values.similarities.max())
+
+
+def signs(probability: float, nearness: float) -> dict[str, float]:
+    """What speaks for a label: the network's probability, and the nearness of that label's landmarks."""
+    return {"probability": logit(probability), "nearness": float(nearness)}

@@ -14,7 +14,7 @@ from likewise.core.progress import Progress
 from likewise.core.settings import Settings
 from likewise.data.example import Example
 from likewise.model.folder import Model
-from likewise.model.labels import labels_of
+from likewise.model.labels import given_for, labels_of
 from likewise.pipeline.pipeline import Pipeline
 from likewise.training.corpus import Corpus
 from likewise.training.sampling import split_folds
@@ -32,11 +32,11 @@ def cross_validate(training: Training, folds: int) -> list[tuple[int, int]]:
 def are_right(model: Model, examples: Sequence[Example], settings: Settings) -> list[bool]:
     """Whether the model gives each example its labels. An abstention counts by its best guess."""
     payloads = (to_payload(Request(text=one.text, argument=one.argument)) for one in examples)
+    results = Pipeline(model, settings).explain(batched(payloads))
+    truths = (set(labels_of(example, model.config)) for example in examples)
     return [
-        isinstance(result, Decision) and set(result.labels) == set(labels_of(example, model.config))
-        for result, example in zip(
-            Pipeline(model, settings).explain(batched(payloads)), examples, strict=True
-        )
+        isinstance(result, Decision) and given_for(result, truth) == truth
+        for result, truth in zip(results, truths, strict=True)
     ]
 
 

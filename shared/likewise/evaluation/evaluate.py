@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import Decision, Rejection, Request
+from likewise.core.messages import NONE, Decision, Rejection, Request
 from likewise.core.payloads import batched, to_payload
 from likewise.core.progress import Progress
 from likewise.core.settings import Settings
 from likewise.data.example import Example, warn_of
 from likewise.evaluation.explanations import MEASURES
 from likewise.model.folder import Model
-from likewise.model.labels import labels_of
+from likewise.model.labels import given_for, labels_of
 from likewise.pipeline.intake import Intake
 from likewise.pipeline.jobs import Classified
 from likewise.pipeline.pipeline import Pipeline
@@ -44,7 +44,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """An abstention counts by its best label. A rejection, or a label that the model lacks, is a mistake.
 
-    With several labels, a decision is correct only if all of them are.
+    On a stray, which is a text that no label fits, an abstention is right. With several labels, a decision is
+    correct only if all of them are.
     """
     pipeline, cut = Pipeline(model, settings, Intake(truncate=True)), []
     measures = MEASURES[model.network](model)
@@ -60,7 +61,9 @@ def evaluate(
                     truth = set(labels_of(example, model.config))
                     correct = result.label in truth
                     outcomes.append(
-                        _Outcome(set(result.labels), truth, correct, result.confidence, result.abstained)
+                        _Outcome(
+                            given_for(result, truth), truth, correct, result.confidence, result.abstained
+                        )
                     )
                     cut += [example.place] * (result.text != example.text)
                     observe(example, result)
@@ -76,18 +79,24 @@ def evaluate(
     actual = Counter(label for example in examples for label in labels_of(example, model.config))
     classes, given = _by_class(actual, outcomes), sum(len(outcome.labels) for outcome in outcomes)
     answered = [outcome.correct for outcome in outcomes if not outcome.abstained]
+    routed = [one for one in outcomes if one.labels and not one.abstained]
+    strays = sum(set(labels_of(example, model.config)) <= {NONE} for example in examples)
     return {
         "model": model.ref.model_dump(),
         "examples": len(examples),
         "rejected": len(examples) - len(outcomes),
         "truncated": len(cut),
         "several_labels": model.task == "labels",
-        "unknown_labels": sorted(set(actual) - set(model.labels)),
+        "unknown_labels": sorted(set(actual) - {*model.labels, NONE}),
         "accuracy": sum(outcome.correct for outcome in outcomes) / len(examples),
         "micro_f1": 2 * sum(len(o.labels & o.truth) for o in outcomes) / (given + actual.total() or 1),
         "macro_f1": fmean([figures["f1"] for figures in classes.values()] or [0]),
         "abstained": (len(outcomes) - len(answered)) / len(examples),
         "answered_accuracy": fmean(answered) if answered else None,
+        "routed": len(routed) / len(examples),
+        "precision": fmean(one.labels <= one.truth for one in routed) if routed else None,
+        "strays": strays,
+        "strays_routed": sum(one.truth <= {NONE} for one in routed) / strays if strays else None,
         "calibration_error": calibration_error([(o.confidence, o.best_is_right) for o in outcomes]),
         "classes": classes,
         "rankings": measures.figures(),

@@ -48,7 +48,7 @@ def findings(
         yield Finding(fact, "Add examples that are like them.")
     if overconfidence > OVERCONFIDENT and high - low <= WIDE:
         fact = f"Its confidence is on average {100 * overconfidence:.0f} points too high."
-        yield Finding(fact, "Train on texts that are more like these.")
+        yield Finding(fact, "Fit it to a random sample of real traffic with likewise calibrate.")
 
 
 def _confusions(figures: Mapping[str, Any], confusions: Counter[tuple[str, str]]) -> Iterator[Finding]:

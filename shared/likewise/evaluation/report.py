@@ -20,7 +20,7 @@ from likewise.evaluation.evaluate import BINS
 from likewise.evaluation.findings import findings
 from likewise.explanation.passages import shortened
 from likewise.model.folder import Model
-from likewise.model.labels import labels_of
+from likewise.model.labels import given_for, labels_of
 from likewise.model.quotes import Quotes
 from likewise.privacy.marks import Private
 from likewise.teaching.mislabels import suspects
@@ -65,11 +65,12 @@ class Report:
 
     def add(self, example: Example, decision: Decision) -> None:
         truth, explanation = self._model.class_of(example), decision.explanation
-        true, given = set(labels_of(example, self._model.config)), set(decision.labels)
+        given = given_for(decision, true := set(labels_of(example, self._model.config)))
         self._confusions[
             (truth, truth) if true == given else (joined(true - given), joined(given - true))
         ] += 1
-        self._outcomes.append((decision.confidence, decision.support, decision.label in true, true == given))
+        sureness = decision.confidence if self._model.manifest.calibration else decision.support
+        self._outcomes.append((decision.confidence, sureness, decision.label in true, true == given))
         voters, nearest = (
             [cited for cited in citations if given.intersection(cited.labels)]
             for citations in (explanation.evidence, explanation.nearest)
@@ -136,11 +137,11 @@ class Report:
         }
 
     def _curves(self) -> dict[str, Any]:
-        confidence, support, best_is_right, correct = np.array(self._outcomes).T
+        confidence, sureness, best_is_right, correct = np.array(self._outcomes).T
         bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
         members = [bins == n for n in np.unique(bins)]
         answered = np.arange(1, len(correct) + 1)
-        accuracy = np.cumsum(correct[np.argsort(-support, kind="stable")]) / answered
+        accuracy = np.cumsum(correct[np.argsort(-sureness, kind="stable")]) / answered
         shown = np.unique(np.linspace(len(correct) // 50, len(correct) - 1, 200).astype(int))
         return {
             "calibration": [(confidence[m].mean(), best_is_right[m].mean(), int(m.sum())) for m in members],

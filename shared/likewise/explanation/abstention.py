@@ -5,6 +5,7 @@ import numpy as np
 from likewise.core.arrays import Bools, Floats
 
 NEIGHBOURS = 3
+OBJECTED = 0.3  # the most confidence in a label that the wording of its text speaks against
 
 
 def support(confidence: float, c: Floats, same_class: Bools) -> float:
@@ -15,6 +16,13 @@ def support(confidence: float, c: Floats, same_class: Bools) -> float:
     """
     nearest = np.sort(c[same_class] if same_class.any() else c)[-NEIGHBOURS:]
     return confidence * max(0.0, float(nearest.mean()))
+
+
+def rescaled(scores: dict[str, float], confidence: float) -> dict[str, float]:
+    """The labels' probabilities, with the `confidence` as the first. The rest to 1 is that none fits."""
+    (label, first), *others = scores.items()
+    factor = min(confidence / first, (1 - confidence) / max(1 - first, 1e-6))
+    return {label: confidence} | {name: round(factor * score, 6) for name, score in others}
 
 
 def clearness(scores: Floats, needed: float) -> Floats:

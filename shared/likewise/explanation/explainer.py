@@ -7,19 +7,25 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from likewise.core.arrays import Floats
-from likewise.core.messages import Citation, Explanation, Phrases, Reason, Span, Style
+from likewise.core.messages import NONE, Citation, Doubt, Explanation, Phrases, Reason, Span, Style
+from likewise.explanation.abstention import OBJECTED, rescaled
 from likewise.explanation.citing import Json, quote
 from likewise.explanation.matches import Matches
+from likewise.explanation.refusals import Grounds, refuses
 from likewise.explanation.rendering import render
-from likewise.explanation.wording import Wording
+from likewise.explanation.wording import Wording, joined_up
+from likewise.model.calibration import EVEN, Signs, logit
 from likewise.model.folder import Model
 from likewise.model.parts import HasProbabilities, Scored, Verdict
 from likewise.model.quotes import Quotes
 from likewise.model.templates import phrases
 from likewise.text.parse import as_nodes
+from likewise.text.refusals import refused_words
 
 NEAREST = 3  # landmarks that an abstention cites
 SCORES = 5  # labels whose probabilities a decision gives
+UNITED = 0.8  # a label's share of the vote, above which the vote does not count as split
+UNANIMOUS = {"share": 1.0, "probability": logit(0.99)}  # the signs of a vote that is not split at all
 
 
 S = TypeVar("S")
@@ -33,6 +39,7 @@ class Claim(NamedTuple):
     labels: list[str]
     about: str
     style: Style
+    confidence: float
     abstained: bool
     by_frame: bool  # the argument's frame settles it, so no landmark had a say
 
@@ -80,8 +87,10 @@ class LabelExplainer(Explainer[Single]):
         shown = best[: max(SCORES, applying)]
         scores = {model.labels[i]: round(float(job.scores.probabilities[i]), 6) for i in shown}
         label, labels, support = model.labels[best[0]], list(scores)[:applying], self.support(job)
-        abstained = support < model.manifest.threshold
-        explanation = self.explain(job, relevance, label, labels, abstained)
+        confidence, doubts = self._judged(job, best[0], support, applies=bool(labels))
+        if model.task != "labels":  # whose scores are shares of the evidence
+            scores = rescaled(scores, confidence)
+        explanation = self.explain(job, relevance, label, labels, confidence, doubts)
         if names := self._config.names:
             used = (
                 *scores,
@@ -91,7 +100,38 @@ class LabelExplainer(Explainer[Single]):
             explanation = explanation.model_copy(
                 update={"names": {one: names[one] for one in used if one in names}}
             )
-        return Verdict(label, labels, scores[label], round(support, 6), abstained, scores, explanation)
+        return Verdict(
+            label, labels, confidence, round(support, 6), bool(doubts), doubts, scores, explanation
+        )
+
+    def _judged(
+        self, job: Scored[Single], label: int, support: float, applies: bool
+    ) -> tuple[float, list[Doubt]]:
+        """The confidence in a label, and the reasons to abstain."""
+        manifest, name = self._model.manifest, self._model.labels[label]
+        confidence = probability = float(job.scores.probabilities[label])
+        is_low, is_far = support < manifest.threshold, probability >= UNITED
+        if calibration := manifest.calibration:
+            signs = {**self.signs(job, label), "support": logit(support)}
+            confidence = round(calibration.confidence(signs), 6)
+            is_low = applies and confidence < calibration.threshold_for(name)
+            is_far = (
+                signs.get("share", probability) >= UNITED or calibration.confidence(signs | UNANIMOUS) < EVEN
+            )
+        if name == NONE and manifest.task in ("label", "roles"):
+            return round(confidence, 6), ["fits_no_label"]
+        may_abstain = manifest.config.abstain != 0 or (calibration and calibration.threshold > 0)
+        if applies and may_abstain and not job.request.argument and (doubts := self._objections(job, label)):
+            return round(min(confidence, OBJECTED), 6), doubts
+        if is_low and calibration and confidence >= EVEN:
+            return confidence, ["below_precision"]
+        return round(confidence, 6), ["unlike_examples" if is_far else "split_vote"] if is_low else []
+
+    def _objections(self, job: Scored[Single], label: int) -> list[Doubt]:
+        """What the text's wording has against the label, however alike its examples are."""
+        refused = refused_words(job.parse)
+        is_refusal = refused and refuses(job.parse, refused, self._grounds(job, label), self._model.parses)
+        return ["refusal"] if is_refusal else []
 
     def ranked(self, job: Scored[Single]) -> tuple[list[int], int]:
         """The labels' positions, the likeliest first, and how many of them apply."""
@@ -101,6 +141,12 @@ class LabelExplainer(Explainer[Single]):
     def support(self, job: Scored[Single]) -> float: ...
 
     @abstractmethod
+    def signs(self, job: Scored[Single], label: int) -> Signs: ...
+
+    @abstractmethod
+    def _grounds(self, job: Scored[Single], label: int) -> Grounds: ...
+
+    @abstractmethod
     def relevance(self, jobs: Sequence[Scored[Single]]) -> Sequence[Floats]:
         """For each job, the relevance of the landmarks that it has kernel values for."""
 
@@ -108,14 +154,23 @@ class LabelExplainer(Explainer[Single]):
     def _reasons(self, job: Scored[Single], relevance: Floats, claim: Claim) -> Reasons: ...
 
     def explain(
-        self, job: Scored[Single], relevance: Floats, label: str, labels: list[str], abstained: bool
+        self,
+        job: Scored[Single],
+        relevance: Floats,
+        label: str,
+        labels: list[str],
+        confidence: float,
+        doubts: Sequence[Doubt],
     ) -> Explanation:
         """Why a text got its label, or why not the label that it asks about."""
         model, request = self._model, job.request
         allowed = model.allowed(request.argument)
         about, style = request.about or label, request.style or self._config.style
         by_frame = allowed.sum() == 1 or not allowed[model.labels.index(about)]
-        reasons = self._reasons(job, relevance, Claim(label, labels, about, style, abstained, by_frame))
+        reasons = self._reasons(
+            job, relevance, Claim(label, labels, about, style, confidence, bool(doubts), by_frame)
+        )
+        reasons = reasons._replace(phrases=joined_up([*reasons.phrases, *self._wording.doubts(doubts)]))
         cited = (*reasons.evidence, *reasons.supporting, *reasons.opposing, *reasons.nearest)
         return Explanation(
             **reasons._asdict(),

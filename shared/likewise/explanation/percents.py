@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from likewise.core.messages import Citation
+from likewise.model.calibration import EVEN
 
 SURENESS = ((95, "very sure"), (80, "sure"), (60, "fairly sure"), (0, "doubtful"))
 
@@ -11,6 +12,13 @@ SURENESS = ((95, "very sure"), (80, "sure"), (60, "fairly sure"), (0, "doubtful"
 def whole_percent(probability: float) -> int:
     """Never 0 or 100, which would claim certainty."""
     return min(99, max(1, round(100 * probability)))
+
+
+def verdict(confidence: float, abstained: bool) -> str:
+    """An abstention shows no high figure, which would seem to contradict it."""
+    if not abstained:
+        return f"{sureness(confidence)}, {whole_percent(confidence)}%"
+    return f"not sure, best guess {whole_percent(confidence)}%" if confidence < EVEN else "not sure"
 
 
 def sureness(confidence: float) -> str:

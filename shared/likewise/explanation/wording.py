@@ -11,6 +11,7 @@ from likewise.core.messages import (
     PREDICATE,
     Argument,
     Citation,
+    Doubt,
     Phrases,
     Quotation,
     Request,
@@ -61,6 +62,13 @@ class Wording:
     def abstention(self, request: Request, labels: Sequence[str], nearest: Sequence[Citation]) -> Phrases:
         return self._join(request, labels, [("abstain", None), *_in_a_row("nearest", nearest)])
 
+    def nothing_fits(self, request: Request, voters: Sequence[Citation]) -> Phrases:
+        return self._join(request, NONE, [("nothing_fits", None), *_in_a_row("like_none", voters)])
+
+    def doubts(self, codes: Sequence[Doubt]) -> Phrases:
+        """A sentence for each."""
+        return [self._templates[code] for code in codes]
+
     def no_command(self) -> Phrases:
         template = self._templates["no_command"] + self._templates["end"]
         return joined_up(_filled(template, {"input": [Quotation(of="text")]}))
@@ -101,12 +109,13 @@ class Wording:
         supporting: Sequence[Citation],
         opposing: Sequence[Citation],
         evidence: Sequence[Citation],
+        is_near: bool,
     ) -> Phrases:
-        """A sparse model's decision. A rival is named only if it has a share."""
+        """A sparse model's decision. A rival is named only if it has a share, and agreement only if near."""
         label = supporting[0].label
         closing: list[Clause] = [("resembles", rival) for rival in opposing if rival.share]
         if all(one.label == label for one in evidence):
-            closing = [("agreed" if len(evidence) > 1 else "alone", None)]
+            closing = [("distant" if not is_near else "agreed" if len(evidence) > 1 else "alone", None)]
         clauses = [("accept", None), *_in_a_row("similar", supporting), *closing]
         return self._join(request, label, clauses, count=COUNTS[len(evidence) - 1], number=str(len(evidence)))
 

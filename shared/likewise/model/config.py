@@ -46,7 +46,7 @@ class _Common(Section):
     mask_patterns: tuple[str, ...] = ()
     mask_exempt: tuple[str, ...] = ()
     public_examples: bool = False  # only what is taught later is masked
-    abstain: float = Field(0.0, ge=0, lt=1)
+    abstain: float | None = Field(None, ge=0, lt=1)  # None: where the label is more likely wrong than right
     gibberish: int = Field(0, ge=0)
     fine_labels: bool = False
     fine_tuning: FineTuningConfig | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from likewise.core.arrays import Bools
 from likewise.core.errors import BadExample, LikewiseError
-from likewise.core.messages import NONE, PREDICATE, Argument
+from likewise.core.messages import NONE, PREDICATE, Argument, Decision
 from likewise.data.example import Example, pair, unpair
 from likewise.model.config import Config
 
@@ -29,6 +29,11 @@ def class_of(example: Example, config: Config) -> str:
 
 def labels_of(example: Example, config: Config) -> tuple[str, ...]:
     return example.labels if config.task == "labels" else (class_of(example, config),)
+
+
+def given_for(decision: Decision, truth: Collection[str]) -> set[str]:
+    """The labels that count: to abstain is right where no label fits, and elsewhere the best guess counts."""
+    return set(truth) if decision.abstained and set(truth) <= {NONE} else set(decision.labels)
 
 
 def without_frame(label: str, argument: Argument | None) -> str:

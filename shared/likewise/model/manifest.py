@@ -9,11 +9,13 @@ from pydantic import BaseModel, ValidationError, computed_field
 
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.messages import Task
+from likewise.model.calibration import Calibration
 from likewise.model.config import CONFIGS, Config, NetworkName
 from likewise.model.upgrade import upgrade
 
-FORMAT = 5
+FORMAT = 6
 FILE = "manifest.json"
+STALE_COUNT, STALE_SHARE = 20, 0.05  # of changed landmarks. Both must be reached
 
 
 class EncoderIdentity(BaseModel):
@@ -41,7 +43,8 @@ class Changes(BaseModel):
         relabelled = sum(count for new in self.relabelled.values() for count in new.values())
         counts = sum(self.added.values()), relabelled, sum(self.withdrawn.values())
         parts = zip(counts, ("added", "relabelled", "withdrawn"), strict=True)
-        return f"from {self.parent}: " + ", ".join(f"{count:,} {what}" for count, what in parts if count)
+        listed = ", ".join(f"{count:,} {what}" for count, what in parts if count)
+        return f"from {self.parent}: {listed or 'calibrated'}"
 
 
 class Manifest(BaseModel):
@@ -51,12 +54,13 @@ class Manifest(BaseModel):
     labels: list[str]
     frames: dict[str, list[str]] | None  # for a role model, the labels seen with each frame
     config: Config
-    threshold: float  # the support below which the model abstains
+    threshold: float  # the support below which a model without a calibration abstains
+    calibration: Calibration | None = None
     label_threshold: float = 0  # with several labels, the score that one needs
     parser: str
     encoder: EncoderIdentity | None
     training: TrainingRecord
-    changes: Changes | None = None  # if it was made by teaching or withdrawing
+    changes: Changes | None = None  # if it was made by teaching, withdrawing or calibrating
     checksums: dict[str, str] = {}
 
     @computed_field  # type: ignore[prop-decorator]
@@ -68,6 +72,15 @@ class Manifest(BaseModel):
     @property
     def network(self) -> NetworkName:
         return self.config.kind
+
+    @property
+    def is_calibration_stale(self) -> bool:
+        """Whether the model has changed much since it was calibrated on real traffic."""
+        if not (self.calibration and self.calibration.reviews and self.changes):
+            return False
+        changed = self.changes.since_training - self.calibration.changes
+        is_much = changed >= max(STALE_COUNT, STALE_SHARE * self.training.examples)
+        return is_much or len(self.labels) != self.calibration.labels
 
     def write(self, folder: Path) -> None:
         fields = self.model_dump(mode="json", exclude={"config": {"task"}}) | {"format": FORMAT}

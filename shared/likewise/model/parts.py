@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from likewise.core.arrays import Arrays, Floats
-from likewise.core.messages import Argument, Explanation, Frame, Request
+from likewise.core.messages import Argument, Doubt, Explanation, Frame, Request
 from likewise.model.folder import Model
 from likewise.text.language import Language
 from likewise.text.parse import Parse
@@ -78,6 +78,7 @@ class Verdict(NamedTuple):
     confidence: float
     support: float
     abstained: bool
+    doubts: Sequence[Doubt]
     scores: dict[str, float]
     explanation: Explanation
     frames: Sequence[Frame] = ()

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import logging
 import os
 import shutil
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from likewise.core.messages import ModelRef
 from likewise.core.orders import Erasure
 from likewise.core.settings import Settings
 from likewise.model import manifest
+from likewise.model.calibration import Promise
 from likewise.model.files import PARTS, VECTORS
 from likewise.model.folder import Model
 from likewise.model.inheritance import continues, inherited
@@ -25,6 +27,8 @@ from likewise.model.quotes import forgotten_in, quotes_of
 from likewise.model.store_index import FORMAT, Index, Shadow, Version, Versions
 from likewise.privacy.ledger import Forgotten, read_ledger
 from likewise.privacy.marks import Private
+
+log = logging.getLogger(__name__)
 
 SHARE = 0.1  # that a shadow judges, unless it is told
 INDEX, SCRATCH, DRAFTS = "store.json", ".scratch", ".drafts"
@@ -109,13 +113,15 @@ class Store:
                 self._copy(model, served)
             known = entry.versions.pop(model.ref.id, None)
             kept = known.model_dump(include={"replaces", "private"}) if known else {}
+            if after:  # it has that one's landmarks
+                kept["private"] = tuple(sorted({*kept.get("private", ()), *entry.versions[after].private}))
             entry.versions[model.ref.id] = Version(
                 added=datetime.now(UTC), order=order, discards=served if discard_lessons else None, **kept
             )
             if lessons:
                 lessons.write_beside(Model(self.path(model.ref.id)))
             if promote or not entry.promoted:
-                entry.promote(model.ref.id)
+                self._promote(entry, model.ref.id)
         return entry.current == model.ref.id
 
     def inheritance(self, name: str, new: Model) -> Lessons | None:
@@ -156,8 +162,18 @@ class Store:
             model, may_discard = Model(self.path(id)), entry.versions[id].discards == entry.current
             if not (discard_lessons or may_discard) and (lessons := self.inheritance(name, model)):
                 lessons.write_beside(model)
-            entry.promote(id)
+            self._promote(entry, id)
         return entry.current
+
+    def _promote(self, entry: Versions, id: str) -> None:
+        if entry.promoted and (promise := self._promise(entry.current)) and not self._promise(id):
+            log.warning("The version %s lacks its predecessor's promise (%s). Calibrate it.", id, promise)
+        entry.promote(id)
+
+    def _promise(self, id: str) -> Promise | None:
+        with suppress(LikewiseError):  # it may be damaged
+            return own.promise if (own := manifest.Manifest.read(self.path(id)).calibration) else None
+        return None
 
     def shadow(self, name: str, version: str | None, share: float | None) -> Shadow:
         """`version` is an id or its beginning; without one, the shadow so far, or the version added last."""

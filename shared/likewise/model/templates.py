@@ -4,7 +4,9 @@ import string
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
+
+from likewise.core.messages import Doubt
 
 WordingName: TypeAlias = Literal["plain", "paper", "de", "zh"]
 TRANSLATED = ("de", "zh")
@@ -28,6 +30,10 @@ _PLAIN = {
     "abstain": "I am not sure about {input}{context}. My best guess is {label}",
     "nearest": ", and the nearest examples are {landmark} ({label})",
     "also_nearest": ", {landmark} ({label})",
+    "nothing_fits": "Nothing here fits {input}",
+    "like_none": ". It is like {landmark}",
+    "also_like_none": ", and like {landmark}",
+    "distant": ", though no example is very close",
     "agreed": ", and {count} examples in the evidence agree",
     "alone": ", which decides it alone",
     "outweighed": " since examples like {landmark} give it {figure} of the evidence, "
@@ -61,6 +67,16 @@ _PLAIN = {
     "no_command": "I find no command in {input}",
     "no_frame": "no command",
     "no_role": "no argument",
+    # The sentences that follow an abstention, by the codes of its doubts.
+    "unlike_examples": " The text is unlike my examples.",
+    "split_vote": " My examples disagree about it.",
+    "fits_no_label": " Such examples are marked as fitting no label.",
+    "refusal": " The text seems to turn that down.",
+    "several_requests": " The text seems to ask for more than one thing.",
+    "below_precision": " That is likely, but not likely enough to act on.",
+    "reported": " The text seems to report that, and not to order it.",
+    "unknown_verb": " I have no example of that with this verb.",
+    "repeated_role": " I find the same role twice.",
     "comma": ", ",
     "and": " and ",
 }
@@ -84,6 +100,11 @@ WORDINGS: dict[WordingName, dict[str, str]] = {
 STAND_INS: dict[str, tuple[str, str | None]] = {
     "agreed": ("similar", None),
     "alone": ("similar", None),
+    "distant": ("similar", None),
+    "nothing_fits": ("abstain", "abstain"),
+    "like_none": ("nearest", "nearest"),
+    "also_like_none": ("also_nearest", "also_nearest"),
+    **dict.fromkeys(get_args(Doubt), ("abstain", None)),
     "outweighed": ("resembles", "resembles"),
     "also_outweighed": ("also_resembles", "also_resembles"),
     "no_example": ("unknown", "unknown"),

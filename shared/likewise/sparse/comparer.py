@@ -13,6 +13,7 @@ from likewise.sparse.kernel import SparseKernel
 from likewise.sparse.lexicon import Lexicon
 from likewise.sparse.network import ENCODED, WordVectors
 from likewise.sparse.payloads import Neighbours
+from likewise.sparse.requests import different_requests, requests_in
 from likewise.text.instance import Instance
 from likewise.text.language import Language
 from likewise.text.parse import Parse
@@ -51,7 +52,16 @@ class SparseComparer(SparseSearch[Neighbours]):
         allowed = [self._model.allowed(request.argument) for request in requests]
         about = [self._model.labels.index(request.about) if request.about else None for request in requests]
         found = self.kernel.neighbours(instances, allowed, about)
+        if self._model.task == "label":
+            found = [self._with_requests(one.parse, own) for one, own in zip(queries, found, strict=True)]
         return [(neighbours, one.cut) for neighbours, one in zip(found, instances, strict=True)]
+
+    def _with_requests(self, parse: Parse, whole: Neighbours) -> Neighbours:
+        if not (parts := requests_in(parse)):
+            return whole
+        allowed = [self._model.allowed(None)] * len(parts)
+        found = self.kernel.neighbours(self.encode(parts), allowed, [None] * len(parts))
+        return whole._replace(requests=different_requests(whole, found, self.kernel.classes))
 
     def encode(self, parses: Sequence[Parse]) -> list[Instance]:
         encoded = self._language.encode(parses, ENCODED) if parses else []

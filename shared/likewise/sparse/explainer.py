@@ -1,21 +1,44 @@
 """Explaining the sparse network: the landmarks that voted are the evidence, and there is nothing else."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from likewise.core.arrays import Floats
-from likewise.core.messages import Citation
+from likewise.core.messages import NONE, Citation, Doubt
 from likewise.explanation.explainer import NEAREST, Claim, LabelExplainer, Reasons, distinct
 from likewise.explanation.matches import as_matches
 from likewise.explanation.passages import passage_of
+from likewise.explanation.refusals import Grounds
+from likewise.model.calibration import Signs
 from likewise.model.parts import Scored
 from likewise.sparse.payloads import Vote
+
+NEAR = 0.8  # a lower confidence in a unanimous vote means that the voters are far away
 
 
 class SparseExplainer(LabelExplainer[Vote]):
     def support(self, job: Scored[Vote]) -> float:
         return float(job.scores.probabilities.max() * job.scores.coverage[0])
+
+    def signs(self, job: Scored[Vote], label: int) -> Signs:
+        return job.scores.signs(self._model.label_matrix, label)
+
+    def _grounds(self, job: Scored[Vote], label: int) -> Grounds:
+        """The label's voters, and the words that match theirs."""
+        found, words = job.scores.neighbours, defaultdict[int, float](float)
+        votes = self._model.label_matrix[found.landmarks, label] * job.scores.shares
+        for vote, pairs, parts in zip(votes, found.pairs, found.contributions, strict=True):
+            for (word, _), part in zip(pairs.tolist(), parts, strict=True):
+                words[word] += vote * part
+        return Grounds(
+            {i: vote for i, vote in zip(found.landmarks.tolist(), votes, strict=True) if vote}, words
+        )
+
+    def _objections(self, job: Scored[Vote], label: int) -> list[Doubt]:
+        asked = {self._model.landmarks[i].label for i in job.scores.neighbours.requests} - {NONE}
+        return super()._objections(job, label) or (["several_requests"] if len(asked) > 1 else [])
 
     def relevance(self, jobs: Sequence[Scored[Vote]]) -> Sequence[Floats]:
         return [self.signed_shares(job) for job in jobs]
@@ -37,6 +60,9 @@ class SparseExplainer(LabelExplainer[Vote]):
         if claim.abstained:
             nearest = self._distinct(by_nearness, NEAREST)
             phrases = wording.abstention(request, claim.labels, nearest)
+            if claim.label == NONE and not request.argument:
+                nearest = self._distinct([one for one in decided if one.share], NEAREST)
+                phrases = wording.nothing_fits(request, nearest)
             if not claim.accepted and claim.by_frame:
                 phrases += [" ", *wording.by_frame(request, claim.about, accepted=False)]
             elif not claim.accepted:
@@ -52,13 +78,13 @@ class SparseExplainer(LabelExplainer[Vote]):
         others = self._rivals(job, cited, claim.label) if claim.accepted else decided
         opposing = others[:1] if claim.style == "contrastive" else []
         if claim.accepted:
-            phrases = wording.voted_for(request, supporting, opposing, evidence)
+            phrases = wording.voted_for(request, supporting, opposing, evidence, claim.confidence >= NEAR)
         else:
             phrases = wording.voted_against(request, claim.about, claim.label, supporting, opposing, evidence)
         return Reasons(phrases, supporting, opposing, evidence=evidence)
 
     def _citations(self, job: Scored[Vote], relevance: Floats) -> list[Citation]:
-        landmarks, similarities, _, pairs, parts = (array.tolist() for array in job.scores.neighbours)
+        landmarks, similarities, _, pairs, parts, *_ = (array.tolist() for array in job.scores.neighbours)
         citations = []
         for n, (i, share) in enumerate(zip(landmarks, relevance.tolist(), strict=True)):
             landmark, (own, theirs) = self._model.parses[i], pairs[n][0]

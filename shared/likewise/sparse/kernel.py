@@ -9,6 +9,7 @@ from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
 from likewise.kernels.config import SimilarityConfig
 from likewise.kernels.vectors import linear_kernel
 from likewise.model.config import SparseConfig
+from likewise.sparse.centres import Centres, margins
 from likewise.sparse.payloads import Neighbours
 from likewise.sparse.search import shortlist
 from likewise.sparse.search.cover import find_cover
@@ -30,11 +31,14 @@ def topics(instances: Sequence[Instance], config: SimilarityConfig, frames: Sequ
     _, topic, frame, lexical = np.sqrt(config.weights, dtype=np.float32)
     own = [one.parse.argument and one.parse.argument.frame for one in instances]
     same_frame = np.array([[mine == name for name in frames] for mine in own], np.float32)
-    sentences = unit(np.concatenate([one.vectors["sentence"] for one in instances]))
     profiles = (
         [lexical * unit(np.concatenate([one.vectors["profile"] for one in instances]))] if lexical else []
     )
-    return np.hstack([topic * sentences, frame * same_frame, *profiles])
+    return np.hstack([topic * sentences_of(instances), frame * same_frame, *profiles])
+
+
+def sentences_of(instances: Sequence[Instance]) -> Floats:
+    return unit(np.concatenate([one.vectors["sentence"] for one in instances]))
 
 
 def fit_basis(landmarks: Texts) -> Floats:
@@ -52,7 +56,8 @@ class SparseKernel:
         trees = WordTrees(*(arrays[name] for name in WordTrees._fields))
         self._landmarks = Texts(trees, arrays["topics"], np.float32(self._config.weights[0]))
         self.label_matrix, self._basis, self._keys = arrays["labels"], arrays["basis"], arrays["keys"]
-        self._classes = self.label_matrix.argmax(axis=1)
+        self.classes = self.label_matrix.argmax(axis=1)
+        self._centres = Centres(*map(arrays.__getitem__, Centres._fields)) if "centres" in arrays else None
 
     @classmethod
     def compile(
@@ -76,6 +81,8 @@ class SparseKernel:
         for part in (missing[chunk] for chunk in _chunks(len(missing))):
             keys[part] = shortlist.keys(shortlist.features(texts, part), basis)
         arrays = {"topics": texts.topics, "labels": label_matrix, "basis": basis, "keys": keys}
+        if config.task in ("label", "roles"):
+            arrays |= Centres.of(sentences_of(landmarks).astype(np.float32), label_matrix)._asdict()
         return cls(config, frames, texts.trees._asdict() | arrays)
 
     def has_keys_for(self, config: SimilarityConfig, basis: Floats) -> bool:
@@ -97,7 +104,13 @@ class SparseKernel:
         for part in _chunks(len(instances)):
             scores = linear_kernel(shortlist.keys(shortlist.features(texts, part), self._basis), self._keys)
             found += self._search(texts, part, scores, [allowed[i] for i in part], asked[part])
-        return found
+        if not (self._centres and found):
+            return found
+        cosines = self._centres.cosines(sentences_of(instances).astype(np.float32))
+        return [
+            one._replace(margins=margins(row, own, self.classes[one.landmarks[: len(one.gram)]]))
+            for one, row, own in zip(found, cosines, allowed, strict=True)
+        ]
 
     def peers(self, landmarks: Ints, allowed: Bools) -> list[Neighbours]:
         """The neighbours of these landmarks among the others. `allowed` is [landmarks, classes]."""
@@ -116,12 +129,18 @@ class SparseKernel:
     ) -> list[Neighbours]:
         for own, row in zip(allowed, scores, strict=True):
             # In cross-validation all the landmarks of a rare frame may be held out. Then any must do.
-            if not own.all() and (eligible := own[self._classes] & (row > NEVER)).any():
+            if not own.all() and (eligible := self._having_only(own) & (row > NEVER)).any():
                 row[~eligible] = NEVER
         given, size = (texts, which, scores, asked, self._landmarks), self._config.shortlist
         if self._multilabel:
             return find_cover(*given, self.label_matrix, size, self._nystrom)
-        return find_neighbours(*given, self._classes, size)
+        return find_neighbours(*given, self.classes, size)
+
+    def _having_only(self, labels: Bools) -> Bools:
+        """[landmarks]"""
+        return np.asarray(
+            ~self.label_matrix[:, ~labels].any(axis=1) if self._multilabel else labels[self.classes]
+        )
 
     def __call__(self, instances: Sequence[Instance]) -> Floats:
         """Against every landmark, which no decision needs: float32 [instances, landmarks]."""

@@ -1,10 +1,11 @@
 """What the stages of a sparse model pass to each other."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from likewise.core.arrays import Floats, Ints
+from likewise.core.arrays import Bools, Floats, Ints
 
 ACTIVE = 5
 
@@ -20,6 +21,10 @@ class Neighbours(NamedTuple):
     gram: Floats  # float32 [active, active]: the kernel values among the active ones
     pairs: Ints  # int32 [k, pairs, 2]: a word of the text, and one of the landmark
     contributions: Floats  # float32 [k, pairs]: each pair's part of the similarity, or 0 for no pair
+    margins: Floats = np.empty(
+        0, np.float32
+    )  # [active]: how clearly the text's topic is that of each one's label
+    requests: Ints = np.empty(0, np.int32)  # if the text asks for several things, a landmark for each
 
 
 class Vote(NamedTuple):
@@ -32,6 +37,13 @@ class Vote(NamedTuple):
     def nearest(self) -> float:
         """The similarity of the nearest landmark."""
         return float(self.neighbours.similarities.max())
+
+    def signs(self, label_matrix: Bools, label: int) -> dict[str, float]:
+        """What speaks for this label. `label_matrix` is that of all the landmarks."""
+        votes = label_matrix[self.neighbours.landmarks, label] * self.shares
+        signs = {"coverage": math.log(max(self.coverage[0], 1e-9)), "share": float(votes.sum())}
+        margins = self.neighbours.margins
+        return signs | ({"margin": float(margins[votes.argmax()])} if len(margins) else {})
 
     @property
     def shares(self) -> Floats:

@@ -63,6 +63,7 @@ class Change:
             their own labels, but show how texts like them are affected.
         outvoted: The taught texts that do not get their labels.
         retrain: Whether so much has changed since training that retraining would pay.
+        recalibrate: Whether so much has changed since `likewise calibrate` that its promise is stale.
     """
 
     id: str
@@ -75,6 +76,7 @@ class Change:
     shifted: list[Shift]
     outvoted: list[Outvoted]
     retrain: bool
+    recalibrate: bool
 
 
 def rivals_of_taught(revision: Revision, after: LeaveOneOut) -> dict[int, list[int]]:
@@ -122,6 +124,7 @@ def describe_change(revision: Revision, after: LeaveOneOut, rivals: dict[int, li
         shifted=_shifted(revision, after),
         outvoted=as_outvoted(revision, rivals),
         retrain=bool(changes and changes.since_training >= stale),
+        recalibrate=model.manifest.is_calibration_stale,
     )
 
 

@@ -50,8 +50,12 @@ class Target:
             return self.store.folder / DRAFTS
         return self.settings.drafts
 
+    def current(self) -> Model:
+        return self.store.current(str(self.model)) if self.store else Model(find_model(self.model))
+
     def read(self) -> Model:
-        model = self.store.current(str(self.model)) if self.store else Model(find_model(self.model))
+        """The model, for changing its landmarks."""
+        model = self.current()
         _ = model.sparse  # which refuses a dense one
         return model
 

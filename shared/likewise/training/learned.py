@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 from likewise.core.arrays import Arrays, Floats
+from likewise.model.calibration import Calibration
 from likewise.model.config import Config
 from likewise.training.corpus import Corpus
 
@@ -16,8 +17,9 @@ class Learned(ABC):
     config: Config  # with the settings that training chose
     epochs: int
     references: Floats  # [frames or 1, landmarks]
-    threshold: float
     dev_accuracy: float | None
+    threshold: float = field(default=0, kw_only=True)  # of the support, without a calibration
+    calibration: Calibration | None = field(default=None, kw_only=True)
     label_threshold: float = field(default=0, kw_only=True)  # with several labels
 
     @abstractmethod

@@ -16,12 +16,14 @@ def save(
 ) -> None:
     landmarks = learned.landmarks
     encoder = landmarks.language.encoder if landmarks.instances[0].vectors else None
+    generation = len(lessons.ancestors) if lessons is not None else 0
     manifest = Manifest(
         name=name or out.resolve().name,
         labels=learned.labels,
         frames=learned.frames,
         config=learned.config,
         threshold=learned.threshold,
+        calibration=learned.calibration and learned.calibration.model_copy(update={"generation": generation}),
         label_threshold=learned.label_threshold,
         parser=landmarks.language.parser_name,
         encoder=EncoderIdentity(name=encoder.name, checksums=encoder.checksums) if encoder else None,

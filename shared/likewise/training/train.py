@@ -71,7 +71,8 @@ def train(
         config: A TOML file, or the same content as a mapping, whose values override the preset's.
         landmarks: Upper limit on the number of examples that are stored in the model as landmarks. Like the
             next two arguments, it overrides both the preset and `config`.
-        abstain: The share of in-scope texts on which the model should abstain, such as 0.03.
+        abstain: The share of the texts that fit a label on which the model should abstain, such as 0.03. By
+            default it abstains where its label is more likely wrong than right.
         mask: Whether to mask personal data in the landmarks. Turn it off only for public data.
         mask_names: Whether people's names are among what is masked. By default they are.
         mask_patterns: Regular expressions for what else is to be masked.

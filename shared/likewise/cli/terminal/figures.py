@@ -29,6 +29,12 @@ def show_evaluation(figures: dict[str, Any]) -> None:
     console.print(f"Macro F1 {figures['macro_f1']:.1%}")
     console.print(f"Expected calibration error {figures['calibration_error']:.3f}")
     _show_abstentions(figures)
+    if figures["routed"]:
+        console.print(f"Routes {figures['routed']:.1%}, with a precision of {figures['precision']:.1%}")
+    if figures["strays"]:
+        console.print(
+            f"Of the {figures['strays']:,} texts that fit no label, routes {figures['strays_routed']:.1%}"
+        )
     table = _table("ranking", "agreement", "drop", "drop, first", "unexplained", "relevance", "distinct")
     for name, row in figures["rankings"].items():
         table.add_row(

@@ -9,7 +9,7 @@ from likewise.cli.terminal.evidence import Chart
 from likewise.core.messages import Decision, Frame, Span
 from likewise.core.terminal import printable
 from likewise.data.example import parts_in
-from likewise.explanation.percents import sureness, whole_percent
+from likewise.explanation.percents import verdict
 
 
 def command_lines(decision: Decision, console: Console) -> Iterator[Text]:
@@ -19,11 +19,10 @@ def command_lines(decision: Decision, console: Console) -> Iterator[Text]:
         yield Text(printable(decision.explanation.text), "yellow")
     for (argument, part), (_, label) in zip(decision.parts, parts_in(decision), strict=True):
         why, name = part.explanation, part.frame if isinstance(part, Frame) else part.role
-        sure = "not sure" if part.abstained else sureness(part.confidence)
         yield Text()
         yield Text.assemble(
             (printable(f'{name} "{decision.text[slice(*argument.span)]}"'), "bold"),
-            f"  {sure}, {whole_percent(part.confidence)}%",
+            f"  {verdict(part.confidence, part.abstained)}",
         )
         yield Text(printable(why.text))
         yield from Chart(decision.model_copy(update={"explanation": why, "labels": [label]}), console).lines()

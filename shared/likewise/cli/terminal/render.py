@@ -11,11 +11,11 @@ from likewise.cli.terminal.frames import command_lines
 from likewise.commands.display import on_one_line
 from likewise.core.messages import NONE, Decision, Rejection, Result
 from likewise.core.terminal import printable
-from likewise.explanation.percents import sureness, whole_percent
+from likewise.explanation.percents import verdict, whole_percent
 
 HINTS = {
     "sure": "how likely the label is to be right",
-    "not sure": "the text is too unlike the examples, or they disagree",
+    "not sure": "the text is left to a person, and the sentence says why",
     "evidence": "the training examples that made the whole decision, each with its share of the vote",
     "weight": "how far a training example moved the decision",
     "alike": "how close an example is to the text; a~b are matching words",
@@ -80,7 +80,7 @@ def _show_reasons(decision: Decision) -> None:
 
 
 def _heading(decision: Decision) -> Text:
-    why, percent = decision.explanation, whole_percent(decision.confidence)
+    why = decision.explanation
     name = why.names.get(decision.label, decision.label)
     if why.threshold is not None:
         return _several_heading(decision)
@@ -88,10 +88,10 @@ def _heading(decision: Decision) -> Text:
         style = f"bold reverse {'yellow' if decision.abstained else 'green'}"
         badge = printable(f" {on_one_line(decision) or 'no command'} ")
         return Text.assemble((badge, style), "  not sure" * bool(decision.unsure))
-    if decision.abstained:
-        badge, colour, sure = f" {name}? ", "yellow", f"not sure, best guess {percent}%"
-    else:
-        badge, colour, sure = f" {name} ", "green", f"{sureness(decision.confidence)}, {percent}%"
+    badge, colour = (f" {name}? ", "yellow") if decision.abstained else (f" {name} ", "green")
+    sure = verdict(decision.confidence, decision.abstained)
+    if "fits_no_label" in decision.doubts:
+        badge, sure = f" {name} ", "nothing fits"
     # A sparse model's runners-up are in its evidence. Its other scores are only doubt, spread evenly.
     runners_up = [] if why.evidence else list(decision.scores.items())[1:3]
     others = [f"{why.names.get(label, label)} {whole_percent(p)}%" for label, p in runners_up if p >= 0.01]

@@ -23,9 +23,9 @@ from likewise.model.labels import is_none
 from likewise.privacy.origins import text_key
 from likewise.sparse.kernel import SparseKernel
 from likewise.sparse.network import USUAL
-from likewise.sparse.training.calibration import Votes, calibrate, votes_of
+from likewise.sparse.training.calibration import Votes, fit_smoothing, votes_of
 from likewise.sparse.training.neighbourhoods import SAMPLE, principal_directions
-from likewise.sparse.training.vote import Calibration, Voting
+from likewise.sparse.training.vote import Smoothing, Voting
 from likewise.text.instance import Instance
 from likewise.training.corpus import Corpus
 from likewise.training.learned import Learned
@@ -90,7 +90,7 @@ def learn_commands(
             unseen = _embedded(corpus, network, [one for one in asked if one.command in fold])
             trials.append(_trial(unseen, sorted(set(landmarks.labels)), kernel, config))
         network, landmarks, kernel = fit(set(), tick)
-    calibration, lowest = _confidence(trials, config)
+    smoothing, lowest = _confidence(trials, config)
     usual = landmarks.subset(rng.permutation(len(landmarks.labels))[:USUAL])
     return LearnedCommands(
         labels=sorted(set(landmarks.labels)),
@@ -102,7 +102,7 @@ def learn_commands(
         threshold=lowest,
         dev_accuracy=None,
         network=network,
-        voting=Voting(config, calibration),
+        voting=Voting(config, smoothing),
         basis=kernel.arrays["basis"],
         example=asked[0].group,
     )
@@ -164,14 +164,14 @@ def _trial(unseen: Corpus, labels: list[str], kernel: SparseKernel, config: Spar
     return Trial(own, correct[kept], [texts[i] if contends[i] else None for i in kept])
 
 
-def _confidence(trials: Sequence[Trial], config: SparseConfig) -> tuple[Calibration, float]:
-    """The calibration, and the confidence below which a candidate makes its command abstain."""
+def _confidence(trials: Sequence[Trial], config: SparseConfig) -> tuple[Smoothing, float]:
+    """The smoothing, and the confidence below which a candidate makes its command abstain."""
     if not (texts := [text for trial in trials for text in trial.texts]):
-        return Calibration(), threshold([], config.abstain)
+        return Smoothing(), 0
     votes = Votes(*map(torch.cat, zip(*(trial.votes for trial in trials), strict=True)))
-    calibration = calibrate(votes, torch.from_numpy(np.concatenate([trial.correct for trial in trials])))
+    smoothing = fit_smoothing(votes, torch.from_numpy(np.concatenate([trial.correct for trial in trials])))
     least = dict[str, float]()
-    for text, confidence in zip(texts, votes.confidences(calibration).tolist(), strict=True):
+    for text, confidence in zip(texts, votes.confidences(smoothing).tolist(), strict=True):
         if text:
             least[text] = min(confidence, least.get(text, 1))
-    return calibration, threshold(list(least.values()), config.abstain)
+    return smoothing, threshold(list(least.values()), config.abstain or 0)

@@ -3,20 +3,40 @@
 import numpy as np
 
 from likewise.core.arrays import Bools, Floats, Ints, softmax
-from likewise.dense.training.trials import HeldOut
+from likewise.dense.payloads import signs
+from likewise.dense.training.trials import HeldOut, without_own
 from likewise.explanation.abstention import threshold
+from likewise.model.calibration import Calibration
 from likewise.model.config import DenseConfig
+from likewise.training.calibration import Trial, fit_calibration
 
 TEMPERATURES = np.geomspace(0.25, 4, 81)
+PRIOR = Calibration(weights={"probability": 0.6, "nearness": 8.0}, bias=-4.5)
 
 
-def calibrate(held_out: HeldOut, config: DenseConfig) -> tuple[float, float]:
-    """The softmax's temperature, and the support below which the model abstains."""
-    temperature = (
-        best_temperature(held_out.logits, held_out.classes, held_out.allowed) if config.calibrate else 1.0
-    )
-    supports = held_out.probabilities(temperature).max(axis=1) * held_out.nearness
-    return temperature, threshold(supports.tolist(), config.abstain)
+def calibrate(held_out: HeldOut | None, config: DenseConfig, classes: Ints) -> tuple[float, Calibration]:
+    """The softmax's temperature, and the calibration. `classes` are those of all the examples."""
+    if not held_out:
+        return 1.0, fit_calibration([], PRIOR, len(classes), config.abstain)
+    temperature = best_temperature(held_out.logits, held_out.classes, held_out.allowed)
+    is_lonely, trials = np.bincount(classes) == 1, []
+    for p, own, nearness in zip(
+        held_out.probabilities(temperature), held_out.classes, held_out.nearness, strict=True
+    ):
+        trials.append(Trial(signs(p.max(), nearness), p.argmax() == own, is_lonely[own]))
+    others = without_own(held_out.allowed, held_out.classes)
+    for logits, allowed, nearness in zip(held_out.logits, others, held_out.stray_nearness, strict=True):
+        if allowed.any():
+            trials.append(
+                Trial(signs(softmax(logits[None, allowed] / temperature).max(), nearness), False, True)
+            )
+    return temperature, fit_calibration(trials, PRIOR, len(classes), config.abstain)
+
+
+def lowest_support(held_out: HeldOut | None, config: DenseConfig) -> float:
+    """Below which a model abstains that is not calibrated."""
+    supports = (held_out.probabilities().max(axis=1) * held_out.nearness).tolist() if held_out else []
+    return threshold(supports, config.abstain or 0)
 
 
 def best_temperature(logits: Floats, classes: Ints, allowed: Bools) -> float:

@@ -9,7 +9,7 @@ from likewise.core.arrays import Arrays, Floats
 from likewise.core.progress import Progress
 from likewise.dense.kernel import LandmarkKernel
 from likewise.dense.nystrom import nystrom_matrix
-from likewise.dense.training.calibration import calibrate
+from likewise.dense.training.calibration import calibrate, lowest_support
 from likewise.dense.training.kda import KDA, NO_CLASS, Split, fit_for
 from likewise.dense.training.kernel_values import kernel_values
 from likewise.dense.training.trials import Trials
@@ -80,7 +80,7 @@ def learn_dense(
     if (kda := best.kda) is None or config.refit:
         with progress.step("Epochs, all data", best.epochs) as advance:
             kda = fit_for(best.epochs, nystrom, data, best.network, seed, partial(advance, 1))
-    temperature, lowest = calibrate(best.held_out, config) if best.held_out else (1.0, 0.0)
+    temperature, calibration = calibrate(best.held_out, config, classes) if config.calibrate else (1.0, None)
     kda.divide_logits(temperature)
     return LearnedDense(
         labels=labels,
@@ -90,7 +90,8 @@ def learn_dense(
         kda=kda,
         epochs=best.epochs,
         references=_references(corpus, c[: len(classes)], chosen),
-        threshold=lowest,
+        threshold=0 if calibration else lowest_support(best.held_out, config),
+        calibration=calibration,
         dev_accuracy=best.held_out.accuracy if best.held_out else None,
     )
 

@@ -23,6 +23,7 @@ class HeldOut(NamedTuple):
     classes: Ints  # [examples]
     allowed: Bools  # [examples, classes]
     nearness: Floats  # [examples]: the support that a confidence of 1 would have
+    stray_nearness: Floats  # [examples]: the same, if its own class did not exist
 
     def probabilities(self, temperature: float = 1) -> Floats:
         return softmax(np.where(self.allowed, self.logits / temperature, -np.inf))
@@ -86,6 +87,17 @@ class Trials:
 
 def _held_out(kda: KDA, split: Split, landmark_classes: Ints) -> HeldOut:
     logits = kda.weights().logits(split.c)
-    predicted = np.where(split.allowed, logits, -np.inf).argmax(axis=1)
-    nearness = [support(1, c, landmark_classes == label) for c, label in zip(split.c, predicted, strict=True)]
-    return HeldOut(logits, split.classes, split.allowed, np.array(nearness))
+
+    def nearness(allowed: Bools) -> Floats:
+        predicted = np.where(allowed, logits, -np.inf).argmax(axis=1)
+        return np.array(
+            [support(1, c, landmark_classes == one) for c, one in zip(split.c, predicted, strict=True)]
+        )
+
+    others = without_own(split.allowed, split.classes)
+    return HeldOut(logits, split.classes, split.allowed, nearness(split.allowed), nearness(others))
+
+
+def without_own(allowed: Bools, classes: Ints) -> Bools:
+    others: Bools = allowed & (np.arange(allowed.shape[1]) != classes[:, None])
+    return others

@@ -1,7 +1,6 @@
 """Confidence and abstention, fitted on examples that were neither trained on nor landmarks."""
 
 import itertools
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,19 +9,25 @@ import torch
 from torch import Tensor, nn
 
 from likewise.core.arrays import Bools, Floats
-from likewise.explanation.abstention import clearness, threshold
+from likewise.model.calibration import Calibration
 from likewise.model.config import SparseConfig
 from likewise.sparse.kernel import SparseKernel
 from likewise.sparse.network import inputs
-from likewise.sparse.payloads import ACTIVE
-from likewise.sparse.training.vote import Calibration, Voting, label_shares
+from likewise.sparse.payloads import ACTIVE, Vote
+from likewise.sparse.training.vote import Smoothing, Voting, label_shares
 from likewise.text.instance import Instance
+from likewise.training.calibration import Trial, fit_calibration
 
 POWERS, SLOPES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0), (0.5, 1.0, 1.5, 2.0, 3.0)
 BIASES = np.arange(-14, 2, 0.25).tolist()
 UNLIKE = 1e-3  # the coverage of a text that is unlike all examples
 LABEL_THRESHOLDS = np.arange(0.1, 0.75, 0.01).round(2)
 USUAL_THRESHOLD = 0.4  # where nothing can be held out
+# What holds until held-out examples say otherwise. With one example a label none can be held out, and the
+# word vectors learn nothing, so that every text is far from all landmarks.
+PRIOR = Calibration(weights={"coverage": 1.5, "share": 3.5, "margin": 2.5}, bias=1.0)
+LONELY_PRIOR = Calibration(weights={"coverage": 0.5, "share": 4.5, "margin": 3.0}, bias=-0.5)
+SEVERAL_PRIOR = Calibration(weights={"coverage": 8.0, "share": 5.0}, bias=1.0)
 
 
 class Votes(NamedTuple):
@@ -32,39 +37,63 @@ class Votes(NamedTuple):
     chance: Tensor  # [texts, 1]: one over the number of labels allowed
     scores: Tensor  # [texts, labels]: with several labels, each one's share
 
-    def confidences(self, calibration: Calibration) -> Tensor:
-        return calibration(self.shares, self.coverage, self.chance)[:, 0].clamp(max=1)
-
-    def supports(self, calibration: Calibration) -> list[float]:
-        supports: list[float] = (self.confidences(calibration) * self.coverage[:, 0]).tolist()
-        return supports
+    def confidences(self, smoothing: Smoothing) -> Tensor:
+        return smoothing(self.shares, self.coverage, self.chance)[:, 0].clamp(max=1)
 
 
-class Confidence(NamedTuple):
-    calibration: Calibration  # for one label a text
+class Held(NamedTuple):
+    """The votes on a fold's examples, with their own labels and without."""
+
+    votes: Votes
+    truth: Bools  # [texts, labels]
+    trials: list[Trial]
+
+
+class Fitted(NamedTuple):
+    smoothing: Smoothing  # for one label a text
     label_threshold: float  # for several
-    lowest_support: float
+    calibration: Calibration
     accuracy: float | None
 
 
-def fit_confidence(folds: Sequence[Votes], label_matrix: Bools, config: SparseConfig) -> Confidence:
-    """`label_matrix` [texts, labels] are the true labels of all the folds' texts."""
-    if not folds:
-        needed = USUAL_THRESHOLD if config.task == "labels" else 0
-        return Confidence(Calibration(), needed, lowest_support([], config), None)
-    votes = Votes(*map(torch.cat, zip(*folds, strict=True)))
-    if config.task == "labels":
-        needed = label_threshold(scores := votes.scores.numpy(), label_matrix)
-        supports = (clearness(scores, needed) * votes.coverage[:, 0].numpy()).tolist()
-        exact = ((scores >= needed) == label_matrix).all(axis=1)
-        return Confidence(Calibration(), needed, lowest_support(supports, config), float(exact.mean()))
-    calibration = calibrate(votes, correct := votes.classes == torch.from_numpy(label_matrix.argmax(axis=1)))
-    lowest = lowest_support(votes.supports(calibration), config)
-    return Confidence(calibration, 0, lowest, float(correct.double().mean()))
+def hold_out(
+    instances: Sequence[Instance], truth: Bools, allowed: Bools, kernel: SparseKernel, config: SparseConfig
+) -> Held:
+    """The instances have the kernel's vectors."""
+    known = kernel.label_matrix.any(axis=0)
+    votes, found = _vote(instances, allowed, kernel, config)
+    trials = []
+    for vote, label, own in zip(found, votes.classes.tolist(), truth, strict=True):
+        is_stray = not (own & known).any()
+        trials.append(Trial(vote.signs(kernel.label_matrix, label), bool(own[label]), is_stray))
+    others = allowed & ~truth
+    if strays := np.flatnonzero((truth & known).any(axis=1) & (others & known).any(axis=1)).tolist():
+        wrong, found = _vote([instances[i] for i in strays], others[strays], kernel, config)
+        pairs = zip(found, wrong.classes.tolist(), strict=True)
+        trials += [Trial(vote.signs(kernel.label_matrix, label), False, True) for vote, label in pairs]
+    return Held(votes, truth, trials)
 
 
-def calibrate(votes: Votes, correct: Tensor) -> Calibration:
-    """The calibration whose confidence best predicts which decisions are `correct` [texts].
+def fit_confidence(folds: Sequence[Held], config: SparseConfig, examples: int) -> Fitted:
+    trials, several = [one for fold in folds for one in fold.trials], config.task == "labels"
+    is_lonely = all(one.is_stray for one in trials)
+    prior = SEVERAL_PRIOR if several else LONELY_PRIOR if is_lonely else PRIOR
+    calibration = fit_calibration(trials, prior, examples, config.abstain)
+    if is_lonely:
+        return Fitted(Smoothing(), USUAL_THRESHOLD if several else 0, calibration, None)
+    votes = Votes(*map(torch.cat, zip(*(fold.votes for fold in folds), strict=True)))
+    truth = np.concatenate([fold.truth for fold in folds])
+    if several:
+        needed = label_threshold(scores := votes.scores.numpy(), truth)
+        return Fitted(
+            Smoothing(), needed, calibration, float(((scores >= needed) == truth).all(axis=1).mean())
+        )
+    correct = votes.classes == torch.from_numpy(truth.argmax(axis=1))
+    return Fitted(fit_smoothing(votes, correct), 0, calibration, float(correct.double().mean()))
+
+
+def fit_smoothing(votes: Votes, correct: Tensor) -> Smoothing:
+    """The smoothing whose confidence best predicts which decisions are `correct` [texts].
 
     As in Platt's method the targets leave room for one mistake not yet seen, or a small split without any
     would drive the confidence to 100%. For the same reason, one text is added that is unlike all examples,
@@ -77,7 +106,7 @@ def calibrate(votes: Votes, correct: Tensor) -> Calibration:
         coverage=torch.cat([votes.coverage, torch.full_like(chance, UNLIKE)]),
         chance=torch.cat([votes.chance, chance]),
     )
-    candidates = itertools.starmap(Calibration, itertools.product(POWERS, BIASES, SLOPES))
+    candidates = itertools.starmap(Smoothing, itertools.product(POWERS, BIASES, SLOPES))
     cross_entropy = torch.nn.functional.binary_cross_entropy
     return min(candidates, key=lambda one: float(cross_entropy(votes.confidences(one), targets)))
 
@@ -89,28 +118,23 @@ def label_threshold(scores: Floats, label_matrix: Bools) -> float:
     return round(float(np.median(LABEL_THRESHOLDS[f1 >= f1.max() - 0.002])), 2)
 
 
-def lowest_support(supports: list[float], config: SparseConfig) -> float:
-    """The threshold for abstaining.
-
-    Few examples say little of how low support may fall. So it is at least the coverage that one landmark
-    gives which is only half alike: c², where c = exp(β (½ − 1)). On varied texts that is a high bar, so it
-    may at most triple the share of abstentions.
-    """
-    floor = math.exp(-config.nystrom.beta)
-    if supports:
-        floor = min(floor, float(np.quantile(supports, min(3 * config.abstain, 1))))
-    return max(threshold(supports, config.abstain), floor) if config.abstain else 0.0
-
-
 def votes_of(
     instances: Sequence[Instance], allowed: Bools, kernel: SparseKernel, config: SparseConfig
 ) -> Votes:
     """The instances have the kernel's vectors."""
+    return _vote(instances, allowed, kernel, config)[0]
+
+
+def _vote(
+    instances: Sequence[Instance], allowed: Bools, kernel: SparseKernel, config: SparseConfig
+) -> tuple[Votes, list[Vote]]:
     neighbours = kernel.neighbours(instances, list(allowed), [None] * len(instances))
     arrays = inputs(neighbours, kernel.label_matrix, allowed, multilabel=config.task == "labels")
     given = {name: torch.from_numpy(array) for name, array in arrays.items()}
-    scores, alpha, coverage = Voting(config, Calibration())(**given)
+    scores, alpha, coverage = Voting(config, Smoothing())(**given)
     shares = label_shares(alpha, given["labels"]).double()
     greatest = nn.functional.pad(shares, (0, ACTIVE)).topk(ACTIVE).values
     chance = 1 / given["allowed"].sum(dim=1, keepdim=True)
-    return Votes(shares.argmax(dim=1), greatest, coverage.double(), chance.double(), scores)
+    winners = (scores if config.task == "labels" else shares).argmax(dim=1)
+    votes = Votes(winners, greatest, coverage.double(), chance.double(), scores)
+    return votes, list(map(Vote, neighbours, scores.numpy(), alpha.numpy(), coverage.numpy()))

@@ -17,11 +17,11 @@ from likewise.privacy.origins import text_key
 from likewise.sparse.kernel import SparseKernel
 from likewise.sparse.lexicon import Lexicon, count_features, nearness
 from likewise.sparse.network import USUAL, with_words
-from likewise.sparse.training.calibration import Votes, fit_confidence, votes_of
+from likewise.sparse.training.calibration import Held, fit_confidence, hold_out
 from likewise.sparse.training.lexicon import SUBJECT, find_anchors, fit_lexicon
 from likewise.sparse.training.neighbourhoods import BATCH, Examples, fit_word_vectors, settled, steps_for
 from likewise.sparse.training.settings import are_long
-from likewise.sparse.training.vote import Calibration, Voting
+from likewise.sparse.training.vote import Smoothing, Voting
 from likewise.sparse.training.word_vectors import WordVectorNetwork
 from likewise.text.instance import Instance
 from likewise.training.corpus import Corpus
@@ -44,18 +44,18 @@ class Voters:
     def project(self, instances: Sequence[Instance]) -> list[Instance]:
         return _project(instances, self.config, self.word_vectors, self.lexicon)
 
-    def votes(self, instances: Sequence[Instance], allowed: Bools) -> Votes:
-        return votes_of(self.project(instances), allowed, self.kernel, self.config)
+    def hold_out(self, instances: Sequence[Instance], truth: Bools, allowed: Bools) -> Held:
+        return hold_out(self.project(instances), truth, allowed, self.kernel, self.config)
 
 
 @dataclass(frozen=True)
 class LearnedSparse(Learned):
     voters: Voters
-    calibration: Calibration
+    smoothing: Smoothing
     example: Instance  # as the encoder gives it
 
     def networks(self) -> dict[str, bytes]:
-        voting = Voting(self.voters.config, self.calibration)
+        voting = Voting(self.voters.config, self.smoothing)
         files = {WORD_VECTORS: self.voters.word_vectors.to_onnx(self.example), NETWORK: voting.to_onnx()}
         lexicon = self.voters.lexicon
         return files | ({LEXICON: safetensors.numpy.save(lexicon._asdict())} if lexicon else {})
@@ -101,9 +101,12 @@ def learn_sparse(
     steps = [steps_for(len(examples.instances) - len(fold), config.word_vectors) for fold in (*folds, [])]
     with progress.step("Word vectors", sum(steps)) as advance:
         tick = partial(advance, 1)
-        parts = [fit(fold, tick)[0].votes(corpus.subset(fold).instances, allowed[fold]) for fold in folds]
+        parts = [
+            fit(fold, tick)[0].hold_out(corpus.subset(fold).instances, label_matrix[fold], allowed[fold])
+            for fold in folds
+        ]
         voters, stored = fit([], tick)
-    fitted = fit_confidence(parts, label_matrix[[i for fold in folds for i in fold]], config)
+    fitted = fit_confidence(parts, config, count)
     return LearnedSparse(
         labels=labels,
         frames=frames,
@@ -111,11 +114,11 @@ def learn_sparse(
         config=config,
         epochs=math.ceil(steps[-1] / math.ceil(len(examples.instances) / BATCH)),
         references=_references(corpus, voters, chosen, rng),
-        threshold=fitted.lowest_support,
+        calibration=fitted.calibration,
         label_threshold=fitted.label_threshold,
         dev_accuracy=fitted.accuracy,
         voters=voters,
-        calibration=fitted.calibration,
+        smoothing=fitted.smoothing,
         example=corpus.instances[0],
     )
 

@@ -11,7 +11,7 @@ from likewise.sparse.payloads import ACTIVE
 from likewise.training.export import export
 
 
-class Calibration(NamedTuple):
+class Smoothing(NamedTuple):
     """From shares to probabilities. It never reorders the labels, or raises the leader above its share."""
 
     power: float = 1.0  # of the shares, at most 1
@@ -34,10 +34,10 @@ def label_shares(alpha: Tensor, labels: Tensor) -> Tensor:
 class Voting(nn.Module):
     subsets: Tensor
 
-    def __init__(self, config: SparseConfig, calibration: Calibration) -> None:
-        """With several labels it gives each one's share as it is, without the `calibration`."""
+    def __init__(self, config: SparseConfig, smoothing: Smoothing) -> None:
+        """With several labels it gives each one's share as it is, without the `smoothing`."""
         super().__init__()
-        self.config, self.calibration, self.multilabel = config.nystrom, calibration, config.task == "labels"
+        self.config, self.smoothing, self.multilabel = config.nystrom, smoothing, config.task == "labels"
         self.register_buffer(
             "subsets", torch.tensor([*itertools.product((0, 1), repeat=ACTIVE)][1:]).double()
         )
@@ -57,7 +57,7 @@ class Voting(nn.Module):
         coverage = (c * alpha).sum(dim=1, keepdim=True)
         if not self.multilabel:
             chance = (allowed / allowed.sum(dim=1, keepdim=True)).double()
-            probabilities = self.calibration(label_shares(alpha, labels), coverage, chance)
+            probabilities = self.smoothing(label_shares(alpha, labels), coverage, chance)
         else:
             probabilities = label_shares(alpha, labels)[:, :-1] * allowed
         return probabilities.float(), alpha.float(), coverage.float()

@@ -28,7 +28,7 @@ from likewise.streaming.service.forgotten import refused
 MAX_ENVELOPE_BYTES = 65_536  # of a record's key and headers
 MAX_RECORD_BYTES = 1_000_000  # under the broker's default limit of 1 MiB, with room for framing
 SHORT_PAYLOAD = 65_536  # characters, which fit a record even if JSON escapes each in six bytes
-VERDICT = "likewise-label", "likewise-model", "likewise-abstained"  # a decision's headers
+VERDICT = "likewise-label", "likewise-model", "likewise-abstained", "likewise-confidence"  # as headers
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,12 @@ class Answer:
     def published_headers(self) -> Headers:
         if not isinstance(decision := self.outcome, Decision):
             return self.headers
-        values = decision.label, decision.model.name, str(decision.abstained).lower()
+        values = (
+            decision.label,
+            decision.model.name,
+            str(decision.abstained).lower(),
+            f"{decision.confidence:.6f}",
+        )
         verdict = zip(VERDICT, map(str.encode, values), strict=True)
         return [*without(self.headers, FORM, ROUTED, *VERDICT), *verdict]  # in place of any of the sender's
 

@@ -1,0 +1,39 @@
+"""A model's decisions on a labelled sample of traffic."""
+
+import logging
+from collections.abc import Sequence
+
+from likewise.calibrating.fit import Review
+from likewise.core.errors import LikewiseError
+from likewise.core.messages import Decision, Request
+from likewise.core.payloads import batched, to_payload
+from likewise.core.settings import Settings
+from likewise.data.example import Example
+from likewise.model.folder import Model
+from likewise.model.labels import labels_of
+from likewise.model.quotes import quotes_of
+from likewise.pipeline.intake import Intake
+from likewise.pipeline.pipeline import Pipeline
+
+log = logging.getLogger(__name__)
+
+
+def reviews_of(model: Model, examples: Sequence[Example], settings: Settings) -> list[Review]:
+    """A text that is a landmark is left out, since the model would only recognise it."""
+    quotes = quotes_of(model)
+    unseen = [one for one in examples if not quotes.made_from(one.text)]
+    if 2 * len(unseen) < len(examples):
+        raise LikewiseError(
+            "Most of these texts are the model's own examples. Give a random sample of real traffic that it "
+            "was neither trained on nor taught."
+        )
+    if seen := len(examples) - len(unseen):
+        log.warning("Texts that are the model's own examples, and are left out: %d", seen)
+    payloads = (to_payload(Request(text=one.text, argument=one.argument)) for one in unseen)
+    results = Pipeline(model, settings, Intake(truncate=True)).explain(batched(payloads))
+    return [
+        Review.of(result, labels_of(example, model.config), bool(model.manifest.calibration))
+        if isinstance(result, Decision)
+        else Review("", 0, is_right=False, is_open=False)
+        for result, example in zip(results, unseen, strict=True)
+    ]
