@@ -11,6 +11,7 @@ import pytest
 
 import likewise
 from likewise import Decision, Rejection, Request
+from likewise.audit.local import local_marks
 from likewise.audit.overview import Period
 from likewise.audit.search import Filter
 from likewise.audit.trail import Trail
@@ -148,6 +149,12 @@ def test_the_audit_trail_opens_and_is_searched(tmp_path, folder):
         1,
         1,
     )
+
+
+def test_reading_its_marks_leaves_a_trail_in_its_format(tmp_path):
+    (path := tmp_path / "audit").write_bytes(stored := (FORMAT_5 / "audit.sqlite3").read_bytes())
+    assert DECISION.text in local_marks(Settings(audit_db=path))
+    assert path.read_bytes() == stored
 
 
 @pytest.mark.parametrize("kind", [Order, Receipt])

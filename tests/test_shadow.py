@@ -88,6 +88,13 @@ def test_a_trial_is_of_one_pair_and_counts_a_rejection_as_a_disagreement(tmp_pat
     assert (ended.version, ended.live_version, ended.judged) == (DENSE.ref.id, taught.id, 1)
 
 
+def test_a_version_that_is_added_during_a_trial_becomes_the_next_shadow(tmp_path, mail_model):
+    store, _ = trying(tmp_path, SPARSE, DENSE)
+    assert store.shadow("m", None, 0.5).version == DENSE.ref.id
+    store.add(newer := Model(mail_model), "m")
+    assert store.shadow("m", None, 1).version == newer.ref.id
+
+
 def test_no_stage_counts_a_follow_up():
     def counts():
         own = (family for family in REGISTRY.collect() if family.name.startswith("likewise"))

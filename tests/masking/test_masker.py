@@ -83,6 +83,11 @@ def test_a_frequent_product_stays_but_a_frequent_customer_does_not():
     assert masked(text, known=known) == "Yesterday Zorvex failed, as [name] knows."
 
 
+def test_a_frequent_acronym_stays_though_it_is_a_given_name():
+    known = ["Do you accept Paisa EMI card", "Is there an EMI option?", "What is the EMI rate?"]
+    assert Masker(PARSER, known).find(known) == [[], [], []]
+
+
 def test_a_frequent_name_in_lower_case_is_masked():
     known = [f"sarah told me to {verb}" for verb in ("wait", "write", "call")]
     assert masked(known[0], known=known) == "[name] told me to wait"

@@ -1,10 +1,12 @@
 """What the audit trail on this machine forbids to quote, for commands that run without the stream."""
 
+import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import AUDIT_FILE, Settings
-from likewise.privacy.marks import Private
+from likewise.privacy.marks import Mark, Private
 
 
 def local_marks(settings: Settings, state: Path | None = None) -> Private:
@@ -13,6 +15,9 @@ def local_marks(settings: Settings, state: Path | None = None) -> Private:
         if state:
             raise LikewiseError(f"There is no audit trail at {path}. Check --state and LIKEWISE_AUDIT_DB.")
         return Private()
-    from likewise.audit.trail import Trail  # only now, since most machines have no trail
+    # Without converting it, since an earlier release's gateway may still be using it.
+    with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as database:
+        return Private(map(Mark._make, database.execute("SELECT DISTINCT hash, masked FROM marks")))
+    from likewise.audit.trail import Trail  # which gives the first format its marks, or names the fault
 
     return Private(Trail(path).marks())

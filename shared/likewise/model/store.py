@@ -160,10 +160,12 @@ class Store:
         return entry.current
 
     def shadow(self, name: str, version: str | None, share: float | None) -> Shadow:
-        """`version` is an id or its beginning; without one, the shadow so far, or the version added last."""
+        """`version` is an id or its beginning; without one, the version added last, or the shadow so far."""
         with self._changing() as index:
             entry = index.entry(name)
-            wanted = version or (entry.shadow.version if entry.shadow else [*entry.versions][-1])
+            newest, running = [*entry.versions][-1], entry.shadow
+            is_new = not running or (newest != entry.current and entry.versions[newest].added > running.since)
+            wanted = version or (running.version if running and not is_new else newest)
             others = [id for id in entry.versions if id != entry.current]
             if len(found := [id for id in others if id.startswith(wanted)]) != 1:
                 raise LikewiseError(

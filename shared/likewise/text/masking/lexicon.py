@@ -9,6 +9,7 @@ from likewise.text.masking.name_lists import AMBIGUOUS, name_lists
 from likewise.text.masking.words import NEVER_PERSONAL, Word, words_of
 
 FREQUENT = 3  # texts
+LONGEST_ACRONYM = 4  # letters
 ADDRESSED = 0.25  # the share of its texts in which a word greets or signs, if it is a name
 INFLECTIONS = (
     *((ending, "") for ending in ("", "s", "es", "ed", "ing", "ly")),
@@ -24,9 +25,11 @@ class Lexicon:
         in_any_case: Counter[str] = Counter()
         in_lower_case: Counter[str] = Counter()
         addressed: Counter[str] = Counter()
+        as_acronym: Counter[str] = Counter()
         for text in set(known):
             words = words_of(text)
             addressed.update(_addressed(text, words))
+            as_acronym.update(_acronyms(words))
             in_any_case.update({word.key for word in words})
             in_lower_case.update({word.key for word in words if word.text.islower()})
         # A regular customer's name is frequent too, but it often stands where only a name does.
@@ -35,6 +38,7 @@ class Lexicon:
         self._regulars = {word for word in regulars if addressed[word] > 1}
         self._frequent = {word for word, texts in in_any_case.items() if texts >= FREQUENT} - regulars
         common = {word for word, texts in in_lower_case.items() if texts >= FREQUENT} - regulars
+        common |= {word for word, texts in as_acronym.items() if texts >= FREQUENT} - regulars
         self._common = (common - self.names.widespread) | self.names.everyday | NEVER_PERSONAL | AMBIGUOUS
 
     @property
@@ -64,6 +68,13 @@ class Lexicon:
         stems = {word.removesuffix(ending) + end for ending, end in INFLECTIONS if word.endswith(ending)}
         undoubled = {stem[:-1] for stem in stems if stem != word and stem[-2:-1] == stem[-1:]}
         return not self._dictionary.isdisjoint(stems | undoubled)
+
+
+def _acronyms(words: list[Word]) -> set[str]:
+    """The short words in capitals among others, as in "the EMI option" and unlike "MIRA HOLT"."""
+    capitals = [False, *(word.text.isupper() and len(word.text) > 1 for word in words), False]
+    alone = (word for i, word in enumerate(words) if capitals[i : i + 3] == [False, True, False])
+    return {word.key for word in alone if len(word.key) <= LONGEST_ACRONYM}
 
 
 def _addressed(text: str, words: list[Word]) -> set[str]:
