@@ -1,5 +1,6 @@
 """The sparse network's kernel: a text meets a shortlist of the landmarks, and the nearest become active."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
@@ -106,11 +107,17 @@ class SparseKernel:
             found += self._search(texts, part, scores, [allowed[i] for i in part], asked[part])
         if not (self._centres and found):
             return found
-        cosines = self._centres.cosines(sentences_of(instances).astype(np.float32))
-        return [
-            one._replace(margins=margins(row, own, self.classes[one.landmarks[: len(one.gram)]]))
-            for one, row, own in zip(found, cosines, allowed, strict=True)
-        ]
+        sentences = sentences_of(instances).astype(np.float32)
+        rows = zip(found, sentences, self._centres.cosines(sentences), allowed, strict=True)
+        return list(itertools.starmap(self._with_topics, rows))
+
+    def _with_topics(
+        self, found: Neighbours, sentence: Floats, cosines: Floats, allowed: Bools
+    ) -> Neighbours:
+        """With what the encoder's own vectors say of the active landmarks."""
+        active = found.landmarks[: len(found.gram)]
+        closeness = (unit(self._landmarks.topics[active, : len(sentence)]) * sentence).sum(axis=1)
+        return found._replace(margins=margins(cosines, allowed, self.classes[active]), closeness=closeness)
 
     def peers(self, landmarks: Ints, allowed: Bools) -> list[Neighbours]:
         """The neighbours of these landmarks among the others. `allowed` is [landmarks, classes]."""

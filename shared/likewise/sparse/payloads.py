@@ -24,6 +24,7 @@ class Neighbours(NamedTuple):
     margins: Floats = np.empty(
         0, np.float32
     )  # [active]: how clearly the text's topic is that of each one's label
+    closeness: Floats = np.empty(0, np.float32)  # [active]: the cosine of the text's topic with each one's
     requests: Ints = np.empty(0, np.int32)  # if the text asks for several things, a landmark for each
 
 
@@ -42,8 +43,10 @@ class Vote(NamedTuple):
         """What speaks for this label. `label_matrix` is that of all the landmarks."""
         votes = label_matrix[self.neighbours.landmarks, label] * self.shares
         signs = {"coverage": math.log(max(self.coverage[0], 1e-9)), "share": float(votes.sum())}
-        margins = self.neighbours.margins
-        return signs | ({"margin": float(margins[votes.argmax()])} if len(margins) else {})
+        if len(margins := self.neighbours.margins):
+            signs["margin"] = float(margins[votes.argmax()])
+            signs["closeness"] = float(self.neighbours.closeness[votes[: len(margins)] > 0].max(initial=0))
+        return signs
 
     @property
     def shares(self) -> Floats:

@@ -8,16 +8,17 @@ from likewise.dense.training.trials import HeldOut, without_own
 from likewise.explanation.abstention import threshold
 from likewise.model.calibration import Calibration
 from likewise.model.config import DenseConfig
-from likewise.training.calibration import Trial, fit_calibration
+from likewise.training.calibration import Trial, expected_strays, fit_calibration
 
 TEMPERATURES = np.geomspace(0.25, 4, 81)
 PRIOR = Calibration(weights={"probability": 0.6, "nearness": 8.0}, bias=-4.5)
+SPREAD = 0.5
 
 
 def calibrate(held_out: HeldOut | None, config: DenseConfig, classes: Ints) -> tuple[float, Calibration]:
     """The softmax's temperature, and the calibration. `classes` are those of all the examples."""
     if not held_out:
-        return 1.0, fit_calibration([], PRIOR, len(classes), config.abstain)
+        return 1.0, fit_calibration([], PRIOR, SPREAD, expected_strays(len(classes)), config.abstain)
     temperature = best_temperature(held_out.logits, held_out.classes, held_out.allowed)
     is_lonely, trials = np.bincount(classes) == 1, []
     for p, own, nearness in zip(
@@ -30,7 +31,7 @@ def calibrate(held_out: HeldOut | None, config: DenseConfig, classes: Ints) -> t
             trials.append(
                 Trial(signs(softmax(logits[None, allowed] / temperature).max(), nearness), False, True)
             )
-    return temperature, fit_calibration(trials, PRIOR, len(classes), config.abstain)
+    return temperature, fit_calibration(trials, PRIOR, SPREAD, expected_strays(len(classes)), config.abstain)
 
 
 def lowest_support(held_out: HeldOut | None, config: DenseConfig) -> float:

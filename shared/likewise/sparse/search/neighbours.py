@@ -115,8 +115,8 @@ def described(
             contributions[k, p] = parts[p]
         for m in range(k, active):
             gram[k, m] = gram[m, k] = kernel(landmarks, j, landmarks, kept[m])[0]
-    later = np.empty(0, np.float32), np.empty(0, np.int32)  # compiled code knows no defaults
-    return Neighbours(numbers, similarities, gram, pairs, contributions, *later)
+    unset = np.empty(0, np.float32)  # compiled code knows no defaults
+    return Neighbours(numbers, similarities, gram, pairs, contributions, unset, unset, np.empty(0, np.int32))
 
 
 @compiled

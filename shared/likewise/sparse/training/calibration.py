@@ -16,7 +16,7 @@ from likewise.sparse.network import inputs
 from likewise.sparse.payloads import ACTIVE, Vote
 from likewise.sparse.training.vote import Smoothing, Voting, label_shares
 from likewise.text.instance import Instance
-from likewise.training.calibration import Trial, fit_calibration
+from likewise.training.calibration import Trial, expected_strays, fit_calibration
 
 POWERS, SLOPES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0), (0.5, 1.0, 1.5, 2.0, 3.0)
 BIASES = np.arange(-14, 2, 0.25).tolist()
@@ -25,9 +25,13 @@ LABEL_THRESHOLDS = np.arange(0.1, 0.75, 0.01).round(2)
 USUAL_THRESHOLD = 0.4  # where nothing can be held out
 # What holds until held-out examples say otherwise. With one example a label none can be held out, and the
 # word vectors learn nothing, so that every text is far from all landmarks.
-PRIOR = Calibration(weights={"coverage": 1.5, "share": 3.5, "margin": 2.5}, bias=1.0)
-LONELY_PRIOR = Calibration(weights={"coverage": 0.5, "share": 4.5, "margin": 3.0}, bias=-0.5)
+PRIOR = Calibration(weights={"coverage": 1.0, "share": 3.5, "margin": 3.0, "closeness": 4.0}, bias=-2.5)
+LONELY_PRIOR = Calibration(
+    weights={"coverage": 0.3, "share": 4.5, "margin": 2.0, "closeness": 4.0}, bias=-3.3
+)
 SEVERAL_PRIOR = Calibration(weights={"coverage": 8.0, "share": 5.0}, bias=1.0)
+SPREAD, SEVERAL_SPREAD = 0.25, 0.75
+UNSEEN_STRAYS = 0.17  # their share. They lie nearer than those whose labels are only masked, so fewer will do
 
 
 class Votes(NamedTuple):
@@ -74,11 +78,17 @@ def hold_out(
     return Held(votes, truth, trials)
 
 
-def fit_confidence(folds: Sequence[Held], config: SparseConfig, examples: int) -> Fitted:
+def fit_confidence(
+    folds: Sequence[Held], unseen: Sequence[Held], config: SparseConfig, examples: int
+) -> Fitted:
+    """`unseen` are examples of labels that their networks were not trained on, if any were left out."""
     trials, several = [one for fold in folds for one in fold.trials], config.task == "labels"
-    is_lonely = all(one.is_stray for one in trials)
+    is_lonely, share = all(one.is_stray for one in trials), expected_strays(examples)
+    if unseen:
+        trials = [one for one in trials if not one.is_stray] + [one for fold in unseen for one in fold.trials]
+        share = UNSEEN_STRAYS
     prior = SEVERAL_PRIOR if several else LONELY_PRIOR if is_lonely else PRIOR
-    calibration = fit_calibration(trials, prior, examples, config.abstain)
+    calibration = fit_calibration(trials, prior, SEVERAL_SPREAD if several else SPREAD, share, config.abstain)
     if is_lonely:
         return Fitted(Smoothing(), USUAL_THRESHOLD if several else 0, calibration, None)
     votes = Votes(*map(torch.cat, zip(*(fold.votes for fold in folds), strict=True)))

@@ -9,6 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
+from likewise.core.messages import NONE
 from likewise.core.progress import Progress
 from likewise.model.config import SparseConfig
 from likewise.model.files import LEXICON, NETWORK, WORD_VECTORS
@@ -30,6 +31,7 @@ from likewise.training.learned import Learned
 from likewise.training.sampling import draw_landmarks, split_folds
 
 HELD_OUT, LARGEST_FOLD = 500, 1_000  # examples
+GROUPS, FEW = 4, 2_000  # of labels that are left out in turn, where there are only so many examples
 
 
 @dataclass(frozen=True)
@@ -98,15 +100,20 @@ def learn_sparse(
         kernel = SparseKernel.compile(config, sorted(frames or ()), own.instances, matrix)
         return Voters(config, network, lexicon, kernel), own
 
-    steps = [steps_for(len(examples.instances) - len(fold), config.word_vectors) for fold in (*folds, [])]
+    groups = (
+        _left_out_labels(corpus, np.random.default_rng(seed)) if config.task == "label" and not lonely else []
+    )
+    steps = [
+        steps_for(len(examples.instances) - len(fold), config.word_vectors) for fold in (*folds, *groups, [])
+    ]
     with progress.step("Word vectors", sum(steps)) as advance:
         tick = partial(advance, 1)
         parts = [
             fit(fold, tick)[0].hold_out(corpus.subset(fold).instances, label_matrix[fold], allowed[fold])
-            for fold in folds
+            for fold in (*folds, *groups)
         ]
         voters, stored = fit([], tick)
-    fitted = fit_confidence(parts, config, count)
+    fitted = fit_confidence(parts[: len(folds)], parts[len(folds) :], config, count)
     return LearnedSparse(
         labels=labels,
         frames=frames,
@@ -161,6 +168,19 @@ def _held_out(texts: list[str], just_one: bool, rng: np.random.Generator) -> lis
     folds = split_folds(texts, max(10 if just_one else 5, len(texts) // LARGEST_FOLD), rng)
     enough = 1 if just_one else 1 + int(np.searchsorted(np.cumsum([*map(len, folds)]), HELD_OUT))
     return [fold for fold in folds[:enough] if fold]
+
+
+def _left_out_labels(corpus: Corpus, rng: np.random.Generator) -> list[list[int]]:
+    """The examples of each group of labels.
+
+    Word vectors that were trained on a label keep it far from the others, and a new topic is not so kept.
+    With many examples that matters less, and is not worth training again.
+    """
+    labels = sorted(set(corpus.labels) - {NONE})
+    if len(labels) < GROUPS or len(corpus.labels) > FEW:
+        return []
+    groups = np.array_split(rng.permutation(labels), GROUPS)
+    return [np.flatnonzero(np.isin(corpus.labels, own)).tolist() for own in groups]
 
 
 def _examples(corpus: Corpus, gibberish: Corpus, labels: list[str], config: SparseConfig) -> Examples:
