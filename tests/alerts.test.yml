@@ -44,3 +44,15 @@ tests:
           - exp_labels: {code: crashed, severity: warning}
             exp_annotations: {summary: "Requests are rejected as crashed, which is not their senders' fault."}
       - {eval_time: 60m, alertname: LikewiseFailingRequests}
+
+  - interval: 1m
+    input_series:
+      - {series: 'likewise_precision{model="m", value="promised"}', values: 0.9x30}
+      - {series: 'likewise_precision{model="m", value="high"}', values: 0.95x9 0.85x20}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: LikewisePromiseBroken}
+      - eval_time: 20m
+        alertname: LikewisePromiseBroken
+        exp_alerts:
+          - exp_labels: {model: m, severity: critical}
+            exp_annotations: {summary: Spot checks show that m is less precise than it promises.}

@@ -41,6 +41,7 @@ FORMAT_3 = ROOT / "tests/fixtures/format-3"  # of the audit trail only
 FORMAT_4 = ROOT / "tests/fixtures/format-4"  # of the audit trail, with the first orders and forgotten texts
 FORMAT_5 = ROOT / "tests/fixtures/format-5"  # of the audit trail only
 FORMAT_6 = ROOT / "tests/fixtures/format-6"  # of the audit trail, with a folder of format 5
+CALIBRATED = ROOT / "tests/fixtures/format-6-calibrated"  # a folder of format 6, and messages of version 5
 WIRE_4 = ROOT / "tests/fixtures/wire-4"  # for each kind of payload, from the store that it is named after
 STUDENT = ROOT / "tests/fixtures/format-2-student"  # of a tiny encoder that was not pretrained
 SEVERAL = ROOT / "tests/fixtures/format-2-several"  # with a lexicon
@@ -70,6 +71,7 @@ def within(old, new):
         (COMMANDS, Decision),
         (MAILS, Decision),
         (FORMAT_6, Decision),
+        (CALIBRATED, Decision),
     ],
 )
 def test_public_messages_are_read_whole_and_fit_the_schemas(folder, kind):
@@ -80,7 +82,7 @@ def test_public_messages_are_read_whole_and_fit_the_schemas(folder, kind):
 
 
 @pytest.mark.parametrize(
-    "folder", [FORMAT_1, FORMAT_2, STUDENT, SEVERAL, FORMAT_6], ids=lambda folder: folder.name
+    "folder", [FORMAT_1, FORMAT_2, STUDENT, SEVERAL, FORMAT_6, CALIBRATED], ids=lambda folder: folder.name
 )
 def test_the_stored_model_decides_as_it_did(folder):
     classifier = likewise.load(Store(folder / "store").path(decision_in(folder).model.id))
@@ -93,7 +95,8 @@ def test_the_stored_model_decides_as_it_did(folder):
         (FORMAT_1, Parsed),
         (STUDENT, Parsed),
         (SEVERAL, Parsed),
-        *itertools.product((FORMAT_1, FORMAT_2), (Compared, Classified)),
+        (CALIBRATED, Parsed),
+        *itertools.product((FORMAT_1, FORMAT_2, CALIBRATED), (Compared, Classified)),
     ],
 )
 def test_private_messages_are_answered_from_the_store(folder, kind):

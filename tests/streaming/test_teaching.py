@@ -12,8 +12,9 @@ from playwright.sync_api import expect
 from likewise.core.messages import FORGOTTEN, PRIVATE
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
+from tests.confidence.test_calibrate import TRAFFIC
 from tests.streaming.load import load
-from tests.streaming.stack import Stack, eventually, get, wait_for
+from tests.streaming.stack import Stack, eventually, get, metric, wait_for
 from tests.streaming.test_console import MARKUP, browser, page  # noqa: F401
 from tests.streaming.test_gateway import call, gateway
 from tests.support import files_with, own_cache, spawn
@@ -236,3 +237,31 @@ def test_a_reviewer_applies_corrections_and_mends_a_cited_example(stack, store, 
         expect(page.locator(".proposal")).to_contain_text("Applied.")
         page.get_by_role("link", name="Corrections").click()
     assert not {"GARDEN", "HOBBY"} & set(store.current("live").labels)
+
+
+def test_spot_checks_are_given_in_review_shown_in_the_overview_and_calibrate(stack, store, page):  # noqa: F811
+    call(stack.port, "/v1/explain", [{"text": text} for text, _ in TRAFFIC])
+    for _ in range(25):
+        drawn = call(stack.port, "/v1/spot-check", model="live")
+        source = "{topic}:{partition}:{offset}".format(**drawn["source"])
+        call(stack.port, "/v1/feedback", {"id": source, "label": drawn["label"], "spot_check": True})
+    for one in call(stack.port, "/v1/decisions", abstained="true", reviewed="false", limit=500)["results"]:
+        call(stack.port, "/v1/feedback", {"id": one["id"], "dismissed": True})
+    page.goto("/#/review?model=live")
+    page.get_by_role("button", name="Check a routed decision").click()
+    expect(page.get_by_text("Spot check.")).to_be_visible()
+    page.keyboard.press("n")
+    expect(page.get_by_text("Saved as")).to_be_visible()
+    page.goto("/#/overview?model=live")
+    expect(page.locator(".precision")).to_contain_text("96.2% of 26 spot checks are right")
+    page.get_by_text("Calibrate on these spot checks").click()
+    page.get_by_label("Precision to promise").fill("70")
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_label("Teaching token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    expect(page.locator(".proposal")).to_contain_text("at least 70% right, with 90% confidence")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator(".proposal")).to_contain_text("Applied.")
+    assert store.current("live").manifest.calibration.promise.precision == 0.7
+    port = stack.health_port("gateway")
+    wait_for(lambda: metric(port, "likewise_precision", model="live", value="promised") == 0.7)
