@@ -45,7 +45,7 @@ def test_awkward_requests_get_a_decision_or_a_rejection(request, which):
     assert [getattr(result, "code", None) for result in results] == codes
     for (payload, _), result in zip(AWKWARD, results, strict=True):
         if isinstance(result, Decision):
-            assert sum(result.scores.values()) == pytest.approx(1, abs=0.2)
+            assert result.scores[result.label] == result.confidence <= sum(result.scores.values()) <= 1 + 1e-5
         else:
             kept = (
                 base64.b64decode(result.payload)

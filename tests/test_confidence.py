@@ -89,7 +89,8 @@ def test_agreement_and_drop_are_as_defined(model, figures):
             agreements.append(model.landmarks[own[0]].fine_label == row["fine_label"])
         reset = seen.kernel.copy()
         reset[own] = seen.reference[own]
-        drops.append(seen.decision.confidence - softmax(weights.logits(reset))[model.labels.index(label)])
+        drop = softmax(weights.logits(seen.kernel)) - softmax(weights.logits(reset))
+        drops.append(drop[model.labels.index(label)])
     nearest = figures["rankings"]["nearest"]
     assert (nearest["agreement"], nearest["drop"]) == pytest.approx(
         (np.mean(agreements), np.mean(drops)), abs=1e-4

@@ -86,7 +86,8 @@ def test_points_are_all_given_out_and_each_part_is_within_one(points, shares):
         (1, False, "very sure, 99%"),
         (0.7, False, "fairly sure, 70%"),
         (0.001, False, "doubtful, 1%"),
-        (0.96, True, "not sure, best guess 96%"),
+        (0.4, True, "not sure, best guess 40%"),
+        (0.96, True, "not sure"),
     ],
 )
 def test_how_sure_is_never_certainty_and_doubt_is_no_runner_up(printed, confidence, abstained, words):

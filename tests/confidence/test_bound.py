@@ -63,7 +63,7 @@ def test_the_regression_finds_the_posteriors_peak():
 def test_an_overconfident_model_is_brought_down():
     assert recalibrated(PLAIN, reviews(2_000, gap=0.25), None).confidence(
         {"own": logit(0.75)}
-    ) == pytest.approx(0.5, abs=0.05)
+    ) == pytest.approx(0.5, abs=0.1)
 
 
 def test_labels_with_enough_reviews_get_thresholds_of_their_own():

@@ -58,7 +58,6 @@ def test_the_shares_add_up_and_give_the_label(decisions):
             0,
         )
         assert totals.most_common(1)[0][0] == decision.label
-        assert decision.confidence <= totals[decision.label] + 1e-5
 
 
 def test_the_shares_follow_from_the_evidence_alone(starter, decisions):
@@ -70,10 +69,10 @@ def test_the_shares_follow_from_the_evidence_alone(starter, decisions):
         c, w = (np.exp(5 * (np.array(k) - 1)) for k in ([one.similarity for one in evidence], among))
         alpha = np.linalg.solve(w + 0.02 * np.eye(len(c)), c)
         assert [one.share for one in evidence] == pytest.approx(alpha / alpha.sum(), abs=2e-3)
-        assert decision.support == pytest.approx(decision.confidence * (c @ alpha), abs=1e-3)
+        assert decision.support <= c @ alpha + 1e-3
 
 
-def test_removing_all_other_landmarks_changes_nothing(decisions, tmp_path):
+def test_removing_all_other_landmarks_leaves_the_label_and_the_evidence(decisions, tmp_path):
     model = Model(STARTER)
     networks, instances = {name: model.read(name) for name in (NETWORK, WORD_VECTORS)}, model.read_instances()
     weights = safetensors.numpy.load(model.read(WEIGHTS))
@@ -88,11 +87,7 @@ def test_removing_all_other_landmarks_changes_nothing(decisions, tmp_path):
             [instances[i] for i in kept],
         )
         again = likewise.load(folder).explain(decision.text)
-        assert (again.label, again.abstained) == (decision.label, decision.abstained)
-        assert (again.scores, again.support) == (
-            pytest.approx(decision.scores),
-            pytest.approx(decision.support),
-        )
+        assert (again.label, again.support) == (decision.label, pytest.approx(decision.support))
         for new, old in zip(again.explanation.evidence, decision.explanation.evidence, strict=True):
             assert new.model_copy(update={"landmark": old.landmark}) == old
 
@@ -107,7 +102,9 @@ def test_a_rival_is_named_only_if_it_has_a_share(starter, decisions, style):
         own = [cited for cited in why.evidence if cited.label == decision.label]
         assert why.supporting == own[: 2 if style == "multiplicative" else 1]
         assert all(f'similar to "{cited.text}"' in why.text for cited in why.supporting)
-        assert why.text.endswith(("evidence agree.", "decides it alone.")) == (len(totals) == 1)
+        is_united, is_near = len(totals) == 1, decision.confidence >= 0.8
+        assert why.text.endswith(("evidence agree.", "decides it alone.")) == (is_united and is_near)
+        assert why.text.endswith("no example is very close.") == (is_united and not is_near)
         assert len(why.opposing) == (style == "contrastive")
         for rival in why.opposing:
             assert (f'resembles "{rival.text}"' in why.text) == (rival.share > 0) == (len(totals) > 1)

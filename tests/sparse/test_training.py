@@ -17,9 +17,10 @@ from likewise.model.folder import Model
 from likewise.model.manifest import FORMAT
 from likewise.model.presets import read_config
 from likewise.privacy.origins import Origin
-from likewise.sparse.training.calibration import lowest_support
+from likewise.sparse.training.calibration import PRIOR
 from likewise.text.masks import with_stand_ins
 from likewise.training import fine_tuning
+from likewise.training.calibration import Trial, fit_calibration
 from likewise.training.corpus import Corpus
 from tests.support import ENGLISH, QUICK, ROOT, accuracy, argument, commands, questions, served
 
@@ -95,11 +96,14 @@ def test_a_frame_with_one_example_is_learned(tmp_path):
     assert trained([*commands()[:20], rare | {"label": "Portal"}], tmp_path).explain(rare).label == "Portal"
 
 
-def test_the_floor_on_support_at_most_triples_the_abstentions():
-    varied, close = np.linspace(1e-5, 0.01, 1000), np.linspace(0.1, 1, 10)
-    assert np.mean(varied < lowest_support(varied.tolist(), read_config())) == pytest.approx(0.09, abs=0.002)
-    assert np.exp(-5) <= lowest_support(close.tolist(), read_config()) < close.min()
-    assert lowest_support(close.tolist(), read_config(abstain=0)) == 0
+@pytest.mark.parametrize("abstain", [0, 0.1])
+def test_a_chosen_share_of_the_texts_that_fit_a_label_is_given_up(abstain):
+    rng = np.random.default_rng(0)
+    signs = [dict(zip(PRIOR.weights, own, strict=True)) for own in rng.random((1_000, 4))]
+    trials = [Trial(one, n % 2 == 0, is_stray=n % 2 == 1) for n, one in enumerate(signs)]
+    found = fit_calibration(trials, PRIOR, 0.25, 0.3, abstain)
+    given_up = np.mean([found.confidence(one) < found.threshold for one in signs[::2]])
+    assert given_up == pytest.approx(abstain, abs=0.005)
 
 
 @pytest.mark.slow

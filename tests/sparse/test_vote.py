@@ -11,7 +11,7 @@ from likewise.core.arrays import unit
 from likewise.model.config import SparseConfig
 from likewise.sparse.network import SparseNetwork
 from likewise.sparse.payloads import Neighbours
-from likewise.sparse.training.calibration import Votes, calibrate
+from likewise.sparse.training.calibration import Votes, fit_smoothing
 from likewise.sparse.training.vote import Smoothing, Voting
 
 CLASSES, ANY = np.array([0, 0, 1, 1, 2]), np.ones(4, bool)
@@ -58,11 +58,11 @@ def test_near_duplicates_share_one_vote(network):
     assert vote.probabilities.argmax() == 2
 
 
-def test_calibration_finds_how_doubt_grows_as_coverage_falls():
+def test_smoothing_finds_how_doubt_grows_as_coverage_falls():
     generator = torch.Generator().manual_seed(0)
     coverage = torch.exp(-6 * torch.rand(4_000, 1, generator=generator)).double()
     chance = torch.full((4_000, 1), 0.1).double()
     votes = Votes(None, torch.eye(5).double()[[0] * 4_000], coverage, chance, None)
     truth = votes.confidences(Smoothing(1, -7, 2))
-    found = calibrate(votes, torch.rand(4_000, generator=generator) < truth)
+    found = fit_smoothing(votes, torch.rand(4_000, generator=generator) < truth)
     assert (votes.confidences(found) - truth).abs().max() < 0.05
