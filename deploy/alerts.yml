@@ -63,11 +63,14 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "Over 5% of the requests are rejected."}
 
+      - record: model:likewise_abstentions:share1h
+        expr: sum by (model) (rate(likewise_abstentions_total[1h])) / (sum by (model) (rate(likewise_decisions_total[1h])) > 0)
+
       - alert: LikewiseManyAbstentions
-        expr: sum by (model) (rate(likewise_abstentions_total[1h])) > 0.2 * sum by (model) (rate(likewise_decisions_total[1h]))
+        expr: model:likewise_abstentions:share1h > 0.15 + avg_over_time(model:likewise_abstentions:share1h[7d])
         for: 1h
         labels: {severity: warning}
-        annotations: {summary: "{{ $labels.model }} abstains on over 20% of the texts."}
+        annotations: {summary: "{{ $labels.model }} abstains on many more texts than usual."}
 
       - alert: LikewisePromiseBroken
         expr: max by (model) (likewise_precision{value="high"}) < max by (model) (likewise_precision{value="promised"})

@@ -85,6 +85,10 @@ def test_an_abstention_says_why(tickets):
     assert tickets.explain("I do not want a refund").explanation.text.endswith(" seems to turn that down.")
 
 
+def test_a_thing_without_something_is_still_ordered(command_model):
+    assert "refusal" not in likewise.load(command_model).explain("bring the mug without a handle").doubts
+
+
 def test_a_dense_model_has_the_guard_too(dense_starter):
     assert dense_starter.explain("I don't want to know who wrote Emma").doubts == ["refusal"]
 

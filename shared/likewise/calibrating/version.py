@@ -21,6 +21,8 @@ def write_calibrated(target: Target, parent: Model, calibration: Calibration) ->
     lessons = lessons.model_copy(update={"ancestors": (*lessons.ancestors, parent.ref.id)})
     changed = old.changes.since_training if old.changes else 0
     state = {"generation": len(lessons.ancestors), "changes": changed, "labels": len(parent.labels)}
+    if old.calibration and calibration.weights == old.calibration.weights:  # only the threshold has moved
+        state = {"generation": state["generation"]}
     update = {
         "calibration": calibration.model_copy(update=state),
         "changes": Changes(

@@ -12,6 +12,7 @@ from likewise.text.parse import Parse
 from likewise.text.refusals import NEGATION, clauses
 
 INVITATION = re.compile(r"\bwhy (?:not|don.?t you)\b", re.I)
+LACK = re.compile(r"\b(?:without|with no)\b", re.I)  # after the verb it describes a thing
 INTERRUPTED = re.compile(r"(?:n.t|\bnot|\bnever)(?:, [^,.]*)?, *$", re.I)  # as in "do not, ever, open it"
 REPORTING = re.compile(
     r"\b(?:said|says|told|tells|asked|asks|wrote|thinks|thought|claims|claimed|mentioned|heard|wonder\w*"
@@ -61,9 +62,10 @@ def _forms(parse: Parse, predicate: Span) -> set[str]:
 
 def _moods(parse: Parse, predicate: Span) -> list[Doubt]:
     start, end = next((span for span in clauses(parse.text) if predicate[0] < span[1]), predicate)
-    is_negated = NEGATION.search(INVITATION.sub("", parse.text[start:end])) or INTERRUPTED.search(
-        parse.text, 0, start
+    clause = INVITATION.sub("", parse.text[start : predicate[1]]) + LACK.sub(
+        "", parse.text[predicate[1] : end]
     )
+    is_negated = NEGATION.search(clause) or INTERRUPTED.search(parse.text, 0, start)
     moods: list[Doubt] = ["refusal"] if is_negated else []
     if REPORTING.search(parse.text, 0, predicate[0]) or _is_stated(parse, parse.within(predicate)[0]):
         moods.append("reported")

@@ -378,8 +378,8 @@ class Decision(Message):
         abstained: Whether the model leaves the text to a person.
         doubts: Why it abstained, as stable codes such as "unlike_examples". See
             docs/reference/confidence.md. It is empty in a decision from a release that did not record them.
-        scores: The probabilities of the five most probable labels, highest first. In a model of several
-            labels, the scores of at least five, and of all that apply. Those need not sum to 1.
+        scores: The probabilities of the five most probable labels, highest first. They sum to at most 1. In
+            a model of several labels, the scores of at least five and of all that apply, with any sum.
         explanation: The explanation, and the landmarks that it cites.
         frames: In a model of commands, those in the text, in its order. `label`, `confidence`, `scores` and
             the evidence are the first one's, and `support` is the least confidence about any word or phrase.

@@ -43,7 +43,7 @@ def findings(
     if doubtful:
         fact = f"Training examples that led to mistakes and look mislabelled: {doubtful:,}."
         yield Finding(fact, "Check them below, and correct them with likewise teach.")
-    if figures["abstained"] > MANY_ABSTENTIONS:
+    if figures["abstained"] > MANY_ABSTENTIONS + figures["strays"] / count:
         fact = f"The model is not sure of {figures['abstained']:.0%} of the texts."
         yield Finding(fact, "Add examples that are like them.")
     if overconfidence > OVERCONFIDENT and high - low <= WIDE:

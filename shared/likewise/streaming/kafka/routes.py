@@ -43,12 +43,12 @@ class Routes:
         return bool(self.fixed or self._every)
 
     def of(self, decision: Decision) -> set[str]:
-        if decision.abstained:
+        if decision.abstained and "fits_no_label" not in decision.doubts:
             return set(self._abstained)
         # Like an abstention, a text to which no label applies is for a person to look at.
         return (
             self.of_labels(decision.labels)
-            if decision.labels
+            if decision.is_routed
             else set(self._topics.get(NONE, self._abstained))
         )
 
