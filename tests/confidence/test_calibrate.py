@@ -54,6 +54,7 @@ def calibrate(store, *options):
 
 def test_the_new_version_keeps_its_promise_on_the_sample_and_its_labels(store, starter):
     assert "at least 80% right, with 90% confidence; routes" in calibrate(store, "--precision", 0.8).stdout
+    assert "(at least 80% right" in run("models", "list", "--store", store.folder).stdout
     rows, model = TRAFFIC + STRAYS, store.current("m")
     old, new = (one.explain(text for text, _ in rows) for one in (starter, likewise.load(model.folder)))
     assert [one.label for one in old] == [one.label for one in new]
@@ -65,6 +66,14 @@ def test_the_new_version_keeps_its_promise_on_the_sample_and_its_labels(store, s
 def test_what_cannot_be_proved_writes_nothing(store):
     done = calibrate(store, "--precision", 0.99)
     assert (done.returncode, "cannot prove" in done.stderr, len(store.versions())) == (2, True, 1)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [([(text, label.lower()) for text, label in TRAFFIC], "lacks the labels"), (TRAFFIC[:1] * 50, "repeat")],
+)
+def test_what_is_no_sample_for_this_model_is_refused(tmp_path, rows, cause):
+    assert cause in run("calibrate", table(tmp_path / "a.csv", rows), "--model", STARTER, "--dry-run").stderr
 
 
 def test_the_models_own_examples_are_refused(tmp_path):
@@ -81,6 +90,9 @@ def test_the_threshold_alone_can_be_moved(folder, tmp_path):
     assert run("calibrate", "--threshold", 1, "--model", folder, "--out", tmp_path / "m").returncode == 0
     decision = likewise.load(tmp_path / "m").explain("Where is Oslo?")
     assert decision.abstained
+    assert decision.confidence == pytest.approx(
+        likewise.load(folder).explain(decision.text).confidence, abs=1e-5
+    )
     assert (decision.doubts == ["below_precision"]) == (decision.confidence >= 0.5)
     shown = run("explain", "Where is Oslo?", "--model", tmp_path / "m").stdout.splitlines()[0]
     assert ("%" in shown) == (decision.confidence < 0.5)
@@ -110,7 +122,7 @@ def test_the_teacher_calibrates_once(store):
 
 def test_none_is_taught_explained_and_evaluated(tmp_path):
     strays = table(tmp_path / "strays.csv", STRAYS)
-    likewise.teach(strays, STARTER, out=tmp_path / "m", none_label="other")
+    assert not likewise.teach(strays, STARTER, out=tmp_path / "m", none_label="other").outvoted
     decision = likewise.load(tmp_path / "m").explain("thanks a lot, friend")
     assert (decision.label, decision.abstained, decision.doubts) == (NONE, True, ["fits_no_label"])
     assert decision.explanation.text.startswith(

@@ -11,6 +11,11 @@ REFUSALS = {
     "en": [
         "I do NOT want to cancel my order",
         "dont cancel it",
+        "Kindly do *not* close it",
+        "Please do not\ndelete my account",
+        "Please do NOT, under any circumstances, delete it",
+        "Could you not delete it?",
+        "I won't be returning the shoes",
         "Please don\u2019t send another one",
         "never call me",
         "no need to check my balance",
@@ -29,6 +34,8 @@ OTHERS = {
     "en": [
         "My card has not arrived",
         "I cannot log in",
+        "I don't want to be charged twice",
+        "The app does not want to log me in",
         "don't know my PIN",
         "Never received the parcel",
         "What if I don't want it?",
@@ -64,6 +71,8 @@ def tickets(trained):
         ("I do not want a refund", ["refusal"]),
         ("Do not close my account", ["refusal"]),
         ("I don't want this chair", []),  # as its evidence does not
+        ("<p>Please do <b>not</b> delete my account</p>", ["refusal"]),
+        ("I don't want this jacket, please take it back.", []),
         ("My parcel has not arrived", []),
         ("I don't want to wait, where is my parcel?", []),
         ("Reset my password and tell me where my parcel is", ["several_requests"]),
@@ -99,6 +108,8 @@ def test_a_dense_model_has_the_guard_too(dense_starter):
         ("never bring the mug to the sink", "refusal"),
         ("do not, ever, bring the mug to the sink", "refusal"),
         ("she said bring the mug to the sink", "reported"),
+        ("did you bring the mug to the sink?", "reported"),
+        ("bring nothing to the sink", "refusal"),
         ("he brought the mug to the sink", "reported"),
         ("hurl the mug to the sink", "unknown_verb"),
     ],

@@ -17,7 +17,8 @@ FEWEST = 20  # reviews
 OWN_THRESHOLD = 150  # reviews of one label
 NEVER = 2.0  # a threshold that no confidence reaches
 MORE = (2, 3, 5, 10)  # times as many reviews, for which a promise is tried in turn
-BY_SUPPORT = Calibration(weights={"support": 1}, bias=0)  # for a model that has no calibration
+# For a model that has no calibration. Its support tells right from wrong better than its confidence does.
+BY_SUPPORT, UNCHANGED = (Calibration(weights={sign: 1}, bias=0) for sign in ("support", "confidence"))
 BY_CONFIDENCE = {"unlike_examples", "split_vote", "below_precision"}  # the doubts that a threshold can lift
 
 

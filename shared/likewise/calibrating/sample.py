@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from likewise.calibrating.fit import Review
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import Decision, Request
+from likewise.core.messages import NONE, Decision, Request
 from likewise.core.payloads import batched, to_payload
 from likewise.core.settings import Settings
 from likewise.data.example import Example
@@ -17,9 +17,12 @@ from likewise.pipeline.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 
+MOST_UNKNOWN = 0.05  # of the sample. A few labels may be new, but many are misspelt or another model's
+
 
 def reviews_of(model: Model, examples: Sequence[Example], settings: Settings) -> list[Review]:
     """A text that is a landmark is left out, since the model would only recognise it."""
+    _check(model, examples)
     quotes = quotes_of(model)
     unseen = [one for one in examples if not quotes.made_from(one.text)]
     if 2 * len(unseen) < len(examples):
@@ -37,3 +40,18 @@ def reviews_of(model: Model, examples: Sequence[Example], settings: Settings) ->
         else Review("", 0, is_right=False, is_open=False)
         for result, example in zip(results, unseen, strict=True)
     ]
+
+
+def _check(model: Model, examples: Sequence[Example]) -> None:
+    known = {*model.labels, NONE}
+    unknown = [own for one in examples if (own := set(labels_of(one, model.config)) - known)]
+    named = ", ".join(sorted(set[str]().union(*unknown))[:10])
+    if len(unknown) > MOST_UNKNOWN * len(examples):
+        raise LikewiseError(
+            f"The model lacks the labels of {len(unknown):,} of these texts: {named}. Mend their spelling "
+            "or, where no label fits, write (none) or give --none-label."
+        )
+    if unknown:
+        log.warning("Labels that the model lacks, counted as mistakes: %s", named)
+    if 4 * len({(one.text, one.argument) for one in examples}) < len(examples):
+        raise LikewiseError("Most of these rows repeat another, so they are no random sample of traffic.")

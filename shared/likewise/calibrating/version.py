@@ -28,6 +28,7 @@ def write_calibrated(target: Target, parent: Model, calibration: Calibration) ->
         "changes": Changes(
             parent=parent.ref.id, added={}, relabelled={}, withdrawn={}, since_training=changed
         ),
+        "threshold": 0 if calibration.reviews else old.threshold,  # which the reviews take the place of
         "checksums": old.checksums | {LESSONS: sha256(lessons.as_file())},
     }
     with draft_folder(target.drafts) as drafts:

@@ -41,7 +41,7 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Fit a model's confidence to real traffic, and choose a threshold that keeps a precision."""
-    from likewise.calibrating.fit import BY_SUPPORT, recalibrated
+    from likewise.calibrating.fit import UNCHANGED, recalibrated
     from likewise.calibrating.sample import reviews_of
     from likewise.calibrating.version import require_calibratable, write_calibrated
     from likewise.data.labelled import read_examples
@@ -55,10 +55,12 @@ def calibrate(
         raise LikewiseError("Give a labelled sample of real traffic, or a --threshold.")
     target = changes.find_target(model, out, store, force, dry_run, discard=False)
     require_calibratable(parent := target.current())
-    calibration = parent.manifest.calibration or BY_SUPPORT
+    calibration = parent.manifest.calibration or UNCHANGED
     if data:
         examples = read_examples(data, reading_for(parent.config, reading))
-        calibration = recalibrated(calibration, reviews_of(parent, examples, target.settings), precision)
+        calibration = recalibrated(
+            parent.manifest.calibration, reviews_of(parent, examples, target.settings), precision
+        )
     if threshold is not None:
         calibration = calibration.model_copy(
             update={"threshold": threshold, "thresholds": {}, "promise": None}

@@ -70,9 +70,10 @@ def list_versions(store: StoreFolder = None, as_json: Json = False) -> None:
     forgotten = found.forgotten()
     for name, entry in found.read().models.items():
         for id, version in entry.versions.items():
-            current, changes, held = id == entry.current, None, 0
+            current, changes, promise, held = id == entry.current, None, None, 0
             with suppress(LikewiseError):  # a damaged version must be listed too
-                changes = Manifest.read(found.path(id)).changes
+                manifest = Manifest.read(found.path(id))
+                changes, promise = manifest.changes, manifest.calibration and manifest.calibration.promise
                 held = len(forgotten_in(Model(found.path(id)), forgotten))
             if as_json:
                 fields = {"name": name, "id": id, "current": current, **version.model_dump(mode="json")}
@@ -81,6 +82,7 @@ def list_versions(store: StoreFolder = None, as_json: Json = False) -> None:
                 state = "current" if current else "retired" if version.retired else "never promoted"
                 state += ", shadow" * bool(entry.shadow and entry.shadow.version == id)
                 line = f"{name}  {id}  added {version.added:%Y-%m-%dT%H:%MZ}  {state}  {changes or ''}"
+                line += f"  ({promise})" if promise else ""
                 replaces = f"  replaces {', '.join(version.replaces)}" if version.replaces else ""
                 unfinished = f"  holds {held:,} forgotten: run `likewise forget --resume`" * bool(held)
                 print(printable(line.rstrip() + replaces + unfinished))

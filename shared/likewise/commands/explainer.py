@@ -65,7 +65,9 @@ class CommandExplainer(Explainer[CandidateVotes]):
         named = (self._wording.abstention(one.job.request, [one.label], []) for one in unsure[:NAMED])
         sentences = [part for sentence in named for part in (" ", *sentence)][1:]
         support = round(min(own[0].confidence for own in by_doubt if own), 6)
-        whole = self._whole(found[0], support, doubts, [*sentences, *self._wording.doubts(doubts)])
+        objected = [one.confidence for one in found if one.objections]  # each speaks against the whole
+        lead = found[0]._replace(confidence=min([found[0].confidence, *objected]))
+        whole = self._whole(lead, support, doubts, [*sentences, *self._wording.doubts(doubts)])
         return whole._replace(
             frames=list(map(self._frame, found, phrases)), unsure=[one.argument for one in unsure]
         )

@@ -11,14 +11,17 @@ from likewise.sparse.payloads import Vote
 from likewise.text.parse import Parse
 from likewise.text.refusals import NEGATION, clauses
 
-INVITATION = re.compile(r"\bwhy (?:not|don.?t you)\b", re.I)
+INVITATION = re.compile(r"\b(?:why not|(?:why don|can|couldn|won).?t you|(?:don.?t|do not) forget)\b", re.I)
 LACK = re.compile(r"\b(?:without|with no)\b", re.I)  # after the verb it describes a thing
 INTERRUPTED = re.compile(r"(?:n.t|\bnot|\bnever)(?:, [^,.]*)?, *$", re.I)  # as in "do not, ever, open it"
 REPORTING = re.compile(
     r"\b(?:said|says|told|tells|asked|asks|wrote|thinks|thought|claims|claimed|mentioned|heard|wonder\w*"
-    r"|sagte?|gesagt|meinte?|erzählte?|bat)\b[^.!?]*$",
+    r"|sagte?|gesagt|meinte?|erzählte?|bat)\b[^.!?]*$"
+    r"|\b(?:did|have) (?:you|he|she|they)\b[^.!?]*$",
     re.I,
 )
+QUOTED = re.compile(r"[,\"\u201d] *(?:\w+ )?(?:said|says|sagte)\b", re.I)  # after the command
+EXCEPTED = re.compile(r"\b(?:any|every)\w* (?:but|except)\b", re.I)
 OTHERS = frozenset({"he", "she", "they", "someone", "somebody", "er", "jemand"})
 SUBJECTS, STATING = ("nsubj", "nsubjpass", "sb"), ("VBD", "VBZ", "VBN", "VVPP")
 
@@ -66,8 +69,9 @@ def _moods(parse: Parse, predicate: Span) -> list[Doubt]:
         "", parse.text[predicate[1] : end]
     )
     is_negated = NEGATION.search(clause) or INTERRUPTED.search(parse.text, 0, start)
-    moods: list[Doubt] = ["refusal"] if is_negated else []
-    if REPORTING.search(parse.text, 0, predicate[0]) or _is_stated(parse, parse.within(predicate)[0]):
+    moods: list[Doubt] = ["refusal"] if is_negated or EXCEPTED.search(parse.text, start) else []
+    is_told = REPORTING.search(parse.text, 0, predicate[0]) or QUOTED.search(parse.text, predicate[1])
+    if is_told or _is_stated(parse, parse.within(predicate)[0]):
         moods.append("reported")
     return moods
 

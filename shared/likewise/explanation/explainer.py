@@ -112,9 +112,9 @@ class LabelExplainer(Explainer[Single]):
         confidence = probability = float(job.scores.probabilities[label])
         is_low, is_far = support < manifest.threshold, probability >= UNITED
         if calibration := manifest.calibration:
-            signs = {**self.signs(job, label), "support": logit(support)}
+            signs = {**self.signs(job, label), "support": logit(support), "confidence": logit(probability)}
             confidence = round(calibration.confidence(signs), 6)
-            is_low = applies and confidence < calibration.threshold_for(name)
+            is_low |= applies and confidence < calibration.threshold_for(name)
             is_far = (
                 signs.get("share", probability) >= UNITED or calibration.confidence(signs | UNANIMOUS) < EVEN
             )
@@ -123,7 +123,7 @@ class LabelExplainer(Explainer[Single]):
         may_abstain = manifest.config.abstain != 0 or (calibration and calibration.threshold > 0)
         if applies and may_abstain and not job.request.argument and (doubts := self._objections(job, label)):
             return round(min(confidence, OBJECTED), 6), doubts
-        if is_low and calibration and confidence >= EVEN:
+        if is_low and confidence >= EVEN and support >= manifest.threshold:
             return confidence, ["below_precision"]
         return round(confidence, 6), ["unlike_examples" if is_far else "split_vote"] if is_low else []
 

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from likewise.text.parse import Parse
 from likewise.text.refusals import refused_words
 
-REFUSED = 0.5  # the share of the grounds that must lie within a refusal
+# The share of the grounds that must lie within the refusal of an action, and within that of a thing. The
+# second often comes with its remedy: "I don't want it, so take it back".
+REFUSED, UNWANTED = 0.5, 0.9
 REFUSING_TOO = 0.25  # the share of the evidence that makes a refusal what the label is about
 WISHES = frozenset({"want", "need", "wish", "like", "have", "do", "be", "wollen", "mögen", "brauchen"})
 
@@ -20,7 +22,7 @@ class Grounds(NamedTuple):
 
 def refuses(parse: Parse, refused: set[int], grounds: Grounds, landmarks: Sequence[Parse]) -> bool:
     """`refused` are the text's words that stand in a refusal."""
-    if _share(grounds.words, refused) < REFUSED:
+    if _share(grounds.words, refused) < (REFUSED if _verbs(parse, refused) else UNWANTED):
         return False
     theirs = {i: refused_words(landmarks[i]) for i in grounds.landmarks}
     if _share(grounds.landmarks, {i for i, words in theirs.items() if words}) < REFUSING_TOO:

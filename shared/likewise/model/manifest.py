@@ -54,7 +54,7 @@ class Manifest(BaseModel):
     labels: list[str]
     frames: dict[str, list[str]] | None  # for a role model, the labels seen with each frame
     config: Config
-    threshold: float  # the support below which a model without a calibration abstains
+    threshold: float  # the support below which it abstains, or 0 where the calibration decides that alone
     calibration: Calibration | None = None
     label_threshold: float = 0  # with several labels, the score that one needs
     parser: str

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from likewise.core.messages import PRIVATE, Rejection
+from likewise.core.messages import NONE, PRIVATE, Rejection
 from likewise.core.payloads import batched, to_payload
 from likewise.data.example import Example, joined, parts_in
 from likewise.model.folder import Landmark
@@ -92,7 +92,7 @@ def rivals_of_taught(revision: Revision, after: LeaveOneOut) -> dict[int, list[i
         elif (parts := lessons[i].parts) is not None:  # another command's parts are no duplicates to relabel
             if set(parts_in(result)) != set(parts) or (parts and result.abstained):
                 found[i] = list[int]()
-        elif result.abstained or joined(result.labels) != label:
+        elif (result.abstained and label != NONE) or joined(result.labels) != label:
             near = (one.landmark for one in result.explanation.evidence if one.similarity >= least)
             found[i] = [
                 j for j in near if rows[j].record.label != label and not (rows[j].lesson or rows[j].settled)

@@ -7,14 +7,21 @@ import re
 from collections.abc import Iterator
 
 from likewise.core.messages import Span
+from likewise.text.cleaning.excerpt import plain
 from likewise.text.parse import Parse
 
 CLAUSE_END = re.compile(
-    r"[.;:!?\n]|,(?! dass\b)| - |\b(?:but|because|instead|just|so|aber|sondern|weil|denn)\b", re.I
+    r"[.;:!?]|\n(?! *(?-i:[a-z]))|,(?! dass\b)| - |\b(?:but|because|instead|just|so|aber|sondern|weil|denn)\b",
+    re.I,
 )
+ASIDE = re.compile(
+    r"(?:(?<=n.t)|(?<=not)|(?<=never)), [^,.]{1,40},|[*_]", re.I
+)  # "do not, ever, cancel"; "*not*"
 NOT = r"(?:n['\u2019]?t|\bnot|\bnever|\bno longer) (?:(?:\w+ly|even|ever|always) )?"
 NICHT = r"\b(?:nicht|kein\w{0,2}|nie|niemals|nichts)\b"
-NEGATION = re.compile(rf"n['\u2019]t\b|\b(?:dont|cannot|not|never|no|neither|nor|without)\b|{NICHT}", re.I)
+NEGATION = re.compile(
+    rf"n['\u2019]t\b|\b(?:dont|cannot|not|never|no|neither|nor|without|nothing|nowhere)\b|{NICHT}", re.I
+)
 # After "don't" these report, with the "I" left out, or ask for the thing all the more.
 NO_ORDER = (
     r"know|have|has|see|understand|recogni[sz]e|remember|recall|think|believe|seem|get|got|receive|like|work"
@@ -28,7 +35,10 @@ REFUSAL = re.compile(
       )
     | \b no\ (?:need|desire|wish|intention|interest\ in) \b | \b need(?:n.?t|\ not) \b | \b(?:want|need)\ no\b
     | \b (?:rather|prefer|decided|chosen?)\ (?:you\ )? (?:not|don.?t|didn.?t) \b
-    | (?:^|\b(?:please|pls|and)\ ) (?:do\ ?n[o'\u2019]?t|never)\ (?!(?:\w+ly\ )?(?:{NO_ORDER})\b) \w
+    | (?:^|\b(?:please|pls|kindly|actually|now|then|and)\ ) (?:do\ ?n[o'\u2019]?t|never)\ (?!(?:\w+ly\ )?(?:{NO_ORDER})\b) \w
+    | \b (?:can|could|would|will)\ you\ (?:please\ )?not \b | \b never\ ?mind\ \w
+    | \b (?:i|we)\ (?:won.?t|will\ not)\ be\ (?!getting|receiving)\w+ing
+    | \b (?:i.?m|i\ am|we\ are)\ not\ going\ to\ (?!be|get)
     | \b you\ (?:should|must)\ ?n[o'\u2019]?t \b
     | \b (?:will|wollen|wollte|möchte|möchten|brauche?|brauchst|brauchen|benötigen?|wünschen?
         | musst|müssen\ sie|sollst|sollen\ sie) \b .*? {NICHT}
@@ -38,6 +48,10 @@ REFUSAL = re.compile(
     re.I | re.VERBOSE,
 )
 SUPPOSED = re.compile(r"\b(?:if|why|when|unless|whether|wenn|falls|warum|wieso|ob)\b", re.I)
+# What a thing will not do, what the writer does not want to suffer, and a question.
+COMPLAINT = re.compile(
+    r"\bdoes ?n.?t want|\bwant to (?:wait|lose|be \w+ed|get \w+ed)\b|^do (?:i|we) not\b", re.I
+)
 LONGEST = 300  # characters of a clause that are read
 
 
@@ -52,12 +66,13 @@ def clauses(text: str) -> Iterator[Span]:
 def refused_words(parse: Parse) -> set[int]:
     """The positions of the words that stand in a refusal."""
     refused = set[int]()
-    if not NEGATION.search(parse.text):
+    text = ASIDE.sub(lambda aside: " " * len(aside[0]), parse.excerpt.prose if parse.excerpt else parse.text)
+    if not NEGATION.search(plain(text)):
         return refused
-    for start, end in clauses(parse.text):
-        clause = " ".join(parse.text[start:end].split())[:LONGEST]
+    for start, end in clauses(text):
+        clause = " ".join(plain(text[start:end]).split())[:LONGEST]
         if found := REFUSAL.search(clause):
-            if not SUPPOSED.search(clause, 0, found.start()):
+            if not (SUPPOSED.search(clause, 0, found.start()) or COMPLAINT.search(clause)):
                 refused.update(parse.within((start, end)))
         elif re.search(NICHT, clause, re.I) and _is_german_order(parse, words := parse.within((start, end))):
             refused.update(words)
