@@ -11,7 +11,8 @@ from likewise.text.cleaning.excerpt import plain
 from likewise.text.parse import Parse
 
 CLAUSE_END = re.compile(
-    r"[.;:!?]|\n(?! *(?-i:[a-z]))|,(?! dass\b)| - |\b(?:but|because|instead|just|so|aber|sondern|weil|denn)\b",
+    r"[.;:!?]|\n(?! *(?-i:[a-z]))|,(?! dass\b)| - "
+    r"|\b(?:but|because|instead|just|so|aber|sondern|weil|denn)\b",
     re.I,
 )
 ASIDE = re.compile(
@@ -35,7 +36,8 @@ REFUSAL = re.compile(
       )
     | \b no\ (?:need|desire|wish|intention|interest\ in) \b | \b need(?:n.?t|\ not) \b | \b(?:want|need)\ no\b
     | \b (?:rather|prefer|decided|chosen?)\ (?:you\ )? (?:not|don.?t|didn.?t) \b
-    | (?:^|\b(?:please|pls|kindly|actually|now|then|and)\ ) (?:do\ ?n[o'\u2019]?t|never)\ (?!(?:\w+ly\ )?(?:{NO_ORDER})\b) \w
+    | (?:^|\b(?:please|pls|kindly|actually|now|then|and)\ )
+      (?:do\ ?n[o'\u2019]?t|never)\ (?!(?:\w+ly\ )?(?:{NO_ORDER})\b) \w
     | \b (?:can|could|would|will)\ you\ (?:please\ )?not \b | \b never\ ?mind\ \w
     | \b (?:i|we)\ (?:won.?t|will\ not)\ be\ (?!getting|receiving)\w+ing
     | \b (?:i.?m|i\ am|we\ are)\ not\ going\ to\ (?!be|get)
