@@ -43,10 +43,11 @@ async def test_key_headers_and_meta_travel_to_the_end(stack):
         timestamp_ms=1_500,
     )
     decision = json.loads(record.value)
+    confidence = "likewise-confidence", f"{decision['confidence']:.6f}".encode()
     assert (record.topic, record.key, list(record.headers)) == (
         "likewise.explanations",
         b"\x00k",
-        headers + VERDICT,
+        [*headers, *VERDICT, confidence],
     )
     assert (decision["id"], decision["meta"], decision["label"]) == ("t-17", {"ticket": 4711}, "LOC")
     assert decision["explanation"]["style"] == "basic"
@@ -62,7 +63,10 @@ async def test_a_header_name_that_is_not_utf8_does_not_stall(stack, monkeypatch)
     monkeypatch.setattr(message_accumulator, "DefaultRecordBatchBuilder", _DefaultRecordBatchBuilderPy)
     monkeypatch.setattr(producer_module, "DefaultRecordBatchBuilder", _DefaultRecordBatchBuilderPy)
     record = await publish(stack, b"Where is Oslo?", headers=[(Latin1("cle"), b"v")])
-    assert (record.topic, list(record.headers)) == ("likewise.explanations", [("cl\ufffd", b"v"), *VERDICT])
+    assert (record.topic, list(record.headers[:-1])) == (
+        "likewise.explanations",
+        [("cl\ufffd", b"v"), *VERDICT],
+    )
 
 
 async def test_a_tombstone_is_rejected(stack):

@@ -118,6 +118,9 @@ class LabelExplainer(Explainer[Single]):
             is_far = (
                 signs.get("share", probability) >= UNITED or calibration.confidence(signs | UNANIMOUS) < EVEN
             )
+            is_far &= (
+                manifest.task != "labels" or confidence < EVEN
+            )  # else the doubt is about the other labels
         if name == NONE and manifest.task in ("label", "roles"):
             return round(confidence, 6), ["fits_no_label"]
         may_abstain = manifest.config.abstain != 0 or (calibration and calibration.threshold > 0)

@@ -1,6 +1,5 @@
 """The sparse network's kernel: a text meets a shortlist of the landmarks, and the nearest become active."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
@@ -52,7 +51,7 @@ class SparseKernel:
 
     def __init__(self, config: SparseConfig, frames: Sequence[str], arrays: Arrays) -> None:
         self.arrays = arrays  # all that was compiled, for a cache to keep
-        self._config, self._frames = config.similarity, frames
+        self._config, self._frames, self._task = config.similarity, frames, config.task
         self._multilabel, self._nystrom = config.task == "labels", np.array(config.nystrom.both)
         trees = WordTrees(*(arrays[name] for name in WordTrees._fields))
         self._landmarks = Texts(trees, arrays["topics"], np.float32(self._config.weights[0]))
@@ -105,19 +104,21 @@ class SparseKernel:
         for part in _chunks(len(instances)):
             scores = linear_kernel(shortlist.keys(shortlist.features(texts, part), self._basis), self._keys)
             found += self._search(texts, part, scores, [allowed[i] for i in part], asked[part])
-        if not (self._centres and found):
+        if self._task == "commands" or not found:  # whose topics are learned
             return found
         sentences = sentences_of(instances).astype(np.float32)
-        rows = zip(found, sentences, self._centres.cosines(sentences), allowed, strict=True)
-        return list(itertools.starmap(self._with_topics, rows))
+        found = list(map(self._with_closeness, found, sentences))
+        if not self._centres:
+            return found
+        rows = zip(found, self._centres.cosines(sentences), allowed, strict=True)
+        return [
+            one._replace(margins=margins(cosines, own, self.classes[one.landmarks[: len(one.gram)]]))
+            for one, cosines, own in rows
+        ]
 
-    def _with_topics(
-        self, found: Neighbours, sentence: Floats, cosines: Floats, allowed: Bools
-    ) -> Neighbours:
-        """With what the encoder's own vectors say of the active landmarks."""
-        active = found.landmarks[: len(found.gram)]
-        closeness = (unit(self._landmarks.topics[active, : len(sentence)]) * sentence).sum(axis=1)
-        return found._replace(margins=margins(cosines, allowed, self.classes[active]), closeness=closeness)
+    def _with_closeness(self, found: Neighbours, sentence: Floats) -> Neighbours:
+        theirs = unit(self._landmarks.topics[found.landmarks[: len(found.gram)], : len(sentence)])
+        return found._replace(closeness=(theirs * sentence).sum(axis=1))
 
     def peers(self, landmarks: Ints, allowed: Bools) -> list[Neighbours]:
         """The neighbours of these landmarks among the others. `allowed` is [landmarks, classes]."""

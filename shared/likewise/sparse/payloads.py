@@ -45,7 +45,8 @@ class Vote(NamedTuple):
         signs = {"coverage": math.log(max(self.coverage[0], 1e-9)), "share": float(votes.sum())}
         if len(margins := self.neighbours.margins):
             signs["margin"] = float(margins[votes.argmax()])
-            signs["closeness"] = float(self.neighbours.closeness[votes[: len(margins)] > 0].max(initial=0))
+        if len(closeness := self.neighbours.closeness):
+            signs["closeness"] = float(closeness[votes[: len(closeness)] > 0].max(initial=0))
         return signs
 
     @property

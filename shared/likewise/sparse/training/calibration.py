@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from likewise.core.arrays import Bools, Floats
+from likewise.explanation.abstention import clearness, threshold
 from likewise.model.calibration import Calibration
 from likewise.model.config import SparseConfig
 from likewise.sparse.kernel import SparseKernel
@@ -22,6 +23,7 @@ POWERS, SLOPES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0), (0.5, 1.0, 1.5, 2.0, 3.0)
 BIASES = np.arange(-14, 2, 0.25).tolist()
 UNLIKE = 1e-3  # the coverage of a text that is unlike all examples
 LABEL_THRESHOLDS = np.arange(0.1, 0.75, 0.01).round(2)
+UNCLEAR_SETS = 0.03  # the share of texts on which to abstain since their set of labels is unclear
 USUAL_THRESHOLD = 0.4  # where nothing can be held out
 # What holds until held-out examples say otherwise. With one example a label none can be held out, and the
 # word vectors learn nothing, so that every text is far from all landmarks.
@@ -29,8 +31,8 @@ PRIOR = Calibration(weights={"coverage": 1.0, "share": 3.5, "margin": 3.0, "clos
 LONELY_PRIOR = Calibration(
     weights={"coverage": 0.3, "share": 4.5, "margin": 2.0, "closeness": 4.0}, bias=-3.3
 )
-SEVERAL_PRIOR = Calibration(weights={"coverage": 8.0, "share": 5.0}, bias=1.0)
-SPREAD, SEVERAL_SPREAD = 0.25, 0.75
+SEVERAL_PRIOR = Calibration(weights={"coverage": 6.0, "share": 4.0, "closeness": 8.0}, bias=-4.0)
+SPREAD, SEVERAL_SPREAD = 0.25, 0.1  # masking several labels leaves strays too near to learn the weights from
 UNSEEN_STRAYS = 0.17  # their share. They lie nearer than those whose labels are only masked, so fewer will do
 
 
@@ -58,6 +60,7 @@ class Fitted(NamedTuple):
     label_threshold: float  # for several
     calibration: Calibration
     accuracy: float | None
+    lowest_support: float = 0  # with several labels, whose confidence is only that in the first
 
 
 def hold_out(
@@ -95,9 +98,10 @@ def fit_confidence(
     truth = np.concatenate([fold.truth for fold in folds])
     if several:
         needed = label_threshold(scores := votes.scores.numpy(), truth)
-        return Fitted(
-            Smoothing(), needed, calibration, float(((scores >= needed) == truth).all(axis=1).mean())
-        )
+        supports = (clearness(scores, needed) * votes.coverage[:, 0].numpy()).tolist()
+        exact = float(((scores >= needed) == truth).all(axis=1).mean())
+        lowest = threshold(supports, UNCLEAR_SETS) if config.abstain is None else 0
+        return Fitted(Smoothing(), needed, calibration, exact, lowest)
     correct = votes.classes == torch.from_numpy(truth.argmax(axis=1))
     return Fitted(fit_smoothing(votes, correct), 0, calibration, float(correct.double().mean()))
 

@@ -121,6 +121,7 @@ def learn_sparse(
         config=config,
         epochs=math.ceil(steps[-1] / math.ceil(len(examples.instances) / BATCH)),
         references=_references(corpus, voters, chosen, rng),
+        threshold=fitted.lowest_support,
         calibration=fitted.calibration,
         label_threshold=fitted.label_threshold,
         dev_accuracy=fitted.accuracy,
