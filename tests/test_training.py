@@ -196,11 +196,9 @@ def test_a_wrong_configuration_names_the_fault(config, cause):
         read_config(config={"preset": "accurate"} | config)
 
 
-@pytest.mark.parametrize(("preset", "lowest"), [("sparse", 0.004), ("accurate", 0.03)])
+@pytest.mark.parametrize("preset", ["sparse", "accurate"])
 @pytest.mark.slow
-def test_ten_examples_a_class_give_a_trained_model_with_a_threshold_whatever_the_seed(
-    tmp_path, preset, lowest
-):
+def test_ten_examples_a_class_give_a_trained_model_that_abstains_whatever_the_seed(tmp_path, preset):
     rows = {label: [row for row in questions(400) if row[1] == label] for label in ("HUM", "NUM")}
     config = read_config(preset)
     train, test = (
@@ -211,7 +209,10 @@ def test_ten_examples_a_class_give_a_trained_model_with_a_threshold_whatever_the
     )
     for seed in range(3):
         assert accuracy(model := served(train, config, tmp_path, seed), test) > 0.7
-        assert (len(model.landmarks), model.manifest.threshold > lowest) == (20, True)
+        assert (len(model.landmarks), likewise.load(model.folder).explain("xq zzkw plorf").abstained) == (
+            20,
+            True,
+        )
 
 
 def test_a_class_without_landmarks_is_named(corpus, caplog):

@@ -64,11 +64,16 @@ def precision_of(trail: Trail, model: Model) -> Precision:
     )
 
 
-def served_precisions(trail: Trail, catalogue: Catalogue) -> list[Precision]:
-    """Feedback cannot give a command's frames, so a model of commands has none."""
+def measurable(catalogue: Catalogue | None) -> list[Model]:
+    """The served models, except those of commands, whose frames feedback cannot give."""
+    if not catalogue:
+        return []
     catalogue.refresh()
-    served = map(catalogue.open, catalogue.current)
-    return [precision_of(trail, model) for model in served if model.task != "commands"]
+    return [model for model in map(catalogue.open, catalogue.current) if model.task != "commands"]
+
+
+def served_precisions(trail: Trail, catalogue: Catalogue | None) -> list[Precision]:
+    return [precision_of(trail, model) for model in measurable(catalogue)]
 
 
 async def keep_measuring(trail: Trail, catalogue: Catalogue) -> None:

@@ -164,7 +164,7 @@ def test_only_spot_checks_measure_the_precision(starter, tmp_path):
         )
 
     store(*decisions, feedback(0, "LOC", True), feedback(1, NONE, True), feedback(2, "NUM", False))
-    assert {trail.draw_routed(model.ref.name)["text"] for _ in range(9)} == {decisions[2].text}
+    assert {trail.draw_routed([model.ref.id])["text"] for _ in range(9)} == {decisions[2].text}
     found = precision_of(trail, model)
     assert (found.checked, found.measured, found.promised) == (2, 0.5, None)
     assert trail.routed_share(model.ref.name, [model.ref.id]) == 0.75

@@ -30,7 +30,7 @@ export function review(main, { model }, { signal, kept }) {
   const [place, said, left] = [h("div"), status(), h("span", { class: "soft push" })];
   const wanted = { abstained: true, reviewed: false, follow_up: false, for_model: model };
   const seen = (kept.seen ??= []); // sources
-  const drawn = (kept.drawn ??= new Set()); // those of them that are spot checks
+  const drawn = (kept.drawn ??= []); // those of them that are spot checks
   const asked = new Set(); // so that skipping a text skips its equals
   const act = oneAtATime(said); // or a second key press would label the next text unseen
   let keys = {};
@@ -48,8 +48,8 @@ export function review(main, { model }, { signal, kept }) {
 
   async function draw() {
     const found = await get("v1/spot-check", { model });
-    if (!found || found.frames?.length || seen.includes(sourceOf(found))) return;
-    drawn.add(sourceOf(found));
+    if (!found || seen.includes(sourceOf(found))) return;
+    drawn.push(sourceOf(found));
     return found;
   }
 
@@ -81,7 +81,7 @@ export function review(main, { model }, { signal, kept }) {
 
   function sheet(result) {
     asked.add(question(result));
-    const isDrawn = drawn.has(sourceOf(result));
+    const isDrawn = drawn.includes(sourceOf(result));
     const [body, right] = [h("section", { class: "card" }), rightLabels(result)];
     const showReasons = () => fill(body, reasons(result, controls));
     const secret = markBox(result, act, showReasons);

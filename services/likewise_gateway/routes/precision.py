@@ -18,7 +18,7 @@ from likewise.model.calibration import Calibration
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise_gateway.link import Link
-from likewise_gateway.precision import Precision, reviews_of, served_precisions, versions_like
+from likewise_gateway.precision import Precision, measurable, reviews_of, served_precisions, versions_like
 from likewise_gateway.routes.bodies import Closed
 from likewise_gateway.routes.common import have_feedback, problems
 from likewise_gateway.routes.orders import TeacherClient
@@ -43,12 +43,13 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: Teach
     @router.get("/spot-check", response_model=Decision | None)
     def spot_check(model: str | None = None) -> Response:
         """One of the latest routed decisions, at random. Give its label as feedback, with `spot_check`."""
-        return JSONResponse(trail.draw_routed(model))
+        own = (one for one in measurable(catalogue) if model in (None, one.ref.name))
+        return JSONResponse(trail.draw_routed([id for one in own for id in versions_like(one)]))
 
     @router.get("/precision")
     def precision() -> list[Precision]:
         """For each served model, the precision that its spot checks show, and the one that it promises."""
-        return served_precisions(trail, catalogue) if catalogue else []
+        return served_precisions(trail, catalogue)
 
     @router.post(
         "/calibrations", dependencies=[Depends(teacher.authorise)], responses=problems(409, 429, 503, 504)

@@ -13,23 +13,24 @@ from likewise.core.messages import Decision, Feedback
 RECENT = 1_000  # routed decisions, among which one is drawn
 COUNTED = 1_000  # of the latest spot checks
 ROUTED = "NOT o.abstained AND o.code = '' AND o.labels != '[]' AND NOT o.follow_up"
-OF_VERSIONS = "o.model = :model AND o.version IN (SELECT value FROM json_each(:versions))"
+VERSIONS = "SELECT value FROM json_each(:versions)"
+OF_VERSIONS = f"o.model = :model AND o.version IN ({VERSIONS})"
 IS_CHECK = "json_extract(f.json, '$.spot_check')"
 
 
-def draw(database: sqlite3.Connection, model: str | None) -> int | None:
-    """The `seq` of a recent routed decision that has had no spot check."""
+def draw(database: sqlite3.Connection, versions: Collection[str]) -> int | None:
+    """The `seq` of a recent routed decision of these versions that has had no spot check."""
     query = f"""
         SELECT seq FROM (
             SELECT seq, source, question FROM results
-            WHERE +outcome IN (SELECT id FROM outcomes o WHERE {ROUTED} AND o.model = coalesce(?, o.model))
+            WHERE +outcome IN (SELECT id FROM outcomes o WHERE {ROUTED} AND o.version IN ({VERSIONS}))
             ORDER BY seq DESC LIMIT {RECENT}
         ) r
         WHERE question IS NOT '{NO_QUESTION}'
             AND NOT EXISTS (SELECT 1 FROM feedback f WHERE f.source = r.source AND {IS_CHECK})
         ORDER BY random() LIMIT 1
     """
-    return next((seq for (seq,) in database.execute(query, [model])), None)
+    return next((seq for (seq,) in database.execute(query, {"versions": json.dumps([*versions])})), None)
 
 
 def checked(

@@ -173,10 +173,10 @@ class Trail:
             query = f"SELECT count(*) FROM {tables} WHERE {' AND '.join(conditions)}"
             return int(database.execute(query, [*conditions.values()]).fetchone()[0])
 
-    def draw_routed(self, model: str | None) -> dict[str, Any] | None:
+    def draw_routed(self, versions: Collection[str]) -> dict[str, Any] | None:
         """A recent routed decision at random, as a search gives it."""
         with self._database() as database:
-            seq = spot_checks.draw(database, model)
+            seq = spot_checks.draw(database, versions)
         return next(iter(self.search(Filter(), 1, seq - 1, seq + 1)), None) if seq else None
 
     def spot_checks(self, model: str, versions: Collection[str]) -> list[tuple[Decision, Feedback]]:

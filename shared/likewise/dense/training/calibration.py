@@ -13,6 +13,7 @@ from likewise.training.calibration import Trial, expected_strays, fit_calibratio
 TEMPERATURES = np.geomspace(0.25, 4, 81)
 PRIOR = Calibration(weights={"probability": 0.6, "nearness": 8.0}, bias=-4.5)
 SPREAD = 0.5
+FARTHEST = 0.03  # the share of the texts that fit a label
 
 
 def calibrate(held_out: HeldOut | None, config: DenseConfig, classes: Ints) -> tuple[float, Calibration]:
@@ -27,17 +28,20 @@ def calibrate(held_out: HeldOut | None, config: DenseConfig, classes: Ints) -> t
         trials.append(Trial(signs(p.max(), nearness), p.argmax() == own, is_lonely[own]))
     others = without_own(held_out.allowed, held_out.classes)
     for logits, allowed, nearness in zip(held_out.logits, others, held_out.stray_nearness, strict=True):
-        if allowed.any():
+        if allowed.sum() > 1:  # one label alone would seem certain
             trials.append(
                 Trial(signs(softmax(logits[None, allowed] / temperature).max(), nearness), False, True)
             )
     return temperature, fit_calibration(trials, PRIOR, SPREAD, expected_strays(len(classes)), config.abstain)
 
 
-def lowest_support(held_out: HeldOut | None, config: DenseConfig) -> float:
-    """Below which a model abstains that is not calibrated."""
-    supports = (held_out.probabilities().max(axis=1) * held_out.nearness).tolist() if held_out else []
-    return threshold(supports, config.abstain or 0)
+def lowest_support(held_out: HeldOut | None, config: DenseConfig, temperature: float) -> float:
+    """Below which it abstains. Beside a calibration, this stops texts that are far from every landmark."""
+    share = FARTHEST if config.abstain is None else 0 if config.calibrate else config.abstain
+    supports = (
+        (held_out.probabilities(temperature).max(axis=1) * held_out.nearness).tolist() if held_out else []
+    )
+    return threshold(supports, share)
 
 
 def best_temperature(logits: Floats, classes: Ints, allowed: Bools) -> float:

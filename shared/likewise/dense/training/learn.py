@@ -90,7 +90,7 @@ def learn_dense(
         kda=kda,
         epochs=best.epochs,
         references=_references(corpus, c[: len(classes)], chosen),
-        threshold=0 if calibration else lowest_support(best.held_out, config),
+        threshold=lowest_support(best.held_out, config, temperature),
         calibration=calibration,
         dev_accuracy=best.held_out.accuracy if best.held_out else None,
     )
