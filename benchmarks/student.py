@@ -42,14 +42,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", type=Path, help="keep the models here, as benchmarks.speed names them")
     kept = parser.parse_args().models
-    header("Data", "Training, s", "Memory", "Accuracy", "Abstains", "Same head", "and relation", "Same tag")
+    header("Data", "Training, s", "Memory", "Accuracy", "Same head", "and relation", "Same tag")
     with tempfile.TemporaryDirectory() as scratch:
         for training, testing in SOURCES:
             out = Path(kept or scratch, f"{Path(training).parent}-sparse-fast")
             seconds, memory = cost("train", data(training), "--preset", "sparse-fast", "--out", out)
             model, test = Model(out), read_examples(data(testing))
             run = evaluate(model, test, Settings(), Progress(shown=False))
-            shares = run["accuracy"], run["abstained"], *agreement(model, [one.text for one in test])
+            shares = run["accuracy"], *agreement(model, [one.text for one in test])
             row(
                 Path(training).parent,
                 f"{seconds:.0f}",

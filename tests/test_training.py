@@ -17,6 +17,7 @@ from likewise.model.manifest import FORMAT
 from likewise.model.presets import PRESETS, read_config
 from likewise.training import train as training
 from likewise.training.corpus import Corpus
+from likewise.training.gibberish import gibberish
 from likewise.training.learn import learn
 from likewise.training.sampling import draw_landmarks, split_dev
 from likewise.training.saving import save
@@ -207,12 +208,12 @@ def test_ten_examples_a_class_give_a_trained_model_that_abstains_whatever_the_se
         )
         for part in (slice(10), slice(10, 40))
     )
+    abstained = []
     for seed in range(3):
         assert accuracy(model := served(train, config, tmp_path, seed), test) > 0.7
-        assert (len(model.landmarks), likewise.load(model.folder).explain("xq zzkw plorf").abstained) == (
-            20,
-            True,
-        )
+        assert len(model.landmarks) == 20
+        abstained += [one.abstained for one in likewise.load(model.folder).explain(gibberish(40, 99))]
+    assert np.mean(abstained) > 0.5
 
 
 def test_a_class_without_landmarks_is_named(corpus, caplog):

@@ -28,10 +28,9 @@ def calibrate(held_out: HeldOut | None, config: DenseConfig, classes: Ints) -> t
         trials.append(Trial(signs(p.max(), nearness), p.argmax() == own, is_lonely[own]))
     others = without_own(held_out.allowed, held_out.classes)
     for logits, allowed, nearness in zip(held_out.logits, others, held_out.stray_nearness, strict=True):
-        if allowed.sum() > 1:  # one label alone would seem certain
-            trials.append(
-                Trial(signs(softmax(logits[None, allowed] / temperature).max(), nearness), False, True)
-            )
+        if allowed.any():
+            rivals = logits[allowed] if allowed.sum() > 1 else logits  # one label alone would seem certain
+            trials.append(Trial(signs(softmax(rivals[None] / temperature).max(), nearness), False, True))
     return temperature, fit_calibration(trials, PRIOR, SPREAD, expected_strays(len(classes)), config.abstain)
 
 
