@@ -17,7 +17,7 @@ def test_wilsons_interval():
 
 def test_the_findings_say_what_went_wrong_and_what_to_do():
     figures = {"examples": 16, "accuracy": 14 / 16, "classes": {"delivery": {"examples": 4}}}
-    figures |= {"unknown_labels": [], "several_labels": False, "rejected": 0, "abstained": 0}
+    figures |= {"unknown_labels": [], "several_labels": False, "rejected": 0, "strays": 0, "abstained": 0}
     score, confusion = findings(figures, Counter({("delivery", "returns"): 2}), 0.2, 0)
     assert score.fact.startswith("14 of 16 are right, which is too few to be sure")
     assert confusion == ("Half of delivery went to returns (2 of 4).", "Add delivery examples like those.")

@@ -210,7 +210,8 @@ def test_ten_examples_a_class_give_a_trained_model_that_abstains_whatever_the_se
     )
     abstained = []
     for seed in range(3):
-        assert accuracy(model := served(train, config, tmp_path, seed), test) > 0.7
+        model = served(train, config, tmp_path, seed)
+        assert accuracy(model, test) > 0.7
         assert len(model.landmarks) == 20
         abstained += [one.abstained for one in likewise.load(model.folder).explain(gibberish(40, 99))]
     assert np.mean(abstained) > 0.5
