@@ -77,6 +77,8 @@ def tickets(trained):
         ("I don't want to wait, where is my parcel?", []),
         ("Reset my password and tell me where my parcel is", ["several_requests"]),
         ("Where is my parcel and when will it be delivered?", []),
+        ("I was charged twice. My parcel has not arrived.", ["several_requests"]),
+        ("I ordered a chair last week. It has not come.", []),
         ("What is the capital of Peru?", ["unlike_examples"]),
     ],
 )
@@ -118,3 +120,36 @@ def test_a_command_that_is_no_order_abstains(command_model, text, doubt):
     order, other = likewise.load(command_model).explain(["bring the mug to the sink", text])
     assert (order.doubts, other.abstained) == ([], True)
     assert other.doubts == ["fits_no_label"] or (doubt in other.doubts and other.frames[0].confidence < 0.5)
+
+
+def german_commands():
+    things = ["die Tasse", "das Buch", "den Teller", "die Flasche", "das Kissen", "den Schlüssel"]
+    places = ["in die Küche", "zum Tisch", "ins Bad", "zum Sofa", "in den Flur", "zur Tür"]
+    doors = ["die Tür", "das Fenster", "den Schrank", "die Schublade", "den Kühlschrank", "die Kiste"]
+
+    def command(frame, verb, **roles):
+        arguments = [{"role": role, "span": span} for role, span in roles.items()]
+        text = " ".join([verb, *roles.values()])
+        return {"text": text, "frames": [{"frame": frame, "predicate": verb, "arguments": arguments}]}
+
+    for n, (thing, door) in enumerate(zip(things, doors, strict=True)):
+        for shift, verb in enumerate(["Bring", "Trag", "Bringe"]):
+            yield command("Bringing", verb, Theme=thing, Goal=places[(n + shift) % len(places)])
+        yield from (command("Closure", verb, Container=door) for verb in ("Öffne", "Schließ"))
+        yield from (command("Motion", verb, Goal=places[n]) for verb in ("Geh", "Fahr"))
+
+
+@pytest.mark.slow
+def test_a_german_command_that_is_no_order_abstains(trained):
+    robot = likewise.load(trained("roboter", [*german_commands()], task="commands", language="de"))
+    orders = ["Bring die Tasse zum Sofa", "Öffne die Kiste", "Geh zum Tisch"]
+    others = [
+        "Bring die Tasse nicht zum Sofa",
+        "Öffne niemals die Kiste",
+        "Bring keine Tasse zum Sofa",
+        "Geh bitte nicht zum Tisch",
+        "Sie sagte, öffne die Kiste",
+        "Er hat die Tasse zum Sofa gebracht",
+        "Wirf die Tasse zum Sofa",
+    ]
+    assert [one.text for one in robot.explain(orders + others) if not one.abstained] == orders

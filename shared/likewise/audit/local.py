@@ -4,9 +4,10 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
+from likewise.audit.marks import all_marks
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import AUDIT_FILE, Settings
-from likewise.privacy.marks import Mark, Private
+from likewise.privacy.marks import Private
 
 
 def local_marks(settings: Settings, state: Path | None = None) -> Private:
@@ -17,7 +18,7 @@ def local_marks(settings: Settings, state: Path | None = None) -> Private:
         return Private()
     # Without converting it, since an earlier release's gateway may still be using it.
     with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as database:
-        return Private(map(Mark._make, database.execute("SELECT DISTINCT hash, masked FROM marks")))
+        return Private(all_marks(database))
     from likewise.audit.trail import Trail  # which gives the first format its marks, or names the fault
 
     return Private(Trail(path).marks())

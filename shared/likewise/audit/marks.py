@@ -15,6 +15,10 @@ LAST_WORD = """
 """
 
 
+def all_marks(database: sqlite3.Connection) -> list[Mark]:
+    return list(map(Mark._make, database.execute("SELECT DISTINCT hash, masked FROM marks")))
+
+
 def placed_marks(database: sqlite3.Connection) -> set[PlacedMark]:
     return set(map(PlacedMark._make, database.execute("SELECT hash, masked, source FROM marks")))
 

@@ -262,7 +262,7 @@ class Trail:
 
     def marks(self) -> list[Mark]:
         with self._database() as database:
-            return list(map(Mark._make, database.execute("SELECT DISTINCT hash, masked FROM marks")))
+            return marks.all_marks(database)
 
     def placed_marks(self) -> set[PlacedMark]:
         with self._database() as database:

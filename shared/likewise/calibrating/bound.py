@@ -32,9 +32,16 @@ def lowest_threshold(confidences: Floats, right: Bools, precision: float, risk: 
 def _tested_counts(size: int, precision: float, risk: float) -> list[int]:
     """For each number of mistakes, the fewest texts among which it still proves the precision."""
     counts = list[int]()
+    # The probabilities of at most, and of exactly, the next number of mistakes among `count` decisions.
+    tail = exact = 1.0
     for count in range(1, size + 1):
-        if _tail(len(counts), count, precision) <= risk:
+        mistakes = len(counts)
+        tail -= exact * (1 - precision)
+        exact *= precision * count / (count - mistakes)
+        if tail <= risk:
             counts.append(count)
+            exact *= (count - mistakes) / (mistakes + 1) * (1 - precision) / precision
+            tail += exact
     first = next((i for i, count in enumerate(counts) if i and count >= FIRST_SHARE * size), len(counts) - 1)
     return [*counts[first:], size] if counts else []
 

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 from likewise.calibrating.fit import Review
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import NONE, Decision, Request
-from likewise.core.payloads import batched, to_payload
+from likewise.core.messages import NONE, Decision
 from likewise.core.settings import Settings
-from likewise.data.example import Example
+from likewise.data.example import Example, as_requests
 from likewise.model.folder import Model
 from likewise.model.labels import labels_of
 from likewise.model.quotes import quotes_of
@@ -32,8 +31,7 @@ def reviews_of(model: Model, examples: Sequence[Example], settings: Settings) ->
         )
     if seen := len(examples) - len(unseen):
         log.warning("Texts that are the model's own examples, and are left out: %d", seen)
-    payloads = (to_payload(Request(text=one.text, argument=one.argument)) for one in unseen)
-    results = Pipeline(model, settings, Intake(truncate=True)).explain(batched(payloads))
+    results = Pipeline(model, settings, Intake(truncate=True)).explain(as_requests(unseen))
     return [
         Review.of(result, labels_of(example, model.config), bool(model.manifest.calibration))
         if isinstance(result, Decision)

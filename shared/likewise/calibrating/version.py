@@ -15,14 +15,16 @@ def require_calibratable(model: Model) -> None:
         raise LikewiseError("A model of commands cannot be calibrated. Train it with another --abstain.")
 
 
-def write_calibrated(target: Target, parent: Model, calibration: Calibration) -> str:
-    """Return the new version's id."""
+def write_calibrated(
+    target: Target, parent: Model, calibration: Calibration, is_refitted: bool = True
+) -> str:
+    """Return the new version's id. A calibration that is not refitted stays as stale as it was."""
     old, lessons = parent.manifest, lessons_of(parent)
     lessons = lessons.model_copy(update={"ancestors": (*lessons.ancestors, parent.ref.id)})
     changed = old.changes.since_training if old.changes else 0
-    state = {"generation": len(lessons.ancestors), "changes": changed, "labels": len(parent.labels)}
-    if old.calibration and calibration.weights == old.calibration.weights:  # only the threshold has moved
-        state = {"generation": state["generation"]}
+    state = {"generation": len(lessons.ancestors)}
+    if is_refitted:
+        state |= {"changes": changed, "labels": len(parent.labels)}
     update = {
         "calibration": calibration.model_copy(update=state),
         "changes": Changes(

@@ -65,7 +65,7 @@ def calibrate(
         calibration = calibration.model_copy(
             update={"threshold": threshold, "thresholds": {}, "promise": None}
         )
-    id = write_calibrated(target, parent, calibration)
+    id = write_calibrated(target, parent, calibration, is_refitted=bool(data))
     if as_json:
         shown = calibration.model_dump(include={"threshold", "thresholds", "promise", "reviews"})
         print(json.dumps({"id": id, "parent": parent.ref.id, **shown}))

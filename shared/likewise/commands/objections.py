@@ -9,11 +9,10 @@ from likewise.explanation.refusals import REFUSING_TOO
 from likewise.model.folder import Model
 from likewise.sparse.payloads import Vote
 from likewise.text.parse import Parse
-from likewise.text.refusals import NEGATION, clauses
+from likewise.text.refusals import NEGATION, clauses, without_asides
 
 INVITATION = re.compile(r"\b(?:why not|(?:why don|can|couldn|won).?t you|(?:don.?t|do not) forget)\b", re.I)
 LACK = re.compile(r"\b(?:without|with no)\b", re.I)  # after the verb it describes a thing
-INTERRUPTED = re.compile(r"(?:n.t|\bnot|\bnever)(?:, [^,.]*)?, *$", re.I)  # as in "do not, ever, open it"
 REPORTING = re.compile(
     r"\b(?:said|says|told|tells|asked|asks|wrote|thinks|thought|claims|claimed|mentioned|heard|wonder\w*"
     r"|sagte?|gesagt|meinte?|erzählte?|bat)\b[^.!?]*$"
@@ -64,12 +63,10 @@ def _forms(parse: Parse, predicate: Span) -> set[str]:
 
 
 def _moods(parse: Parse, predicate: Span) -> list[Doubt]:
-    start, end = next((span for span in clauses(parse.text) if predicate[0] < span[1]), predicate)
-    clause = INVITATION.sub("", parse.text[start : predicate[1]]) + LACK.sub(
-        "", parse.text[predicate[1] : end]
-    )
-    is_negated = NEGATION.search(clause) or INTERRUPTED.search(parse.text, 0, start)
-    moods: list[Doubt] = ["refusal"] if is_negated or EXCEPTED.search(parse.text, start) else []
+    text = without_asides(parse.text)
+    start, end = next((span for span in clauses(text) if predicate[0] < span[1]), predicate)
+    clause = INVITATION.sub("", text[start : predicate[1]]) + LACK.sub("", text[predicate[1] : end])
+    moods: list[Doubt] = ["refusal"] if NEGATION.search(clause) or EXCEPTED.search(text, start) else []
     is_told = REPORTING.search(parse.text, 0, predicate[0]) or QUOTED.search(parse.text, predicate[1])
     if is_told or _is_stated(parse, parse.within(predicate)[0]):
         moods.append("reported")

@@ -2,12 +2,21 @@
 
 import itertools
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from likewise.core.errors import BadExample
-from likewise.core.messages import MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS, NONE, Argument, Decision, Frame
+from likewise.core.messages import (
+    MAX_ID_CHARACTERS,
+    MAX_LABEL_CHARACTERS,
+    NONE,
+    Argument,
+    Decision,
+    Frame,
+    Request,
+)
+from likewise.core.payloads import batched, to_payload
 from likewise.data.table import SURROGATE
 from likewise.privacy.origins import Origin, text_key
 
@@ -114,3 +123,8 @@ def list_places(places: Sequence[str], count: int | None = None, most: int = NAM
         last = source
     more = (count or len(places)) - len(parts)
     return ", ".join(parts) + (f" and {more:,} more" if more else "")
+
+
+def as_requests(examples: Iterable[Example]) -> Iterator[list[bytes]]:
+    """In batches, as a pipeline takes them."""
+    return batched(to_payload(Request(text=one.text, argument=one.argument)) for one in examples)

@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import Decision, Request
-from likewise.core.payloads import batched, to_payload
+from likewise.core.messages import Decision
 from likewise.core.progress import Progress
 from likewise.core.settings import Settings
-from likewise.data.example import Example
+from likewise.data.example import Example, as_requests
 from likewise.model.folder import Model
 from likewise.model.labels import given_for, labels_of
 from likewise.pipeline.pipeline import Pipeline
@@ -31,8 +30,7 @@ def cross_validate(training: Training, folds: int) -> list[tuple[int, int]]:
 
 def are_right(model: Model, examples: Sequence[Example], settings: Settings) -> list[bool]:
     """Whether the model gives each example its labels. An abstention counts by its best guess."""
-    payloads = (to_payload(Request(text=one.text, argument=one.argument)) for one in examples)
-    results = Pipeline(model, settings).explain(batched(payloads))
+    results = Pipeline(model, settings).explain(as_requests(examples))
     truths = (set(labels_of(example, model.config)) for example in examples)
     return [
         isinstance(result, Decision) and given_for(result, truth) == truth

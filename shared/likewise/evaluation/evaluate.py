@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import NONE, Decision, Rejection, Request
-from likewise.core.payloads import batched, to_payload
+from likewise.core.messages import NONE, Decision, Rejection
 from likewise.core.progress import Progress
 from likewise.core.settings import Settings
-from likewise.data.example import Example, warn_of
+from likewise.data.example import Example, as_requests, warn_of
 from likewise.evaluation.explanations import MEASURES
 from likewise.model.folder import Model
 from likewise.model.labels import given_for, labels_of
@@ -49,10 +48,9 @@ def evaluate(
     """
     pipeline, cut = Pipeline(model, settings, Intake(truncate=True)), []
     measures = MEASURES[model.network](model)
-    payloads = (to_payload(Request(text=example.text, argument=example.argument)) for example in examples)
     remaining, outcomes, refused = iter(examples), [], []
     with progress.step("Explaining", len(examples)) as advance:
-        for batch in pipeline.classify(batched(payloads)):
+        for batch in pipeline.classify(as_requests(examples)):
             jobs, fine_labels = [], []
             for job, result, example in zip(batch, pipeline.explainer(batch), remaining, strict=False):
                 if isinstance(result, Rejection):
@@ -80,6 +78,7 @@ def evaluate(
     classes, given = _by_class(actual, outcomes), sum(len(outcome.labels) for outcome in outcomes)
     answered = [outcome.correct for outcome in outcomes if not outcome.abstained]
     routed = [one for one in outcomes if one.labels and not one.abstained]
+    calibration = model.manifest.calibration
     strays = sum(set(labels_of(example, model.config)) <= {NONE} for example in examples)
     return {
         "model": model.ref.model_dump(),
@@ -95,6 +94,7 @@ def evaluate(
         "answered_accuracy": fmean(answered) if answered else None,
         "routed": len(routed) / len(examples),
         "precision": fmean(one.labels <= one.truth for one in routed) if routed else None,
+        "promised": calibration.promise.precision if calibration and calibration.promise else None,
         "strays": strays,
         "strays_routed": sum(one.truth <= {NONE} for one in routed) / strays if strays else None,
         "calibration_error": calibration_error([(o.confidence, o.best_is_right) for o in outcomes]),

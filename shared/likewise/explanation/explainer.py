@@ -109,26 +109,34 @@ class LabelExplainer(Explainer[Single]):
     ) -> tuple[float, list[Doubt]]:
         """The confidence in a label, and the reasons to abstain."""
         manifest, name = self._model.manifest, self._model.labels[label]
-        confidence = probability = float(job.scores.probabilities[label])
-        is_low, is_far = support < manifest.threshold, probability >= UNITED
-        if calibration := manifest.calibration:
-            signs = {**self.signs(job, label), "support": logit(support), "confidence": logit(probability)}
-            confidence = round(calibration.confidence(signs), 6)
-            is_low |= applies and confidence < calibration.threshold_for(name)
-            is_far = (
-                signs.get("share", probability) >= UNITED or calibration.confidence(signs | UNANIMOUS) < EVEN
-            )
-            is_far &= (
-                manifest.task != "labels" or confidence < EVEN
-            )  # else the doubt is about the other labels
+        calibration, confidence = manifest.calibration, round(float(job.scores.probabilities[label]), 6)
+        if calibration:
+            confidence = round(calibration.confidence(self._all_signs(job, label, support)), 6)
         if name == NONE and manifest.task in ("label", "roles"):
-            return round(confidence, 6), ["fits_no_label"]
+            return confidence, ["fits_no_label"]
         may_abstain = manifest.config.abstain != 0 or (calibration and calibration.threshold > 0)
         if applies and may_abstain and not job.request.argument and (doubts := self._objections(job, label)):
-            return round(min(confidence, OBJECTED), 6), doubts
-        if is_low and confidence >= EVEN and support >= manifest.threshold:
-            return confidence, ["below_precision"]
-        return round(confidence, 6), ["unlike_examples" if is_far else "split_vote"] if is_low else []
+            return min(confidence, OBJECTED), doubts
+        if support >= manifest.threshold:
+            if not (applies and calibration and confidence < calibration.threshold_for(name)):
+                return confidence, []
+            if confidence >= EVEN:
+                return confidence, ["below_precision"]
+        return confidence, ["unlike_examples" if self._is_far(job, label, support) else "split_vote"]
+
+    def _all_signs(self, job: Scored[Single], label: int, support: float) -> dict[str, float]:
+        probability = float(job.scores.probabilities[label])
+        return {**self.signs(job, label), "support": logit(support), "confidence": logit(probability)}
+
+    def _is_far(self, job: Scored[Single], label: int, support: float) -> bool:
+        """Whether it abstains for the text's distance from the landmarks, and not for their discord."""
+        probability = float(job.scores.probabilities[label])
+        if not (calibration := self._model.manifest.calibration):
+            return probability >= UNITED
+        signs = self._all_signs(job, label, support)
+        if self._model.task == "labels" and calibration.confidence(signs) >= EVEN:
+            return False  # the doubt is about its other labels
+        return signs.get("share", probability) >= UNITED or calibration.confidence(signs | UNANIMOUS) < EVEN
 
     def _objections(self, job: Scored[Single], label: int) -> list[Doubt]:
         """What the text's wording has against the label, however alike its examples are."""

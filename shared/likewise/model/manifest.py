@@ -13,7 +13,7 @@ from likewise.model.calibration import Calibration
 from likewise.model.config import CONFIGS, Config, NetworkName
 from likewise.model.upgrade import upgrade
 
-FORMAT = 6
+FORMAT = 7
 FILE = "manifest.json"
 STALE_COUNT, STALE_SHARE = 20, 0.05  # of changed landmarks. Both must be reached
 

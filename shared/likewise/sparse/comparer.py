@@ -26,11 +26,10 @@ class SparseSearch(Comparer[SparseKernel, V]):
 
     @classmethod
     def compile(cls, model: Model, threads: int, earlier: Iterable[Kernel] = ()) -> SparseKernel:
-        basis = safetensors.numpy.load(model.read(WEIGHTS))["basis"]
+        weights, instances = safetensors.numpy.load(model.read(WEIGHTS)), model.read_instances()
         kin = [one for one in earlier if isinstance(one, SparseKernel)]
-        return SparseKernel.compile(
-            model.sparse, model.frames, model.read_instances(), model.label_matrix, basis, kin
-        )
+        given = weights["basis"], kin, weights.get("everyday")
+        return SparseKernel.compile(model.sparse, model.frames, instances, model.label_matrix, *given)
 
     @classmethod
     def restore(cls, model: Model, arrays: Arrays, threads: int) -> SparseKernel:

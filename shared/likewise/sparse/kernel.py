@@ -10,6 +10,7 @@ from likewise.kernels.config import SimilarityConfig
 from likewise.kernels.vectors import linear_kernel
 from likewise.model.config import SparseConfig
 from likewise.sparse.centres import Centres, margins
+from likewise.sparse.domain import belonging, fit_domain
 from likewise.sparse.payloads import Neighbours
 from likewise.sparse.search import shortlist
 from likewise.sparse.search.cover import find_cover
@@ -68,10 +69,12 @@ class SparseKernel:
         label_matrix: Bools,
         basis: Floats | None = None,
         earlier: Iterable[Self] = (),
+        everyday: Floats | None = None,
     ) -> Self:
         """Without the `basis` of the shortlist's keys, one is fitted to the landmarks.
 
         The keys are most of the work, so those that an `earlier` version has are taken from it.
+        `everyday` holds the sentence vectors of texts about other things.
         """
         texts, count = as_texts(landmarks, config.similarity, frames), len(landmarks)
         basis = (fit_basis(texts) if basis is None else basis).astype(np.float32)
@@ -81,8 +84,11 @@ class SparseKernel:
         for part in (missing[chunk] for chunk in _chunks(len(missing))):
             keys[part] = shortlist.keys(shortlist.features(texts, part), basis)
         arrays = {"topics": texts.topics, "labels": label_matrix, "basis": basis, "keys": keys}
+        sentences = sentences_of(landmarks).astype(np.float32)
         if config.task in ("label", "roles"):
-            arrays |= Centres.of(sentences_of(landmarks).astype(np.float32), label_matrix)._asdict()
+            arrays |= Centres.of(sentences, label_matrix)._asdict()
+        if everyday is not None:
+            arrays["domain"] = fit_domain(sentences, everyday.astype(np.float32))
         return cls(config, frames, texts.trees._asdict() | arrays)
 
     def has_keys_for(self, config: SimilarityConfig, basis: Floats) -> bool:
@@ -118,6 +124,8 @@ class SparseKernel:
 
     def _with_closeness(self, found: Neighbours, sentence: Floats) -> Neighbours:
         theirs = unit(self._landmarks.topics[found.landmarks[: len(found.gram)], : len(sentence)])
+        if "domain" in self.arrays:
+            found = found._replace(belonging=belonging(self.arrays["domain"], sentence, theirs))
         return found._replace(closeness=(theirs * sentence).sum(axis=1))
 
     def peers(self, landmarks: Ints, allowed: Bools) -> list[Neighbours]:

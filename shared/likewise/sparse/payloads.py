@@ -8,6 +8,7 @@ import numpy as np
 from likewise.core.arrays import Bools, Floats, Ints
 
 ACTIVE = 5
+UNSET = np.empty(0, np.float32)
 
 
 class Neighbours(NamedTuple):
@@ -21,11 +22,10 @@ class Neighbours(NamedTuple):
     gram: Floats  # float32 [active, active]: the kernel values among the active ones
     pairs: Ints  # int32 [k, pairs, 2]: a word of the text, and one of the landmark
     contributions: Floats  # float32 [k, pairs]: each pair's part of the similarity, or 0 for no pair
-    margins: Floats = np.empty(
-        0, np.float32
-    )  # [active]: how clearly the text's topic is that of each one's label
-    closeness: Floats = np.empty(0, np.float32)  # [active]: the cosine of the text's topic with each one's
+    margins: Floats = UNSET  # [active]: how clearly the text's topic is that of each one's label
+    closeness: Floats = UNSET  # [active]: the cosine of the text's topic with each one's
     requests: Ints = np.empty(0, np.int32)  # if the text asks for several things, a landmark for each
+    belonging: Floats = UNSET  # [active]: below 0 if the text lies further outside the domain than each
 
 
 class Vote(NamedTuple):
@@ -47,6 +47,8 @@ class Vote(NamedTuple):
             signs["margin"] = float(margins[votes.argmax()])
         if len(closeness := self.neighbours.closeness):
             signs["closeness"] = float(closeness[votes[: len(closeness)] > 0].max(initial=0))
+        if len(belonging := self.neighbours.belonging):
+            signs["belonging"] = float(belonging[votes.argmax()])
         return signs
 
     @property

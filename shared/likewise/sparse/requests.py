@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from likewise.core.arrays import Ints
-from likewise.core.messages import Span
+from likewise.core.messages import LONG, Span
 from likewise.sparse.payloads import Neighbours
 from likewise.text.parse import ROOT, Parse
 
@@ -24,18 +24,24 @@ FEWEST_WORDS, MOST_REQUESTS, AGREEING = 3, 4, 3
 
 
 def requests_in(parse: Parse) -> list[Parse]:
-    """Its clauses that each ask for something, if it has several."""
-    text, found, start = parse.text, list[Span](), 0
+    """Its clauses that each ask for something, if it has several.
+
+    Beside a request a statement is its background. In a short text that only states, each is a matter.
+    """
+    text, found, clauses, start = parse.text, list[Span](), list[Span](), 0
     joints = [one.span() for one in JOINT.finditer(text)]
     for end, following in [*joints, (len(text), 0)] if joints else ():
         also = ALSO.match(text, start)
         words = parse.within(span := (also.end() if also else start, end))
         if len(words) >= FEWEST_WORDS:
+            clauses.append(span)
             if also or REQUEST.match(text, span[0]) or parse.words[words[0]].tag in IMPERATIVES:
                 found.append(span)
             if also and len(found) == 1 and len(parse.within((0, start))) >= FEWEST_WORDS:
                 found.insert(0, (0, start))  # whatever came before "also" was a matter of its own
         start = following
+    if not found and len(text) <= LONG:
+        found = clauses
     return [_part(parse, span) for span in found[:MOST_REQUESTS]] if len(found) > 1 else []
 
 

@@ -47,11 +47,10 @@ def write_version(revision: Revision, folder: Path, in_place: bool = False) -> M
     if LEXICON in files and revision.withdrawn:
         lexicon = Lexicon(**safetensors.numpy.load(files[LEXICON])).without(_orphaned_words(revision))
         files[LEXICON] = safetensors.numpy.save(lexicon._asdict())
-    basis = safetensors.numpy.load(parent.read(WEIGHTS))["basis"]
+    weights = safetensors.numpy.load(parent.read(WEIGHTS)) | {"references": _references(revision)}
     # A small basis spans just its own landmarks, and a large one may miss what many new ones are about.
-    if len(basis) < shortlist.KEY_DIMENSIONS or len(revision.added) > shortlist.KEY_DIMENSIONS:
-        basis = fit_basis(as_texts(instances, revision.config.similarity, parent.frames))
-    weights = {"basis": basis, "references": _references(revision)}
+    if len(weights["basis"]) < shortlist.KEY_DIMENSIONS or len(revision.added) > shortlist.KEY_DIMENSIONS:
+        weights["basis"] = fit_basis(as_texts(instances, revision.config.similarity, parent.frames))
     write_model(folder, parent.manifest.model_copy(update=update), files, weights, records, instances)
     model = Model(folder, name=parent.ref.name)
     model.landmarks = records  # or they would be read back

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 from cachetools import LRUCache
-from tokenizers import Tokenizer
 
 from likewise.core.arrays import Floats, Ints, unit
 from likewise.core.errors import LikewiseError
@@ -26,7 +25,8 @@ from likewise.text.downloads import (
 )
 from likewise.text.instance import Instance
 from likewise.text.parse import Parse
-from likewise.text.pieces import MOST_PIECES, SentencePieces, first_of_each, pieces_of, plain
+from likewise.text.pieces import MOST_PIECES, first_of_each, pieces_of
+from likewise.text.tokenizer import SentencePieces, WordPieces
 
 WINDOW = 254  # word pieces; with its two markers, the longest input that MiniLM is meant for
 BATCH_PIECES = 512  # larger batches are no quicker, and their memory is never given back
@@ -49,14 +49,9 @@ class Encoder:
         self.checksums = checksums or {"model.onnx": sha256(network), "tokenizer.json": sha256(tokenizer)}
         try:
             self._session = open_session(network, threads)
-            self._tokenizer = (
-                SentencePieces(tokenizer)
-                if name == multilingual.ENCODER
-                else plain(Tokenizer.from_buffer(tokenizer))
-            )
+            self._tokenizer = (SentencePieces if name == multilingual.ENCODER else WordPieces)(tokenizer)
         except Exception as error:  # neither library has an error class
             raise LikewiseError(f"Cannot load the encoder ({name}): {error}") from error
-        self._opening, self._closing = self._tokenizer.encode("").ids
         self._lemmas: LRUCache[str, Floats] = LRUCache(CACHED_LEMMAS)
         self._lock = threading.Lock()  # models share an encoder, and the cache is not thread-safe
 
@@ -83,9 +78,9 @@ class Encoder:
         """Each word's lemma, or its beginning if the text's lemmas have too many pieces."""
         lemmas = [word.lemma for word in parse.words]
         distinct = list(dict.fromkeys(lemmas))
-        if len("".join(distinct).encode()) <= MOST_PIECES:  # a piece takes at least a byte
+        if (joined := "".join(distinct)).isascii() and len(joined) <= MOST_PIECES:  # a piece takes a letter
             return lemmas
-        encodings = (self._tokenizer.encode(lemma, add_special_tokens=False) for lemma in distinct)
+        encodings = map(self._tokenizer, distinct)
         ends = [(owner, end) for owner, encoding in enumerate(encodings) for _, end in encoding.offsets]
         if len(ends) <= MOST_PIECES:
             return lemmas
@@ -99,7 +94,7 @@ class Encoder:
         with self._lock:
             known = {lemma: self._lemmas[lemma] for lemma in lemmas if lemma in self._lemmas}
         new = [lemma for lemma in lemmas if lemma not in known]
-        states = self._states([self._tokenizer.encode(lemma, add_special_tokens=False).ids for lemma in new])
+        states = self._states([self._tokenizer(lemma).ids for lemma in new])
         known.update((lemma, _rounded(whole)) for lemma, (_, whole) in zip(new, states, strict=True))
         with self._lock:
             self._lemmas.update((lemma, known[lemma]) for lemma in new)
@@ -110,7 +105,8 @@ class Encoder:
         windows = [
             np.array_split(ids, -(-len(ids) // WINDOW)) if len(ids) > WINDOW else [ids] for ids in texts
         ]
-        states = iter(self._run([[self._opening, *w, self._closing] for text in windows for w in text]))
+        opening, closing = self._tokenizer.opening, self._tokenizer.closing
+        states = iter(self._run([[opening, *w, closing] for text in windows for w in text]))
         results = []
         for text in windows:
             own = list(itertools.islice(states, len(text)))

@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from likewise.core.errors import Refusal
 from likewise.core.messages import Argument
@@ -18,12 +18,14 @@ from likewise.text.scope import WHOLE, Scope, Token, Tokenised
 
 if TYPE_CHECKING:
     from spacy.language import Language
+    from spacy.tokenizer import Tokenizer
     from spacy.tokens import Doc
 
 BATCH_TOKENS = 8_000  # bounds spaCy's memory, whatever the texts' lengths
 NEW_STRINGS = 200_000  # spaCy remembers every word that it meets, so after so many it is loaded anew
 INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 LONG_RUN = re.compile(r"\S{200}")
+WHOLE_WORDS = ("id", "Id", "wed", "Wed")  # which spaCy takes for "I'd" and "we'd"
 
 Inputs: TypeAlias = Sequence[tuple[str, Argument | None]]
 
@@ -44,6 +46,9 @@ class Parser:
 
     def _load(self) -> None:
         self._nlp = self._pipeline()
+        if self._nlp.lang == "en":
+            for word in WHOLE_WORDS:
+                cast("Tokenizer", self._nlp.tokenizer).add_special_case(word, [{"ORTH": word}])
         self._most_strings = len(self._nlp.vocab.strings) + NEW_STRINGS
 
     def parse(self, inputs: Inputs, scope: Scope = WHOLE) -> list[Parse | Refusal]:

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from likewise.core.arrays import Floats, Ints
-from likewise.core.messages import Span
 from likewise.text.masks import with_stand_ins
 from likewise.text.parse import Parse
+from likewise.text.tokenizer import Tokenizer
 
 # Of one text, which bounds its cost. English at the limits has up to 1,400; Korean can have ten times more.
 MOST_PIECES = 2_000
@@ -38,38 +37,9 @@ class Pieces(NamedTuple):
         )
 
 
-class _Encoding(NamedTuple):
-    ids: list[int]
-    offsets: list[Span]
-
-
-class SentencePieces:
-    """The multilingual encoder's tokenizer, in a fifth of the memory that a `Tokenizer` takes for it."""
-
-    OPENING, CLOSING, UNKNOWN = 0, 2, 3  # the encoder's ids. The others are SentencePiece's, plus one
-
-    def __init__(self, model: bytes) -> None:
-        from sentencepiece import SentencePieceProcessor
-
-        self._processor = SentencePieceProcessor(model_proto=model)
-
-    def encode(self, text: str, add_special_tokens: bool = True) -> _Encoding:
-        found = self._processor.encode(text, return_type="offset_mapping")
-        ids = [one + 1 if one else self.UNKNOWN for one in found["ids"]]
-        return _Encoding([self.OPENING, *ids, self.CLOSING] if add_special_tokens else ids, found["offsets"])
-
-
-def plain(tokenizer: Tokenizer) -> Tokenizer:
-    """Set to give all of a text's pieces, and no others."""
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is just text
-    return tokenizer
-
-
-def pieces_of(parse: Parse, tokenizer: Tokenizer | SentencePieces) -> Pieces:
+def pieces_of(parse: Parse, tokenizer: Tokenizer) -> Pieces:
     parse = parse.squeezed()
-    encoding = tokenizer.encode(with_stand_ins(parse.text), add_special_tokens=False)
+    encoding = tokenizer(with_stand_ins(parse.text))
     ids, offsets = np.array(encoding.ids, int), np.array(encoding.offsets, int).reshape(-1, 2)
     starts, ends = [word.start for word in parse.words], [word.end for word in parse.words]
     if cut := len(ids) > MOST_PIECES:

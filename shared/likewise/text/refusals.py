@@ -15,9 +15,10 @@ CLAUSE_END = re.compile(
     r"|\b(?:but|because|instead|just|so|aber|sondern|weil|denn)\b",
     re.I,
 )
+# As in "do not, ever, cancel" and "*not*".
 ASIDE = re.compile(
-    r"(?:(?<=n.t)|(?<=not)|(?<=never)), [^,.]{1,40},|[*_]", re.I
-)  # "do not, ever, cancel"; "*not*"
+    r"(?:(?<=n.t)|(?<=not)|(?<=never)),(?: [^,.]{1,40},)?(?! (?:i|we|it|but|just)\b)|[*_]", re.I
+)
 NOT = r"(?:n['\u2019]?t|\bnot|\bnever|\bno longer) (?:(?:\w+ly|even|ever|always) )?"
 NICHT = r"\b(?:nicht|kein\w{0,2}|nie|niemals|nichts)\b"
 NEGATION = re.compile(
@@ -65,10 +66,15 @@ def clauses(text: str) -> Iterator[Span]:
     yield start, len(text)
 
 
+def without_asides(text: str) -> str:
+    """Those that part a negation from its verb are blanked."""
+    return ASIDE.sub(lambda aside: " " * len(aside[0]), text)
+
+
 def refused_words(parse: Parse) -> set[int]:
     """The positions of the words that stand in a refusal."""
     refused = set[int]()
-    text = ASIDE.sub(lambda aside: " " * len(aside[0]), parse.excerpt.prose if parse.excerpt else parse.text)
+    text = without_asides(parse.excerpt.prose if parse.excerpt else parse.text)
     if not NEGATION.search(plain(text)):
         return refused
     for start, end in clauses(text):

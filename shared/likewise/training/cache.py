@@ -15,7 +15,7 @@ from likewise.privacy.origins import text_hash
 
 log = logging.getLogger(__name__)
 
-FILE = "cache-2.sqlite3"  # raise the number when parses, vectors or kernel values change
+FILE = "cache-3.sqlite3"  # raise the number when parses, vectors or kernel values change
 SCHEMA = """
     PRAGMA auto_vacuum = FULL;
     PRAGMA secure_delete = ON;

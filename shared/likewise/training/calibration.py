@@ -16,6 +16,7 @@ from likewise.model.calibration import EVEN, Calibration, Signs
 # The share of strays that is expected, by the number of examples. Few cover less of what people write.
 SIZES, STRAY_SHARES = (500, 10_000), (0.3, 0.07)
 BIAS_SPREAD = 2.0  # of its prior
+FIXED = {"belonging": 4.0}  # a weight that cannot be fitted, since these strays all lie within the domain
 
 
 class Trial(NamedTuple):
@@ -45,6 +46,8 @@ def fit_calibration(
         right = np.array([one.is_right for one in trials])
         *weights, bias = fit_logistic(signs, right, counts, means, spreads).round(4).tolist()
         fitted = Calibration(weights=dict(zip(prior.weights, weights, strict=True)), bias=bias)
+    fixed = {name: weight for name, weight in FIXED.items() if any(name in one.signs for one in trials)}
+    fitted = fitted.model_copy(update={"weights": fitted.weights | fixed})
     confidences = [fitted.confidence(one.signs) for one in trials if not one.is_stray]
     lowest = EVEN if abstain is None else threshold(confidences, abstain)
     return fitted.model_copy(update={"threshold": round(lowest, 6)})

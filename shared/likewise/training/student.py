@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 from torch.nn.utils.rnn import pad_sequence
@@ -18,7 +17,8 @@ from likewise.model.config import StudentConfig
 from likewise.text.encoder import WINDOW, Encoder
 from likewise.text.instance import Instance
 from likewise.text.int8 import measure_steps, quantise
-from likewise.text.pieces import pieces_of, plain
+from likewise.text.pieces import pieces_of
+from likewise.text.tokenizer import Tokenizer, WordPieces
 from likewise.training.export import export
 from likewise.training.fine_tuning import SCALE, descend, pretrained
 from likewise.training.parsing_head import IGNORED, ParsingHead
@@ -75,7 +75,7 @@ def teach_student(
         serialised = tokenizer.backend_tokenizer.to_str().encode()
         size = taught[0].vectors["sentence"].shape[1]
         student, head = _Student(transformer, size), ParsingHead(size, [one.parse for one in taught])
-        splitter = plain(Tokenizer.from_buffer(serialised))
+        splitter = WordPieces(serialised)
         lessons = [_lesson(one, splitter, head) for one in taught]
         _teach(student, head, lessons, torch.from_numpy(classes), config, progress)
     progress.say("Exporting the student")
@@ -98,9 +98,9 @@ def _shorten(transformer: Any, config: StudentConfig) -> None:
 
 
 def _lesson(instance: Instance, tokenizer: Tokenizer, head: ParsingHead) -> _Lesson:
-    pieces, (opening, closing) = pieces_of(instance.parse, tokenizer), tokenizer.encode("").ids
+    pieces = pieces_of(instance.parse, tokenizer)
     count = max(1, int((pieces.first + pieces.counts <= WINDOW).sum()))
-    ids = torch.tensor([opening, *pieces.ids[:WINDOW], closing])
+    ids = torch.tensor([tokenizer.opening, *pieces.ids[:WINDOW], tokenizer.closing])
     return _Lesson(
         ids,
         torch.ones_like(ids),

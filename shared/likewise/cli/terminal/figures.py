@@ -30,7 +30,10 @@ def show_evaluation(figures: dict[str, Any]) -> None:
     console.print(f"Expected calibration error {figures['calibration_error']:.3f}")
     _show_abstentions(figures)
     if figures["routed"]:
-        console.print(f"Routes {figures['routed']:.1%}, with a precision of {figures['precision']:.1%}")
+        promise = f"; it promises {figures['promised']:.1%}" if figures["promised"] else ""
+        console.print(
+            f"Routes {figures['routed']:.1%}, with a precision of {figures['precision']:.1%}{promise}"
+        )
     if figures["strays"]:
         console.print(
             f"Of the {figures['strays']:,} texts that fit no label, routes {figures['strays_routed']:.1%}"

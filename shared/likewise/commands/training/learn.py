@@ -155,7 +155,7 @@ class Trial(NamedTuple):
 def _trial(unseen: Corpus, labels: list[str], kernel: SparseKernel, config: SparseConfig) -> Trial:
     allowed = unseen.allowed(labels, None, config)
     unseen = unseen.subset(np.flatnonzero(known := allowed.any(axis=1)))  # a frame may be held out whole
-    votes = votes_of(unseen.instances, allowed[known], kernel, config)
+    votes, _ = votes_of(unseen.instances, allowed[known], kernel, config)
     decided = [labels[i] for i in votes.classes]
     correct = np.equal(decided, unseen.labels)
     contends = ~np.array([*map(is_none, decided)], bool) | (votes.shares[:, 1] > 0).numpy()

@@ -116,7 +116,8 @@ def described(
         for m in range(k, active):
             gram[k, m] = gram[m, k] = kernel(landmarks, j, landmarks, kept[m])[0]
     unset = np.empty(0, np.float32)  # compiled code knows no defaults
-    return Neighbours(numbers, similarities, gram, pairs, contributions, unset, unset, np.empty(0, np.int32))
+    requests = np.empty(0, np.int32)
+    return Neighbours(numbers, similarities, gram, pairs, contributions, unset, unset, requests, unset)
 
 
 @compiled

@@ -64,18 +64,24 @@ class Fitted(NamedTuple):
 
 
 def hold_out(
-    instances: Sequence[Instance], truth: Bools, allowed: Bools, kernel: SparseKernel, config: SparseConfig
+    instances: Sequence[Instance],
+    truth: Bools,
+    allowed: Bools,
+    kernel: SparseKernel,
+    config: SparseConfig,
+    masked: bool,
 ) -> Held:
-    """The instances have the kernel's vectors."""
+    """With `masked`, each instance is also a stray, by being classified without its own labels."""
     known = kernel.label_matrix.any(axis=0)
-    votes, found = _vote(instances, allowed, kernel, config)
+    votes, found = votes_of(instances, allowed, kernel, config)
     trials = []
     for vote, label, own in zip(found, votes.classes.tolist(), truth, strict=True):
         is_stray = not (own & known).any()
         trials.append(Trial(vote.signs(kernel.label_matrix, label), bool(own[label]), is_stray))
     others = allowed & ~truth
-    if strays := np.flatnonzero((truth & known).any(axis=1) & (others & known).any(axis=1)).tolist():
-        wrong, found = _vote([instances[i] for i in strays], others[strays], kernel, config)
+    strays = np.flatnonzero((truth & known).any(axis=1) & (others & known).any(axis=1)).tolist()
+    if masked and strays:
+        wrong, found = votes_of([instances[i] for i in strays], others[strays], kernel, config)
         pairs = zip(found, wrong.classes.tolist(), strict=True)
         trials += [Trial(vote.signs(kernel.label_matrix, label), False, True) for vote, label in pairs]
     return Held(votes, truth, trials)
@@ -88,7 +94,7 @@ def fit_confidence(
     trials, several = [one for fold in folds for one in fold.trials], config.task == "labels"
     is_lonely, share = all(one.is_stray for one in trials), expected_strays(examples)
     if unseen:
-        trials = [one for one in trials if not one.is_stray] + [one for fold in unseen for one in fold.trials]
+        trials += [one for fold in unseen for one in fold.trials]
         share = UNSEEN_STRAYS
     prior = SEVERAL_PRIOR if several else LONELY_PRIOR if is_lonely else PRIOR
     calibration = fit_calibration(trials, prior, SEVERAL_SPREAD if several else SPREAD, share, config.abstain)
@@ -134,14 +140,8 @@ def label_threshold(scores: Floats, label_matrix: Bools) -> float:
 
 def votes_of(
     instances: Sequence[Instance], allowed: Bools, kernel: SparseKernel, config: SparseConfig
-) -> Votes:
-    """The instances have the kernel's vectors."""
-    return _vote(instances, allowed, kernel, config)[0]
-
-
-def _vote(
-    instances: Sequence[Instance], allowed: Bools, kernel: SparseKernel, config: SparseConfig
 ) -> tuple[Votes, list[Vote]]:
+    """All as tensors, and each as a served model gives it. The instances have the kernel's vectors."""
     neighbours = kernel.neighbours(instances, list(allowed), [None] * len(instances))
     arrays = inputs(neighbours, kernel.label_matrix, allowed, multilabel=config.task == "labels")
     given = {name: torch.from_numpy(array) for name, array in arrays.items()}

@@ -26,6 +26,7 @@ from likewise.sparse.training.vote import Smoothing, Voting
 from likewise.sparse.training.word_vectors import WordVectorNetwork
 from likewise.text.instance import Instance
 from likewise.training.corpus import Corpus
+from likewise.training.everyday import everyday_vectors
 from likewise.training.gibberish import nonsense
 from likewise.training.learned import Learned
 from likewise.training.sampling import draw_landmarks, split_folds
@@ -46,8 +47,8 @@ class Voters:
     def project(self, instances: Sequence[Instance]) -> list[Instance]:
         return _project(instances, self.config, self.word_vectors, self.lexicon)
 
-    def hold_out(self, instances: Sequence[Instance], truth: Bools, allowed: Bools) -> Held:
-        return hold_out(self.project(instances), truth, allowed, self.kernel, self.config)
+    def hold_out(self, instances: Sequence[Instance], truth: Bools, allowed: Bools, masked: bool) -> Held:
+        return hold_out(self.project(instances), truth, allowed, self.kernel, self.config, masked)
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class LearnedSparse(Learned):
     voters: Voters
     smoothing: Smoothing
     example: Instance  # as the encoder gives it
+    everyday: Floats | None
 
     def networks(self) -> dict[str, bytes]:
         voting = Voting(self.voters.config, self.smoothing)
@@ -63,7 +65,8 @@ class LearnedSparse(Learned):
         return files | ({LEXICON: safetensors.numpy.save(lexicon._asdict())} if lexicon else {})
 
     def weights(self) -> Arrays:
-        return {"basis": self.voters.kernel.arrays["basis"].astype(np.float16)}
+        basis = {"basis": self.voters.kernel.arrays["basis"].astype(np.float16)}
+        return basis if self.everyday is None else basis | {"everyday": self.everyday}
 
 
 def learn_sparse(
@@ -85,8 +88,10 @@ def learn_sparse(
     lonely = len(set(map(text_key, corpus.texts))) <= len(set(corpus.labels))
     gibberish = nonsense(0 if frames or lonely else config.gibberish, seed, config, corpus)
     examples = _examples(corpus, gibberish, labels, config)
-
-    lexicon_of = _lexicons(corpus, landmarks, label_matrix, config)
+    lexicon_of, everyday = (
+        _lexicons(corpus, landmarks, label_matrix, config),
+        everyday_vectors(config, corpus),
+    )
 
     def fit(fold: list[int], on_step: Callable[[], None]) -> tuple[Voters, Corpus]:
         own = landmarks.subset(voting := np.flatnonzero(np.isin(chosen, fold, invert=True)))
@@ -97,7 +102,7 @@ def learn_sparse(
         lexicon = lexicon_of(np.setdiff1d(everyone, fold), voting)
         own = replace(own, instances=_project(own.instances, config, network, lexicon))
         matrix = own.label_matrix(labels, config)
-        kernel = SparseKernel.compile(config, sorted(frames or ()), own.instances, matrix)
+        kernel = SparseKernel.compile(config, sorted(frames or ()), own.instances, matrix, everyday=everyday)
         return Voters(config, network, lexicon, kernel), own
 
     groups = (
@@ -109,7 +114,9 @@ def learn_sparse(
     with progress.step("Word vectors", sum(steps)) as advance:
         tick = partial(advance, 1)
         parts = [
-            fit(fold, tick)[0].hold_out(corpus.subset(fold).instances, label_matrix[fold], allowed[fold])
+            fit(fold, tick)[0].hold_out(
+                corpus.subset(fold).instances, label_matrix[fold], allowed[fold], not groups
+            )
             for fold in (*folds, *groups)
         ]
         voters, stored = fit([], tick)
@@ -128,6 +135,7 @@ def learn_sparse(
         voters=voters,
         smoothing=fitted.smoothing,
         example=corpus.instances[0],
+        everyday=everyday,
     )
 
 
