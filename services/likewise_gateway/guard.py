@@ -9,7 +9,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-MAX_BODY_BYTES = 512_000
+MAX_BODY_BYTES = 1_000_000  # about what Kafka takes
 MOST_PARAMETERS = 100
 MOST_UNDER_WAY = 500  # requests that have arrived whole, and are being answered
 OPEN = ("/live", "/ready")

@@ -1,7 +1,6 @@
 """What labelling tools and help desks export. The files under cases/ have made-up content."""
 
 import json
-import re
 import zipfile
 from collections import Counter
 from pathlib import Path
@@ -248,7 +247,7 @@ def test_a_zip_of_several_files_needs_a_choice(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as file:
         for name in ("x/train.csv", "x/test.csv", "README.md", "__MACOSX/._train.csv"):
             file.writestr(name, f"text,label\n{name},café\n".encode("utf-16"))
-    with pytest.raises(LikewiseError, match=re.escape("holds x/train.csv, x/test.csv. Unzip")):
+    with pytest.raises(LikewiseError, match="the splits test, train"):
         pairs(tmp_path / "a.zip")
     assert pairs(tmp_path / "a.zip", records="x/test.csv") == [("x/test.csv", "café")]
 

@@ -87,7 +87,7 @@ def test_quotes_in_a_raw_tsv_are_text(tmp_path):
         ("a.xlsx", workbook(A=[["text", "label"], ["a", "b"]], B=[["text", "label"], ["c", "d"]]), "--sheet"),
         ("a.jsonl", b"{", "line 1: not valid JSON"),
         ("a.hrc", b"<open>", "no element found"),
-        ("a.xls", b"", "Save it as .xlsx"),
+        ("a.xls", b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
         ("a.doc", b"\0\1\2", "this is not text"),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else value,

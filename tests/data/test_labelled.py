@@ -67,7 +67,7 @@ def test_columns_are_found_by_name_or_content(tmp_path, header, kinds, options):
         ),
         ("Summary,Issue Type,Status", "text label level", {}, "'Issue Type' or 'Status'"),
         ("Customer said,Other comment,Team", "text reply label", {}, "'Customer said' or 'Other comment'"),
-        ("text", "text", {}, "label is none of 'text'"),
+        ("text", "text", {}, "has only texts"),
         ("text,label", "text label", {"private_column": "secret"}, "no column 'secret'.*'text', 'label'"),
         ("text,label,private", "text label level", {}, "line 2: 'private' .* needs yes or no"),
     ],

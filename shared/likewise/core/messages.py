@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictInt, field_validator
 
-MAX_REQUEST_BYTES = 262_144  # JSON may take 12 bytes for a character
+# Of a mail with 25 MB of attachments; of it without them; and of a request once its text is within its limit.
+MAX_MAIL_BYTES, MAX_THREAD_CHARACTERS, MAX_REQUEST_BYTES = 36_000_000, 1_000_000, 262_144
 MAX_MESSAGE_CHARACTERS = 20_000  # for a sparse model, which parses only a part of a long text
 MAX_CHARACTERS, MAX_TOKENS = 5_000, 1_000  # for a dense model, or one of semantic roles
 MAX_COMMAND_TOKENS = 60
@@ -362,7 +363,9 @@ class Decision(Message):
         schema: The version of this format. In Python it is `schema_`.
         id: The request's id. If it had none, this is its "topic:partition:offset" or, without Kafka, its
             position, counted from 1.
-        text: The request's text or, if it was cut to fit the limits, the part that was kept.
+        text: The request's text, to which all spans refer. Of a raw e-mail it is the subject and the body,
+            and of a text of over 20,000 characters only what the sender wrote. If it was cut to fit the
+            limits, it is the part that was kept.
         truncated: Whether the text was too long to be classified in full.
         judged: The spans of `text` that the decision rests on. Quoted replies, signatures and HTML lie
             outside them. It is null in a decision from a release that did not record it.

@@ -12,6 +12,7 @@ from likewise.core.errors import Refusal
 from likewise.core.messages import (
     Request,
 )
+from likewise.core.mime import is_mail, parsed, text_of
 
 BATCH = 256  # requests that one process takes at once
 FRAME_BYTES = 5  # Confluent's framing: a zero byte and a schema's id
@@ -38,7 +39,7 @@ def to_payload(request: RequestLike | bytes, **defaults: Any) -> bytes:
         try:
             if not defaults:
                 return request
-            content = read_payload(request, "auto")
+            content = text_of(parsed(request)) if is_mail(request) else read_payload(request, "auto")
         except Refusal:
             return request  # the parser will say what is wrong with it
         fields = content if isinstance(content, dict) else {"text": content}
@@ -68,7 +69,8 @@ def read_payload(payload: bytes | None, input_format: InputFormat) -> str | dict
             )
         payload, input_format = payload[FRAME_BYTES:], "json"
     try:
-        text = payload.decode()
+        # Each part of a mail names its own encoding.
+        text = payload.decode(errors="surrogateescape" if is_mail(payload) else "strict")
     except UnicodeDecodeError as error:
         raise Refusal("invalid_utf8", f"The request is not UTF-8: byte {error.start} is invalid.") from None
     bare = text.lstrip("\ufeff \t\r\n")

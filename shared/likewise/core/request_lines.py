@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from likewise.core.encoding import file_encoding, report, stream_encoding
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import MAX_REQUEST_BYTES
+from likewise.core.mime import is_mail
 from likewise.core.text_files import READ_ERRORS, cut_lines, decoded, gunzipped
 
 log = logging.getLogger(__name__)
@@ -20,6 +21,8 @@ def request_lines(file: io.BufferedReader, name: str, encoding: str | None = Non
     count = 0
     try:
         rereadable, file = file.seekable(), gunzipped(file)
+        if is_mail(file.peek()):
+            raise LikewiseError(f"{name} holds e-mail. Give --input the path of its file or folder.")
         if encoding is None:
             report(name, encoding := file_encoding(file) if rereadable else stream_encoding(file))
         text = decoded(file, encoding)

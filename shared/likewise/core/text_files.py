@@ -82,6 +82,11 @@ class TextFile:
                 yield number, line
 
 
+def read_bytes(path: Path, member: str | None, size: int = -1) -> bytes:
+    with _opened(path, member) as file:
+        return file.read(size)
+
+
 def cut_lines(text: io.TextIOWrapper, longest: int) -> Iterator[str]:
     """Of a longer line, `longest` + 1 characters. Its rest is passed over, and never held in memory."""
     while line := text.readline(longest + 1):

@@ -21,6 +21,7 @@ from likewise.data.guessing import (
 from likewise.data.nesting import LISTS, fields_in, one_each, plain_labels
 from likewise.data.reading import Reading
 from likewise.data.table import SURROGATE, CellError, Row, Table, Unsaved, as_text
+from likewise.text.cleaning.message import as_read
 from likewise.text.spelling import tidy
 
 log = logging.getLogger(__name__)
@@ -64,7 +65,7 @@ class Columns:
             # Its offsets count every character.
             text = str(cells[0] or "")
         else:
-            text = tidy("\n".join(filter(None, (as_text(cell) for cell in cells if cell not in ([], {})))))
+            text = tidy(as_read(*(as_text(cell) for cell in cells if cell not in ([], {}))))
         return SURROGATE.sub("\ufffd", text)  # an export may cut a text in the middle of an emoji
 
     def label_of(self, row: Row) -> Any:

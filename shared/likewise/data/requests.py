@@ -9,11 +9,11 @@ from pathlib import Path
 from likewise.core.errors import LikewiseError
 from likewise.core.payloads import to_payload
 from likewise.core.text_files import LONGEST_LINE, TextFile
-from likewise.data import names
+from likewise.data import formats, names
 from likewise.data.columns import choose_columns, require_named
 from likewise.data.example import NAMED_FAULTS, list_places
 from likewise.data.export_columns import take_hashes
-from likewise.data.formats import delimited, ending, lines, workbooks
+from likewise.data.formats import delimited, ending, lines, mails
 from likewise.data.labelled import argument_of
 from likewise.data.reading import Reading
 from likewise.data.table import Row
@@ -22,17 +22,10 @@ from likewise.privacy.marks import Mark, Private
 log = logging.getLogger(__name__)
 
 TABLES = (
-    ".csv",
-    ".tsv",
-    ".parquet",
-    ".zip",
+    *(one for one in formats.TABLES if one not in (".jsonl", ".ndjson", ".hrc")),
     ".numbers",
-    ".json",
-    ".yml",
-    ".yaml",
-    ".label",
-    ".klp",
-    *workbooks.ENDINGS,
+    ".msg",
+    ".pst",
 )
 JUDGED_ROWS = 1_000
 
@@ -41,9 +34,11 @@ def is_table(path: Path, reading: Reading) -> bool:
     """Anything else holds one request a line."""
     if str(path) == "-" and reading.named_columns:
         raise LikewiseError("A table cannot come from standard input. Give --input the path of a file.")
-    if reading.named_columns or reading.records or ending(path) in TABLES:
+    if reading.named_columns or reading.records or ending(path) in TABLES or path.is_dir():
         return True
     try:
+        if path.is_file() and mails.is_mail(path):
+            return True
         file = TextFile(path, reading.encoding) if path.is_file() else None
         return bool(file and (lines.reader_of(file) or delimited.has_header(file) or _other_records(file)))
     except LikewiseError:  # as lines, only the bad one is rejected

@@ -7,10 +7,18 @@ from uuid import UUID
 from pydantic import JsonValue, ValidationError
 
 from likewise.core.errors import LikewiseError, Refusal, describe
-from likewise.core.messages import MAX_ID_CHARACTERS, MAX_REQUEST_BYTES, Rejection, Request, meta_fault
+from likewise.core.messages import (
+    MAX_ID_CHARACTERS,
+    MAX_MAIL_BYTES,
+    MAX_REQUEST_BYTES,
+    Rejection,
+    Request,
+    meta_fault,
+)
 from likewise.core.payloads import InputFormat, is_framed, read_payload, to_payload
 from likewise.core.settings import Settings
 from likewise.pipeline.jobs import Received
+from likewise.text.cleaning.message import as_read
 
 TEXT_FIELDS = ("text",)
 NOT_AN_OBJECT = (
@@ -53,20 +61,27 @@ class Intake:
         return cls(settings.input_format, settings.input_topic, fields, settings.id_field, truncate, schemas)
 
     def identified(self, job: Received) -> Received | Rejection:
-        """The job with its sender's id, even if it is invalid. A foreign record goes no further than here."""
+        """The job with its sender's id, even if it is invalid.
+
+        A foreign record goes no further than here, and neither do a mail's headers and attachments.
+        """
+        if len(job.payload or b"") > MAX_MAIL_BYTES:
+            return Received(job.id, None, job.source).reject("parser", _too_large(MAX_MAIL_BYTES))
         if self._is_foreign(job):
             return self._extract(job)
         try:
-            return replace(job, id=_id(self._own_fields(job).get("id")) or job.id)
+            job = replace(job, id=_id((fields := self._own_fields(job)).get("id")) or job.id)
+            text = fields.get("text")
+            if isinstance(text, str) and not fields.get("argument") and (read := as_read(text)) != text:
+                return replace(job, payload=to_payload(fields | {"text": read}), form="request")
         except Refusal:
-            return job
+            pass  # it is met again when the request is read
+        return job
 
     def request_of(self, job: Received) -> Request:
         """The request in a job that has been identified."""
         if len(job.payload or b"") > MAX_REQUEST_BYTES and not self.truncate and job.form != "extract":
-            raise Refusal(
-                "request_too_large", f"The request exceeds the limit of {MAX_REQUEST_BYTES:,} bytes."
-            )
+            raise _too_large(MAX_REQUEST_BYTES)
         fields = self._own_fields(job)
         if fault := meta_fault(fields.get("meta")):
             raise Refusal("invalid_request", f"The request is not valid. {fault}")
@@ -136,7 +151,11 @@ class Intake:
                 f"The record needs text in {' or '.join(self.text_fields)}. "
                 "If its text is in other fields, name them in LIKEWISE_TEXT_FIELDS.",
             )
-        return "\n".join(filter(str.strip, texts))
+        return as_read(*filter(str.strip, texts))
+
+
+def _too_large(limit: int) -> Refusal:
+    return Refusal("request_too_large", f"The request exceeds the limit of {limit:,} bytes.")
 
 
 def _id(value: object) -> str | None:

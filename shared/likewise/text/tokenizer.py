@@ -34,21 +34,22 @@ class Tokenizer(ABC):
         found = self._encode(text)
         if self._unknown not in found.ids:
             return found
-        ids, offsets = list[int](), list[Span]()
+        pieces = list[tuple[int, Span]]()
         for piece, span in zip(*found, strict=True):
-            for own, place in self._spelled(text, span) if piece == self._unknown else [([piece], span)]:
-                ids += own
-                offsets += [place] * len(own)
-        return Encoding(ids, offsets)
+            pieces += self._spelled(text, span) if piece == self._unknown else [(piece, span)]
+        return Encoding([piece for piece, _ in pieces], [span for _, span in pieces])
 
-    def _spelled(self, text: str, span: Span) -> Iterator[tuple[list[int], Span]]:
+    def _spelled(self, text: str, span: Span) -> Iterator[tuple[int, Span]]:
         """One unknown character makes a whole word unknown, so the rest of that is read anew."""
         known = {one: self._unknown not in self._encode(one).ids for one in set(text[slice(*span)])}
         for is_known, run in itertools.groupby(range(*span), lambda i: known[text[i]]):
-            places, step = [*run], LONGEST_WORD if is_known else 1
-            for start in places[::step]:
-                part = text[start : min(start + step, places[-1] + 1)]
-                yield self._encode(part if is_known else _name(part)).ids, (start, start + len(part))
+            places = [*run]
+            if not is_known:
+                yield from ((piece, (i, i + 1)) for i in places for piece in self._encode(_name(text[i])).ids)
+                continue
+            for first in places[::LONGEST_WORD]:
+                part = self._encode(text[first : min(first + LONGEST_WORD, places[-1] + 1)])
+                yield from ((piece, (first + a, first + b)) for piece, (a, b) in zip(*part, strict=True))
 
 
 class WordPieces(Tokenizer):

@@ -7,7 +7,17 @@ from pathlib import Path
 
 from likewise.core.errors import LikewiseError
 from likewise.core.text_files import READ_ERRORS, TextFile
-from likewise.data.formats import delimited, huric, json_records, lines, parquet, rasa, workbooks
+from likewise.data.formats import (
+    delimited,
+    folders,
+    huric,
+    json_records,
+    lines,
+    mails,
+    parquet,
+    rasa,
+    workbooks,
+)
 from likewise.data.header import Layout
 from likewise.data.table import Table
 
@@ -18,18 +28,21 @@ BY_ENDING: dict[str, Callable[[TextFile], Table]] = {
     ".klp": lines.read_kelp,
 }
 JSON, DELIMITED = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
+BINARY = (*workbooks.ENDINGS, *parquet.ENDINGS, ".zip", ".hrc")
+TABLES = (*BY_ENDING, *JSON, *DELIMITED, *BINARY)
 # What is not read, by its name or by how it begins.
 UNREAD = {
     "an Apple Numbers file": r"\.numbers$",
     "a document": r"\.(docx|pdf|rtf)$",
+    "in Outlook's own format, and not an .eml or mbox file": r"\.(msg|pst|ost)$",
     "a database": r"\.(sqlite3?|db|duckdb)$",
     "a pickle, which could run code": r"\.(pkl|pickle)$",
-    "an Arrow, Avro or spaCy file": r"\.(arrow|feather|avro|spacy)$",
+    "a Feather, Avro or spaCy file": r"\.(feather|avro|spacy)$",
     "an archive that has to be unpacked": r"\.(tar|tgz|7z|rar|bz2|xz|zst)$",
 }
 UNREAD_TEXT = {
     "Rasa's Markdown, which `rasa data convert nlu` turns into YAML": r"## *intent:",
-    "XML or HTML": r"<(\?xml|!doctype|html)",
+    "XML or HTML, which a spreadsheet program can save as .xlsx": r"<(\?xml|!doctype|html|head|meta|table)",
 }
 
 
@@ -41,21 +54,34 @@ def open_table(path: Path, layout: Layout) -> Table:
     """The format follows from the file's name, else from its content."""
     if not path.exists():
         raise LikewiseError(f"There is no file {path}.")
-    if path.is_dir() or ending(path) == ".hrc":
-        return _folder(path, layout) if path.is_dir() and not any(path.rglob("*.hrc")) else huric.read(path)
+    if ending(path) == ".hrc" or (path.is_dir() and any(path.rglob("*.hrc"))):
+        return huric.read(path)
+    if path.is_dir():
+        every = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+        return _many(path, folders.data_files(every, str(path), layout.records), layout)
     _refuse(path, UNREAD, lambda pattern: re.search(pattern, ending(path)))
-    if ending(path) == ".parquet":
+    if ending(path) in parquet.ENDINGS:
         return parquet.read(path)
     members = _members(path)
-    if ending(path) in workbooks.ENDINGS or {"[Content_Types].xml", "content.xml"}.intersection(members):
+    if workbooks.is_workbook(path, members):
         return workbooks.read(path, layout)
-    member = _member(path, members, layout.records) if members else None
+    if not members:
+        return _text(path, None, layout)
+    files = folders.data_files(members, str(path), layout.records)
+    if any(ending(Path(one)) in BINARY for one in files):
+        raise LikewiseError(f"{path} is a zip file that holds {', '.join(files[:30])}. Unzip it.")
+    return _many(path, files, layout) if len(files) > 1 else _text(path, files[0], _within(layout, files))
+
+
+def _text(path: Path, member: str | None, layout: Layout) -> Table:
+    if mails.is_mail(path, member):
+        return mails.read(path, member)
     file, kind = TextFile(path, layout.encoding, member), ending(Path(member or path))
     first = next(file.head(), "").lstrip()
     if reader := BY_ENDING.get(kind):
         return reader(file)
     if kind in JSON or (kind not in DELIMITED and first.startswith(("{", "["))):
-        return json_records.read(file, None if layout.records == member else layout.records)
+        return json_records.read(file, layout.records)
     _refuse(
         path, UNREAD_TEXT, lambda pattern: kind not in DELIMITED and re.match(pattern, first, re.IGNORECASE)
     )
@@ -66,21 +92,43 @@ def open_table(path: Path, layout: Layout) -> Table:
     return delimited.read(file, layout)
 
 
+def _many(path: Path, files: list[str], layout: Layout) -> Table:
+    """These files of a folder, or of a zip file."""
+
+    def place(file: str) -> tuple[Path, str | None]:
+        return (path / file, None) if path.is_dir() else (path, file)
+
+    def opened(file: str) -> TextFile:
+        return TextFile(place(file)[0], layout.encoding, place(file)[1])
+
+    nlu = (opened(one) for one in files if BY_ENDING.get(ending(Path(one))) is rasa.read)
+    if rows := [row for file in nlu for row in rasa.rows_in(file)]:  # without Rasa's stories and rules
+        return Table(str(path), ["text", "label"], lambda: rows)
+    layout, tables = _within(layout, files), dict[str, Table]()
+    documents = [one for one in files if ending(Path(one)) not in TABLES]
+    for file in files:
+        if 2 * len(documents) <= len(files) and file not in documents:
+            tables[file] = open_table(path / file, layout) if path.is_dir() else _text(path, file, layout)
+    if not tables:
+        labels = folders.labels_of(documents)
+        by_line = all(labels) and len(set(labels)) == len(labels)  # each file is all of a label
+        for file in documents:
+            is_mail = mails.is_mail(*place(file))
+            tables[file] = mails.read(*place(file)) if is_mail else lines.read_plain(opened(file), by_line)
+    return folders.joined(str(path), files, tables)
+
+
+def _within(layout: Layout, files: list[str]) -> Layout:
+    """`records` has done its work if it chose these files."""
+    is_spent = layout.records and all(layout.records in one for one in files)
+    return layout._replace(records=None) if is_spent else layout
+
+
 def _refuse(path: Path, kinds: dict[str, str], fits: Callable[[str], object]) -> None:
     for kind in (kind for kind, pattern in kinds.items() if fits(pattern)):
         raise LikewiseError(
-            f"{path} is {kind}. Likewise reads CSV, workbooks, JSON, YAML and Parquet instead."
+            f"{path} is {kind}. Likewise reads CSV, workbooks, JSON, YAML, Parquet and e-mail."
         )
-
-
-def _folder(path: Path, layout: Layout) -> Table:
-    """Rasa's, in which stories and rules are passed over."""
-    files = sorted(file for file in path.rglob("[!.]*") if BY_ENDING.get(ending(file)) is rasa.read)
-    if not (rows := [row for file in files for row in rasa.rows_in(TextFile(file, layout.encoding))]):
-        raise LikewiseError(
-            f"{path} is a folder without .hrc files or Rasa's NLU data. Name the files in it."
-        )
-    return Table(str(path), ["text", "label"], lambda: rows)
 
 
 def _members(path: Path) -> list[str]:
@@ -91,16 +139,3 @@ def _members(path: Path) -> list[str]:
             return archive.namelist()
     except READ_ERRORS as error:
         raise LikewiseError(f"Cannot read {path} as a zip file ({error}). Download it again.") from None
-
-
-def _member(path: Path, members: list[str], wanted: str | None) -> str:
-    files = [
-        name for name in members if not re.search(r"/$|(^|/)(\.|__MACOSX|readme|licen[cs]e)", name, re.I)
-    ]
-    found = [wanted] if wanted in files else files
-    if len(found) != 1 or ending(Path(found[0] or "")) in (*workbooks.ENDINGS, ".parquet", ".zip", ".hrc"):
-        raise LikewiseError(
-            f"{path} is a zip file that holds {', '.join(files[:30]) or 'no data'}. Unzip it, or "
-            "choose one text file with --records."
-        )
-    return str(found[0])

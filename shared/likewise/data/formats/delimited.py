@@ -9,19 +9,22 @@ from likewise.core.errors import LikewiseError
 from likewise.core.text_files import JUDGED_CHARACTERS, LONGEST_LINE, TextFile
 from likewise.data import header, names
 from likewise.data.header import Layout
-from likewise.data.table import Table
+from likewise.data.table import CellError, Table
 
 SEPARATORS = ",\t;|"
 NONE = "\x1f"  # stands for the separator of a file with one column
 MOST_CELLS = 100_000  # in a row; a sheet has 16,384 columns
 JUDGED_CELLS = 1_000  # of a row, in choosing the separator
 DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # a first line that Excel understands
+ERROR = re.compile(r"#(?:N/[ADB]|NV|NAME\?|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|CALC|WERT|BEZUG)!)")  # Excel's
 
 csv.field_size_limit(LONGEST_LINE)
 
 
 def read(file: TextFile, layout: Layout) -> Table:
     separator = _separator(file, layout)
+    if separator == NONE:
+        _refuse_quoted_rows(file)
     quoted = separator not in ("\t", NONE) or _quotes_are_sound(file, separator)
     advice = f"Put quotes around a text that holds {separator!r}."
     escaped = quoted and any('\\"' in line for line in file) and not _parses(file, separator)
@@ -30,7 +33,7 @@ def read(file: TextFile, layout: Layout) -> Table:
         for line, cells in _rows(file, separator, quoted, escaped=escaped):
             if len(cells) > MOST_CELLS:
                 raise LikewiseError(f"{file.path}, line {line}: it has over {MOST_CELLS:,} cells. {advice}")
-            yield line, cells
+            yield line, [CellError(cell) if ERROR.fullmatch(cell) else cell for cell in cells]
 
     return header.table_of(str(file.path), "line", rows, layout, advice)
 
@@ -39,6 +42,16 @@ def has_header(file: TextFile) -> bool:
     """Whether it begins with names between tabs, as a spreadsheet's "Unicode text" does."""
     first = next(file.head(), "")[:JUDGED_CHARACTERS]
     return header.named_header([first.split("\t")], Layout()) == 0
+
+
+def _refuse_quoted_rows(file: TextFile) -> None:
+    """Excel saves a CSV file so when it has opened it with another separator."""
+    whole = re.fullmatch(r'"([^"]*[,;][^"]*)"', next(file.head(), "")[:JUDGED_CHARACTERS])
+    if whole and header.named_header([re.split("[,;]", whole[1])], Layout()) == 0:
+        raise LikewiseError(
+            f"Each row of {file.path} is one quoted cell. In the spreadsheet, divide it with Text to "
+            "Columns, and save it again."
+        )
 
 
 def _separator(file: TextFile, layout: Layout) -> str:

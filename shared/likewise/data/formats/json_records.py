@@ -12,6 +12,7 @@ from likewise.data.nesting import DEEPEST, fields_in
 from likewise.data.table import Row, Table
 
 SPLITS = {"train", "test", "dev", "val", "valid", "validation"}
+PIECE = {"text", "userDefined", "alias", "meta", "entity", "entityType", "slot_name"}  # its fields
 
 
 def read(file: TextFile, wanted: str | None = None) -> Table:
@@ -66,12 +67,26 @@ def _is_one_a_line(file: TextFile) -> bool:
 
 def _loads(text: str, name: str, first_line: int) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return json.loads(text, strict=False, object_hook=_with_pieces_joined)
     except (ValueError, RecursionError) as error:
         line = first_line + getattr(error, "lineno", 1) - 1
         raise LikewiseError(
             f"{name}, line {line}: not valid JSON ({getattr(error, 'msg', error)})."
         ) from None
+
+
+def _with_pieces_joined(record: dict[str, Any]) -> dict[str, Any]:
+    """Chatbot builders cut a text wherever it names an entity, and keep its spaces."""
+    key = next((key for key in ("data", "parts") if _is_list_of(dict, record.get(key))), None)
+    if not key or "text" in record:
+        return record
+    if not all(isinstance(one.get("text"), str) and one.keys() <= PIECE for one in record[key]):
+        return record
+    texts = [one["text"] for one in record[key]]
+    is_marked = any(one.keys() - {"text", "meta"} for one in record[key])
+    if is_marked or all(" " in a[-1:] + b[:1] for a, b in itertools.pairwise(texts)):
+        return {name: value for name, value in record.items() if name != key} | {"text": "".join(texts)}
+    return record
 
 
 def _records(value: Any, name: str, wanted: str | None) -> list[Any]:

@@ -1,4 +1,4 @@
-"""The formats with labels and a text on each line: fastText's, UIUC's and KeLP's."""
+"""The formats with a text on each line: fastText's, UIUC's, KeLP's, and plain text."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -67,6 +67,13 @@ def read_kelp(file: TextFile) -> Table:
     if not found:
         raise LikewiseError(f"{file.path} holds no text: its lines need a string, as in |BS| text |ES|.")
     return _table(file, [*found, "label"], lambda s: strings(s) | {"label": KELP_START.split(s)[0].split()})
+
+
+def read_plain(file: TextFile, by_line: bool) -> Table:
+    """One text, or one on each line."""
+    if by_line:
+        return _table(file, ["text"], lambda line: {"text": line})
+    return Table(str(file.path), ["text"], lambda: [Row(str(file.path), {"text": file.read()})])
 
 
 def _table(file: TextFile, columns: list[str], cells: Callable[[str], dict[str, Any]]) -> Table:

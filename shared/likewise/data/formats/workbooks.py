@@ -7,13 +7,14 @@ holds a whole sheet in memory, so it reads only what openpyxl cannot.
 import logging
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from likewise.core.errors import LikewiseError
+from likewise.core.text_files import read_bytes
 from likewise.data import header, names
 from likewise.data.header import Layout
 from likewise.data.table import CellError, Table, Unsaved
@@ -21,6 +22,7 @@ from likewise.data.table import CellError, Table, Unsaved
 log = logging.getLogger(__name__)
 
 ENDINGS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # how a real .xls file begins
 
 Place: TypeAlias = tuple[int, int]  # a row and a column, from 0
 
@@ -29,6 +31,13 @@ class Sheet(NamedTuple):
     title: str
     visible: bool
     rows: Callable[[], Iterator[tuple[int, list[Any]]]]
+
+
+def is_workbook(path: Path, members: Collection[str]) -> bool:
+    """`members` are those of a zip file. Many programs export text, and call it .xls."""
+    if path.suffix.lower() == ".xls" and not members:
+        return read_bytes(path, None, len(COMPOUND_FILE)) == COMPOUND_FILE
+    return path.suffix.lower() in ENDINGS or not {"[Content_Types].xml", "content.xml"}.isdisjoint(members)
 
 
 def read(path: Path, layout: Layout) -> Table:

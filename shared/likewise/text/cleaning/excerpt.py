@@ -89,7 +89,7 @@ def has_words(text: str) -> bool:
 def kept_spans(text: str, blanked: str) -> list[Span]:
     """The stretches of `text` that are not blanked. White space does not divide one."""
     spans: list[Span] = []
-    for run in re.finditer(rf"[^\s{TAG}]+", blanked):
+    for run in re.finditer(rf"[^\s{TAG}{ENTITY}][^\s{TAG}]*", blanked):
         joins = spans and not text[spans[-1][1] : run.start()].strip()
         spans.append((spans.pop()[0] if joins else run.start(), run.end()))
     return spans

@@ -1,133 +1,94 @@
-"""Telling the sender's own lines from quoted replies and signatures.
+"""Telling what a sender wrote or handed on from the earlier messages of the thread.
 
-The phrases of a dozen languages' mailers are mail-parser-reply's. They are matched a line at a time here,
-since its own reader loses the offsets, and can take cubic time in the length of a line.
+Keeping too much is the smaller fault. So an earlier message is set aside only if the one above it says
+something of its own, and does not point to it.
 """
 
-import functools
-import itertools
 import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from likewise.text.cleaning.excerpt import has_words
+from likewise.text.cleaning.headers import MOST_FIELDS, Header, header_of, says_something
+from likewise.text.cleaning.markup import Role
+from likewise.text.cleaning.sentences import is_message, is_sentence, points_on
+from likewise.text.cleaning.signatures import without_signatures
 
-QUOTED = re.compile(r"(?:[A-Z]{1,3}|[|:] ?)?>(?![=.]?\d)|: ")
-ATTRIBUTION = re.compile(r"(?:writes|wrote|schrieb\b.*|写道|a écrit ?)[:\uff1a]$")
-OPENING = re.compile(r"(?:On|Am|In article) .*[\d@]")  # of an attribution on two lines
-AT = r"@|\[email]"
-ORIGINAL = re.compile(r"-{2,} ?(?:Original Message|Ursprüngliche Nachricht|原始邮件) ?-{2,}", re.I)
-FORWARD = re.compile(r"\W*(?:Fwd?:|WG:|转发[:\uff1a]|(?:Begin )?forwarded message|Weitergeleitete N)", re.I)
-SUBJECT = re.compile(r"\W*(?:Subject|Betreff|主题)[:\uff1a]", re.I)
-COURTESY = re.compile(
-    r"(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|day)"
-    r"|hallo|guten \w+|liebe[rs]?|sehr geehrte[rs]?)"
-    r"(?: (?:(?-i:[A-Z][a-zäöüß.-]+)|there|all|everyone|support|team|und|zusammen)){0,4}\W*"
-    r"|(?:thanks|thank you|(?:vielen )?danke?|[你您]好|谢谢)\W*",
-    re.I,
-)
-THANKS = re.compile(r"thank|dank|谢", re.I)
-POSTSCRIPT = re.compile(r"P\.? ?S\b")
-LONGEST_HEADER, MOST_HEADERS = 160, 12  # characters; and lines that are tried
-SIGNATURE_LINES = 12
-WORD = re.compile(r"[\u4e00-\u9fff]{3}|(?<![.@])\b[^\W\d_]{2,}\b(?![.@]\w)")
-SENTENCE_WORDS = 3  # in lower case, as names and addresses have few
+FORWARD = re.compile(r"(?:^|[\]:] ?)(?:fwd?|wg|tr|rv|enc|doorst|vb|vs|pd|转发|転送|전달) ?[:\uff1a]", re.I)
+INTERJECTION = re.compile(
+    r"\[[A-Z][\w ]{1,20}\]:? \w"
+)  # as Outlook marks an answer within an earlier message
 
 
-class _Phrases(NamedTuple):
-    wrote: re.Pattern[str]
-    fields: re.Pattern[str]
-    sign_off: re.Pattern[str]
+class Line(NamedTuple):
+    number: int
+    text: str  # stripped, and without its marks of quotation
+    depth: int  # of quotation
+    role: Role | None
 
 
-@functools.cache
-def _phrases() -> _Phrases:
-    from mailparser_reply.constants import MAIL_LANGUAGES
-
-    def of(kind: str) -> list[str]:
-        found = [own[kind] for code, own in MAIL_LANGUAGES.items() if len(code) == 2 and own.get(kind)]
-        return [one for entry in found for one in (entry if isinstance(entry, list) else [entry])]
-
-    closings = (one.rstrip(",\uff0c") for one in of("signatures") if not one.startswith("/"))
-    devices = "|".join([*of("sent_from"), r"Von meinem \w+ gesendet", "发自我的"])
-    sign_off = rf"(?:{'|'.join(closings)}|Cheers|Sincerely)\W*|(?:{devices})[^,]{{0,30}}"
-    patterns = "|".join(of("wrote_header")), "|".join(of("from_header")), sign_off
-    return _Phrases(*(re.compile(pattern, re.I) for pattern in patterns))
+@dataclass
+class Message:
+    depth: int
+    is_reply: bool  # the message above it answers it
+    lines: list[Line] = field(default_factory=list)
+    within: list["Message"] = field(default_factory=list)
 
 
-def own_lines(lines: list[str]) -> list[bool]:
-    """Which of these stripped lines the sender wrote, or forwarded."""
-    own = [not QUOTED.match(line) for line in lines]
-    _drop_earlier_messages(lines, own)
-    _drop_signature(lines, own)
-    return own
+def own_lines(lines: Sequence[Line]) -> set[int]:
+    """The numbers of those that are to be judged. None of them is blank."""
+    kept, wanted = set[int](), [_thread(lines)]
+    while wanted:
+        message = wanted.pop()
+        signed = {i for i, line in enumerate(message.lines) if line.role == "signature"}
+        own = [message.lines[i] for i in without_signatures([line.text for line in message.lines], signed)]
+        kept.update(line.number for line in own)
+        for other, is_wanted in _handed_on(message, own):
+            if is_wanted:
+                wanted.append(other)
+            else:
+                kept.update(line.number for line in other.lines if INTERJECTION.match(line.text))
+    return kept
 
 
-def _drop_earlier_messages(lines: list[str], own: list[bool]) -> None:
-    written, forwards, passed, tries = False, False, 0, iter(range(MOST_HEADERS))
-    for i, line in enumerate(lines):
-        if not (own[i] and line):
+def _handed_on(message: Message, own: Sequence[Line]) -> Iterator[tuple[Message, bool]]:
+    """Each message within it, and whether that is part of what it says."""
+    texts = [line.text for line in own]
+    stands_alone, points = is_message(texts), points_on(texts)
+    forwards = bool(texts and FORWARD.search(texts[0]))
+    for other in message.within:
+        is_answered_below = own and other.lines and own[-1].number > message.within[0].lines[0].number
+        is_meant = (forwards or points) and not is_answered_below
+        yield other, not other.is_reply or not stands_alone or is_meant
+
+
+def _thread(lines: Sequence[Line]) -> Message:
+    """A message ends where its quotation does. One that is not quoted runs to the end."""
+    above_quotation = [a.depth < b.depth for a, b in zip(lines, [*lines[1:], *lines[-1:]], strict=True)]
+    texts, open_ones, i = [line.text for line in lines], [Message(0, is_reply=False)], 0
+    is_reply, subjects = None, list[Line]()  # of the headers above this line
+    while i < len(lines):
+        line, window = lines[i], slice(i, i + MOST_FIELDS)
+        if header := header_of(texts[window], above_quotation[window]) or _marked_header(lines, i):
+            is_reply = header.is_reply if is_reply is None else is_reply
+            subjects += (one for one in lines[i : i + header.size] if says_something(one.text))
+            i += header.size
             continue
-        forwards |= bool(FORWARD.match(line))
-        if i < passed:
-            continue
-        if header := _fields(lines, i):
-            block, passed = lines[i : i + header], i + header
-            if re.search(AT, "".join(block)) or _is_of_a_reply(block):
-                own[i:passed] = (bool(SUBJECT.match(one)) for one in block)
-            header = i > 1 and _is_of_a_reply(block)  # right under a subject, it is the message's own
-        elif ORIGINAL.fullmatch(line):
-            own[i], header = False, 1
-        elif line[-1] in ":\uff1a" and len(line) <= LONGEST_HEADER:
-            below = next((j for j in range(i + 1, len(lines)) if lines[j]), i)
-            wrapped = i > 0 and bool(OPENING.match(lines[i - 1]))
-            attributes = ATTRIBUTION.search(lines[i - 1] * wrapped + line)
-            if attributes and not own[below]:  # the reply may stand under the quotation
-                own[i - wrapped : i + 1] = [False] * (1 + wrapped)
-            elif re.search(r"\d\d", line) and (
-                (attributes and re.search(AT, line))
-                or (next(tries, None) is not None and _phrases().wrote.match(line))
-            ):
-                own[i], header = False, own[below]
-        if header and written and not forwards:
-            own[i:] = [False] * (len(own) - i)
-        written |= own[i] and not header and has_words(line)
+        while open_ones[-1].depth > line.depth:
+            open_ones.pop()
+        if is_reply is None and line.depth > open_ones[-1].depth:
+            # What the sender introduces, as in "the page says:", was pasted.
+            is_reply = not (i and texts[i - 1].endswith(":") and is_sentence(texts[i - 1]))
+        if is_reply is not None:
+            open_ones[-1].within.append(message := Message(line.depth, is_reply, subjects))
+            open_ones.append(message)
+        open_ones[-1].lines.append(line)
+        is_reply, subjects, i = None, [], i + 1
+    open_ones[-1].lines += subjects  # of a header with nothing below it
+    return open_ones[0]
 
 
-def _fields(lines: list[str], first: int) -> int:
-    """How many lines such as "From: ..." begin here, if they are an e-mail's header."""
-
-    def is_field(line: str) -> bool:
-        name = line[:20].replace("\uff1a", ":")
-        return ":" in name and bool(_phrases().fields.fullmatch(f"{name}\n{name}"))  # it wants two
-
-    block = list(itertools.takewhile(is_field, filter(None, lines[first : first + 16])))
-    if len(block) < (2 if re.search(AT, "".join(block)) else 3):
-        return 0
-    return lines.index(block[-1], first) + 1 - first
-
-
-def _is_of_a_reply(fields: list[str]) -> bool:
-    """A mailer writes more of them above an earlier message than a form or a sender would."""
-    return sum(map(bool, fields)) + any(map(SUBJECT.match, fields)) >= 4
-
-
-def _drop_signature(lines: list[str], own: list[bool]) -> None:
-    kept = [i for i, line in enumerate(lines) if own[i] and line]
-    first = next((n for n, i in enumerate(kept) if not COURTESY.fullmatch(lines[i])), len(kept))
-    for n, i in enumerate(kept[first + 1 :], start=first + 1):
-        rest = kept[n + 1 : n + 2 + SIGNATURE_LINES]
-        if len(rest) > SIGNATURE_LINES or len(lines[i]) > 60:
-            continue
-        # A message may go on after "Thanks," and a name, and a rule may stand under its subject.
-        looked = (1 if n == 1 else 0) if lines[i] == "--" else 2 if THANKS.match(lines[i]) else 1
-        goes_on = any(is_sentence(lines[j]) for j in rest[:looked])
-        if (lines[i] == "--" or _phrases().sign_off.fullmatch(lines[i])) and not goes_on:
-            end = next((j for j in rest if POSTSCRIPT.match(lines[j])), len(own))
-            own[i:end] = [False] * (end - i)
-            return
-
-
-def is_sentence(line: str) -> bool:
-    """Rather than a name or an address."""
-    words = [word for word in WORD.findall(line) if word == word.lower()]
-    return len(words) >= (1 if line.endswith((".", "?", "!")) else SENTENCE_WORDS)
+def _marked_header(lines: Sequence[Line], i: int) -> Header | None:
+    """The first line of what HTML calls an earlier message, if it ends as an attribution does."""
+    is_first = lines[i].role == "earlier" and not (i and lines[i - 1].role in ("earlier", "quotation"))
+    return Header(1, is_reply=True) if is_first and lines[i].text.endswith(":") else None

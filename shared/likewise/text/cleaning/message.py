@@ -4,11 +4,13 @@ import itertools
 import re
 from collections.abc import Collection
 
+from likewise.core import mime
 from likewise.core.files import sha256
-from likewise.core.messages import LONG
+from likewise.core.messages import LONG, MAX_MESSAGE_CHARACTERS, MAX_THREAD_CHARACTERS
 from likewise.text.cleaning.excerpt import ENTITY, TAG, Excerpt, Squeezed, blank, has_words, plain
-from likewise.text.cleaning.mail import COURTESY, WORD, own_lines
-from likewise.text.cleaning.markup import without_html
+from likewise.text.cleaning.mail import Line, own_lines
+from likewise.text.cleaning.markup import Visible, read_html
+from likewise.text.cleaning.sentences import COURTESY, WORD
 
 ADDRESS = re.compile(
     r"(?<![\w.+-])(?:[a-z]+://[!-~]+(?<![.,;:!?)])|[\w.+-]+@[\w-]+\.[\w.-]*\w|\[(?:email|url)])", re.A
@@ -32,15 +34,15 @@ MOST_SYMBOLS = 0.45  # of the characters in a line of prose
 FEWEST_LINES = 3  # a text of fewer is no log, however many digits it has
 WRAPPED = 55  # characters. A shorter line was ended by its writer
 ITEM = re.compile(r"[-*•#]|\d+[.)]")
+QUOTED = re.compile(rf"(?:[\s{TAG}{ENTITY}]*+(?:(?:[A-Z]{{1,3}}|[|:] ?)?>(?![=.]?\d){ENTITY}*|: ))+")
 CONTROLS = str.maketrans({TAG: " ", ENTITY: " "})
 
 
 def excerpt_of(text: str, shared: Collection[str] = ()) -> Excerpt | None:
     """None for a short text that is all prose. `shared` holds the `line_key` of each line of a template."""
-    visible = without_html(whole := text.translate(CONTROLS))
-    lines = (visible if has_words(visible) else whole).split("\n")
+    visible = read_html(whole := text.translate(CONTROLS))
+    lines, own = _own(visible if has_words(visible.text) else Visible(whole, {}))
     bare = [plain(line).strip() for line in lines]
-    own = own_lines(bare) if len(lines) > 1 else [True]
     if not has_words(written := _only(lines, own)):
         written, own = "\n".join(lines), [True] * len(lines)
     kept = _prose_lines(bare, own, shared)
@@ -59,6 +61,12 @@ def own_part(text: str) -> Squeezed:
     return Squeezed.of(excerpt.own, paragraphs=True) if excerpt else Squeezed.whole(text)
 
 
+def as_read(*parts: str) -> str:
+    """What stands for a text from here on: a raw mail's subject and body, and of a long one its own part."""
+    text = "\n".join(mime.text_of(mime.parsed(one)) if mime.is_mail(one) else one for one in parts if one)
+    return own_part(text).text if MAX_MESSAGE_CHARACTERS < len(text) <= MAX_THREAD_CHARACTERS else text
+
+
 def gist_of(text: str) -> str:
     """Its own part without a greeting. Two messages with the same gist say the same."""
     lines = own_part(text).text.split("\n")
@@ -68,6 +76,21 @@ def gist_of(text: str) -> str:
 def line_key(line: str) -> str:
     """A hash, so that a model's list of a template's lines quotes nothing."""
     return sha256(" ".join(plain(line).casefold().split()).encode(errors="surrogatepass"))[:12]
+
+
+def _own(visible: Visible) -> tuple[list[str], list[bool]]:
+    """Its lines, with their marks of quotation blanked, and which of them are to be judged."""
+    lines, written = visible.text.split("\n"), []
+    if len(lines) == 1:
+        return lines, [True]
+    for number, line in enumerate(lines):
+        depth, role = visible.roles.get(number, (0, None))
+        if marks := QUOTED.match(line):
+            lines[number], depth = blank(marks[0]) + line[marks.end() :], depth + max(1, marks[0].count(">"))
+        if text := " ".join(plain(lines[number]).split()):
+            written.append(Line(number, text, depth, role))
+    kept = own_lines(written)
+    return lines, [number in kept for number in range(len(lines))]
 
 
 def _only(lines: list[str], kept: list[bool]) -> str:
