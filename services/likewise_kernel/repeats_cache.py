@@ -19,7 +19,7 @@ from likewise.streaming.service import metrics
 from likewise_kernel.redis_link import connect, failed, sealed, unsealed
 
 PREFIX = "likewise:repeats:"
-LAYOUT = 6
+LAYOUT = 7
 # A text's hash picks one of a fixed number of slots, which bounds the cache with no bookkeeping.
 SLOT_BYTES = 32_000
 KEEP_SECONDS = 3600

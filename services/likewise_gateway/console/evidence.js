@@ -8,6 +8,7 @@ import { isLong } from "./message.js";
 import { apportion, sum, votes } from "./percents.js";
 
 const PAIRS = 3; // of each example: with more, every word of a short text is lit
+const WORDS = 4; // phrases
 
 /** The landmarks to show. A rival without a share is in `opposing` for programs, and not in the sentence. */
 export function citations({ explanation: why }) {
@@ -23,7 +24,9 @@ export const quoted = (text, span) => h("q", {}, h("bdi", {}, [...text].slice(..
 /** A word of the text has one colour, which its partners share. */
 export function colours(result) {
   const spans = [...new Map(citations(result).flatMap(pairs).map(({ span }) => [span[0], span])).values()];
-  return { marks: spans.map((span, i) => [span, i]), of: (span) => spans.findIndex((other) => other[0] === span[0]) };
+  const isFree = ([start, end]) => spans.every((other) => other[1] <= start || end <= other[0]);
+  const carriers = (citations(result)[0]?.words ?? []).flatMap((one) => one.spans).filter(isFree);
+  return { marks: [...spans.map((span, i) => [span, i]), ...carriers.map((span) => [span, "carrier"])], of: (span) => spans.findIndex((other) => other[0] === span[0]) };
 }
 
 const row = (what, figure, kind = "citation") => h("div", { class: kind }, h("div", {}, what), figure);
@@ -37,11 +40,14 @@ function meter(figure, percent, tone, kind = "bar") {
 
 function example(result, one, colour) {
   const query = new URLSearchParams({ model: result.model.id, landmark: one.landmark });
+  const words = one.words?.slice(0, WORDS) ?? [];
+  const unequal = pairs(one).filter((match) => !words.length || match.word.toLowerCase() !== match.landmark_word.toLowerCase());
   const facts = [
     (!one.share || givesSeveral(result)) && h("b", {}, h("bdi", {}, namesOf(result, one))), // else it is in the heading
     one.argument && [one.argument.frame === "(predicate)" ? "predicate " : "argument ", quoted(one.text, one.argument.span)],
     `${rounded(one.similarity)} alike${isSparse(result) ? "" : `, usually ${rounded(one.usual_similarity)}`}`,
-    pairs(one).length > 0 && h("bdi", {}, pairs(one).map((match) => `${match.word} ~ ${match.landmark_word}`).join(", ")),
+    words.length > 0 && words.map(({ text, contribution }, i) => [i > 0 && ", ", h("bdi", {}, text), ` ${rounded(contribution)}`]),
+    unequal.length > 0 && h("bdi", {}, unequal.map((match) => `${match.word} ~ ${match.landmark_word}`).join(", ")),
     h("a", { href: `#/search?${query}`, title: "Decisions that cite it" }, one.id ?? `example ${one.landmark}`),
   ];
   const marks = (side) => pairs(one).map((match) => [match[side], colour(match.span)]);
@@ -117,7 +123,7 @@ export function hints(result) {
     result.abstained ? ["Not sure", "the text is left to a person, and the sentence says why"] : !givesSeveral(result) && ["Sure", `how likely the label is to be right${isSparse(result) ? ", given how alike the examples are and how far they agree" : ""}`],
     isSparse(result) && ["Evidence", "the training examples that made the whole decision, each with its share of the vote"],
     dense && ["Weight", "how far a training example moved the decision"],
-    cites && ["Alike", "how close an example is to the text; matching words have the same colour"],
+    cites && ["Alike", `how close an example is to the text${isSparse(result) ? ", and how much of that each word gives" : ""}; matching words have the same colour`],
     dense && ["Usually", "how close that example is to an average text"],
   ];
   return h("ul", { class: "hints" }, terms.filter(Boolean).map(([term, hint]) => h("li", {}, h("b", {}, term), `: ${hint}.`)));

@@ -147,13 +147,28 @@ class Match(Message):
         span: Its span in the text.
         landmark_word: The word in the landmark.
         landmark_span: Its span in the landmark's text.
-        contribution: How much of the citation's `similarity` is due to this pair.
+        contribution: How much of the citation's `similarity` is due to the text's word or, in a dense model
+            or one of commands, to this pair.
     """
 
     word: str
     span: Span
     landmark_word: str
     landmark_span: Span
+    contribution: float
+
+
+class Words(Message):
+    """A word or a phrase of the text that makes it similar to a landmark.
+
+    Attributes:
+        text: The words, as they first stand in the text.
+        spans: Each place in the text where they stand.
+        contribution: How much of the citation's `similarity` is due to them, in all those places.
+    """
+
+    text: str
+    spans: list[Span]
     contribution: float
 
 
@@ -198,8 +213,10 @@ class Citation(Message):
             ranking, and the predicted label under the "paper" ranking.
         similarity: Its kernel value with the request's text.
         usual_similarity: The mean of its kernel value over the training examples.
-        matches: Up to five pairs of words that contribute most to `similarity`.
-        passage: In a sparse model, the span of the request's text that is most like the landmark. That is a
+        words: In a sparse model, up to ten words and phrases of the request's text that carry `similarity`,
+            the weightiest first. It is empty in a model of commands.
+        matches: Up to five pairs of a word of the text and a word of the landmark that belong together.
+        passage: In a sparse model, the span of the request's text that holds most of those words. That is a
             sentence of a long text, or all of a short one.
         landmark_passage: The span of the landmark's text that this passage is like.
         tree: Its dependency tree, if the request asked for trees.
@@ -218,6 +235,7 @@ class Citation(Message):
     relevance: float
     similarity: float
     usual_similarity: float
+    words: list[Words] = []
     matches: list[Match]
     passage: Span | None = None
     landmark_passage: Span | None = None

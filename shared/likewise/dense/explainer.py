@@ -12,6 +12,7 @@ from likewise.dense.payloads import Scores, signs
 from likewise.dense.rankings import RANKINGS, Question, Ranking
 from likewise.explanation.abstention import support
 from likewise.explanation.explainer import NEAREST, Claim, LabelExplainer, Reasons, distinct, significant
+from likewise.explanation.matches import Likeness
 from likewise.explanation.refusals import Grounds
 from likewise.model.calibration import Signs
 from likewise.model.folder import Model
@@ -54,7 +55,9 @@ class DenseExplainer(LabelExplainer[Scores]):
             matches = self._matcher.matches(
                 job.parse, job.scores.values.vectors, [i for side in sides for i in side]
             )
-            return [[self._cite(job, i, c[i], relevance[i], matches[i]) for i in side] for side in sides]
+            return [
+                [self._cite(job, i, c[i], relevance[i], Likeness(matches[i])) for i in side] for side in sides
+            ]
 
         supporting, opposing, nearest = [], [], []
         if claim.abstained:

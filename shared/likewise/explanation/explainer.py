@@ -7,10 +7,10 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from likewise.core.arrays import Floats
-from likewise.core.messages import NONE, Citation, Doubt, Explanation, Phrases, Reason, Span, Style
+from likewise.core.messages import NONE, Citation, Doubt, Explanation, Phrases, Reason, Style
 from likewise.explanation.abstention import OBJECTED, rescaled
 from likewise.explanation.citing import Json, quote
-from likewise.explanation.matches import Matches
+from likewise.explanation.matches import Likeness
 from likewise.explanation.refusals import Grounds, refuses
 from likewise.explanation.rendering import render
 from likewise.explanation.wording import Wording, joined_up
@@ -199,9 +199,8 @@ class LabelExplainer(Explainer[Single]):
         i: int,
         c: float,
         relevance: float,
-        matches: Matches,
+        likeness: Likeness,
         share: float | None = None,
-        passages: tuple[Span, Span] | tuple[None, None] = (None, None),
     ) -> Citation:
         landmark = self._model.landmarks[i]
         fields: Json = {
@@ -214,9 +213,7 @@ class LabelExplainer(Explainer[Single]):
             "relevance": significant(relevance),
             "similarity": round(float(c), 6),
             "usual_similarity": round(float(self._model.reference(job.request.argument)[i]), 6),
-            "matches": matches,
-            "passage": passages[0],
-            "landmark_passage": passages[1],
+            **likeness._asdict(),
             "tree": [node.model_dump() for node in as_nodes(self._model.parses[i].words)]
             if job.request.trees
             else None,

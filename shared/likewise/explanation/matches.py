@@ -1,11 +1,21 @@
-"""The pairs of words that a citation shows as matching."""
+"""What a citation shows of how a text is like its landmark."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from likewise.core.messages import Span
 from likewise.text.parse import Parse
 
 Matches: TypeAlias = list[dict[str, Any]]  # the fields of each Match, which its Citation validates in one go
+
+
+class Likeness(NamedTuple):
+    """These fields of a citation."""
+
+    matches: Matches
+    words: Sequence[dict[str, Any]] = ()
+    passage: Span | None = None
+    landmark_passage: Span | None = None
 
 
 def as_matches(

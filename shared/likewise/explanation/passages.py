@@ -1,25 +1,38 @@
 """The passage of a long text that a citation means, and how it is quoted."""
 
+import itertools
 import re
 
 from likewise.core.messages import LONG, Span
 from likewise.text.cleaning.excerpt import plain
 from likewise.text.cleaning.markup import without_html
-from likewise.text.parse import ROOT, Word
+from likewise.text.parse import ROOT, Parse, Word
 
 CLOSING = re.compile(r"""[.!?\u3002\uff01\uff1f"')\]”]{0,3}""")
+POSSIBLE_END, SURE_END = re.compile(r"[.!?\u3002\uff01\uff1f\n<]"), re.compile(r"[a-z][.!?]\s+[A-Z]")
+RUNNING_ON = 25  # words
 ELLIPSIS = "…"
 
 
-def passage_of(text: str, words: tuple[Word, ...], word: int) -> Span:
-    """The sentence that holds a word. A short text on one line is one passage."""
-    first, last = 0, len(words) - 1
-    if len(text) > LONG or "\n" in text.strip() or "</" in text:
-        root, first, last = _root(words, word), word, word
-        while first and _root(words, first - 1) == root:
-            first -= 1
-        while last + 1 < len(words) and _root(words, last + 1) == root:
-            last += 1
+def sentences(parse: Parse) -> list[range]:
+    """The positions of each one's words. A short text on one line is a single passage."""
+    text, words = parse.text, parse.words
+    if len(text) <= LONG and "\n" not in text.strip() and "</" not in text:
+        return [range(len(words))]
+    starts, roots = [0], [_root(words, i) for i in range(len(words))]
+    for i, (before, word) in enumerate(itertools.pairwise(words), start=1):
+        # The parser ends some sentences in their middle, and misses the ends of others.
+        gap = text[before.end - 1 : word.start + 1]
+        if roots[i] == roots[i - 1]:
+            starts += [i] * bool(SURE_END.fullmatch(gap))
+        elif POSSIBLE_END.search(gap) or i - starts[-1] >= RUNNING_ON:
+            starts.append(i)
+    return [*itertools.starmap(range, itertools.pairwise([*starts, len(words)]))]
+
+
+def passage_of(parse: Parse, sentence: range) -> Span:
+    """With its opening and closing marks."""
+    text, words, first, last = parse.text, parse.words, sentence[0], sentence[-1]
     start, closing = words[first].start, CLOSING.match(text, words[last].end)
     assert closing
     return start - (text[start - 1 : start] in ('"', "'", "(", "“", "¿")), closing.end()

@@ -44,10 +44,17 @@ def _quoted(quotation: Quotation, text: str, cited: Citation | None, width: int)
 
 def _of_text(quotation: Quotation, text: str, cited: Citation | None, width: int) -> str:
     if quotation.of == "passage":
-        around = cited.matches[0].span[0] if cited and cited.matches else 0
+        around = centre_of(cited) if cited else 0
         return shortened(text, cited.passage if cited else None, around, width)
     span = quotation.span or (0, len(text))
     return _with_capitals(text, span) if quotation.of == "context" else text[slice(*span)]
+
+
+def centre_of(cited: Citation) -> int:
+    """Where the weightiest words of the text's passage begin."""
+    start, end = cited.passage or (0, 0)
+    spans = [*(one.span for one in cited.matches), *(span for one in cited.words for span in one.spans)]
+    return next((first for first, _ in spans if start <= first < end), start)
 
 
 def _with_capitals(text: str, span: Span) -> str:

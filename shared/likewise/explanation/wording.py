@@ -23,6 +23,7 @@ from likewise.text.cleaning.excerpt import has_words
 
 Clause: TypeAlias = tuple[str, Citation | None]  # a template's name, and the landmark that it quotes
 COUNTS = ("one", "both", "all three", "all four", "all five")
+TELLING, LONGEST_WORDS = 3, 40  # phrases that a sentence quotes; and the characters of one
 
 
 class Quotable(Protocol):
@@ -117,6 +118,8 @@ class Wording:
         if all(one.label == label for one in evidence):
             closing = [("distant" if not is_near else "agreed" if len(evidence) > 1 else "alone", None)]
         clauses = [("accept", None), *_in_a_row("similar", supporting), *closing]
+        if len(request.text) > LONG and self._words(supporting[0]):  # which one passage seldom holds
+            clauses.append(("telling", supporting[0]))
         return self._join(request, label, clauses, count=COUNTS[len(evidence) - 1], number=str(len(evidence)))
 
     def voted_against(
@@ -172,8 +175,15 @@ class Wording:
         source = _filled(self._templates["source"], {"id": id}) if cited.id else []
         return {
             "input": own,
+            "words": self._words(cited),
             "landmark": [Quotation(of="landmark_passage", landmark=cited.landmark), *source],
         }
+
+    def _words(self, cited: Citation) -> Phrases:
+        spans = [one.spans[0] for one in cited.words if len(one.text) <= LONGEST_WORDS][:TELLING]
+        joints = [*[self._templates["comma"]] * (len(spans) - 2), self._templates["and"]][: len(spans) - 1]
+        quoted = (Quotation(of="text", span=span) for span in spans)
+        return [one for pair in zip(quoted, [*joints, ""], strict=False) for one in pair]
 
     def _label(self, phrase: str, cited: Citation | None, claimed: str) -> str:
         # "The nearest example of a role" means the role that was asked about, in the request's frame.

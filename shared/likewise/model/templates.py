@@ -11,7 +11,7 @@ from likewise.core.messages import Doubt
 WordingName: TypeAlias = Literal["plain", "paper", "de", "zh"]
 TRANSLATED = ("de", "zh")
 TRANSLATIONS = Path(__file__).parent.parent / "wordings"
-FIGURES = ("count", "number", "figure", "against", "decided", "id")  # filled in only where a phrase has them
+FIGURES = ("count", "number", "figure", "against", "decided", "id", "words")  # which only some phrases have
 FIELDS = ("input", "context", "label", "landmark", *FIGURES)
 _PLAIN = {
     "accept": "I think {input} is {label}{context}",
@@ -52,6 +52,7 @@ _PLAIN = {
     "long_also_similar": ", and {input} is similar to {landmark}",
     "long_abstain": "{label} is my best guess, but I am not sure",
     "long_nearest": ". The nearest examples are {landmark} ({label})",
+    "telling": ". The words that count most are {words}",
     "source": " in example {id}",
     # For several labels.
     "each": ". It is {label} since it is similar to {landmark}",
@@ -110,6 +111,7 @@ STAND_INS: dict[str, tuple[str, str | None]] = {
     "no_example": ("unknown", "unknown"),
     "less_alike": ("different", "different"),
     "source": ("similar", None),
+    "telling": ("similar", None),
     **{name: (name.removeprefix("long_"),) * 2 for name in _PLAIN if name.startswith("long_")},
 }
 

@@ -57,10 +57,10 @@ def conceal(fields: Json, landmarks: Mapping[int, str], own: bool = False) -> No
         fields.update(text=FORGOTTEN, argument=None, tree=None, judged=None, frames=[], unsure=[])
     for cited in citations_in(fields):
         if own:
-            cited.update(matches=[], passage=None)
+            cited.update(words=[], matches=[], passage=None)
         if shown := landmarks.get(cited["landmark"]):
             cited.update(dict.fromkeys(("excerpt", "example", "argument", "landmark_passage", "tree")))
-            cited.update(text=shown, matches=[], private=shown == PRIVATE)
+            cited.update(text=shown, words=[], matches=[], private=shown == PRIVATE)
             cited["id"] = cited.get("id") if shown == PRIVATE else None
     _render(fields)
 

@@ -1,15 +1,18 @@
 """From a parsed text to its neighbours among a sparse model's landmarks."""
 
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
+import numpy as np
 import safetensors.numpy
 
 from likewise.core.arrays import Arrays
 from likewise.model.files import LEXICON, WEIGHTS, WORD_VECTORS
 from likewise.model.folder import Model
 from likewise.model.parts import Comparer, Kernel, Query
-from likewise.sparse.kernel import SparseKernel
+from likewise.sparse.division import carrying, divide
+from likewise.sparse.kernel import SparseKernel, Terms
 from likewise.sparse.lexicon import Lexicon
 from likewise.sparse.network import ENCODED, WordVectors
 from likewise.sparse.payloads import Neighbours
@@ -19,6 +22,9 @@ from likewise.text.language import Language
 from likewise.text.parse import Parse
 
 V = TypeVar("V")
+
+AKIN = 0.55  # a cosine, such as that of "reject" and "deny"
+LONGEST = 30  # characters of a word that has a meaning
 
 
 class SparseSearch(Comparer[SparseKernel, V]):
@@ -42,18 +48,62 @@ class SparseComparer(SparseSearch[Neighbours]):
         similarity = model.sparse.similarity
         self._word_vectors = WordVectors(model.read(WORD_VECTORS), similarity.function_words)
         self._lexicon = Lexicon(**safetensors.numpy.load(model.read(LEXICON))) if similarity.lexical else None
+        self._lemmas = [tuple(sys.intern(word.lemma) for word in parse.words) for parse in model.parses]
 
     def __call__(self, queries: Sequence[Query]) -> list[tuple[Neighbours, bool]]:
-        fresh = iter(self.encode([one.parse for one in queries if not one.encoded]))
-        given = (Instance(one.parse, one.encoded) for one in queries)
-        instances = [self._profiled(one, one) if one.vectors else next(fresh) for one in given]
+        encoded = iter(
+            self._language.encode(new, ENCODED)
+            if (new := [q.parse for q in queries if not q.encoded])
+            else []
+        )
+        given = [Instance(one.parse, one.encoded) if one.encoded else next(encoded) for one in queries]
+        instances = list(map(self._projected, given))
         requests = [one.request for one in queries]
         allowed = [self._model.allowed(request.argument) for request in requests]
         about = [self._model.labels.index(request.about) if request.about else None for request in requests]
         found = self.kernel.neighbours(instances, allowed, about)
         if self._model.task == "label":
             found = [self._with_requests(one.parse, own) for one, own in zip(queries, found, strict=True)]
+        found = list(map(self._with_words, found, instances, given, self.kernel.terms(instances, found)))
+        found = self._with_kinship([one.parse for one in queries], found)
         return [(neighbours, one.cut) for neighbours, one in zip(found, instances, strict=True)]
+
+    def _with_words(
+        self, found: Neighbours, instance: Instance, encoded: Instance, terms: Terms
+    ) -> Neighbours:
+        words, parts = carrying(divide(instance, encoded, terms, self._lexicon), instance.parse.text)
+        return found._replace(words=words, parts=parts)
+
+    def _with_kinship(self, parses: Sequence[Parse], found: Sequence[Neighbours]) -> list[Neighbours]:
+        """By each word's own vector from the encoder. Training draws together any two of one label."""
+        pairs = [[*self._shown_pairs(parse, own)] for parse, own in zip(parses, found, strict=True)]
+        lemmas = [lemma for own in pairs for _, two in own for lemma in two]
+        vectors = (
+            self._language.encoder.static([lemmas])[0].astype(np.float32) if lemmas else np.empty((0, 0))
+        )
+        cosines, results = iter((vectors[::2] * vectors[1::2]).sum(axis=1).tolist()), []
+        for one, own in zip(found, pairs, strict=True):
+            akin = np.zeros(one.contributions.shape, bool)
+            for place, _ in own:
+                akin[place] = next(cosines) >= AKIN
+            results.append(one._replace(akin=akin))
+        return results
+
+    def _shown_pairs(
+        self, parse: Parse, found: Neighbours
+    ) -> Iterator[tuple[tuple[int, int], tuple[str, str]]]:
+        """The place and the lemmas of each pair of the tree kernel that has two words, and a shown one."""
+        if self._language.head:  # a student's encoder is in another stage
+            return
+        shown, pairs = {(k, start) for k, start, _ in found.words.tolist()}, found.pairs.tolist()
+        for k, p in np.argwhere(found.contributions).tolist():
+            word, other = parse.words[pairs[k][p][0]], self._lemmas[found.landmarks[k]][pairs[k][p][1]]
+            if (
+                (k, word.start) in shown
+                and word.lemma != other
+                and max(len(word.lemma), len(other)) < LONGEST
+            ):
+                yield (k, p), (word.lemma, other)
 
     def _with_requests(self, parse: Parse, whole: Neighbours) -> Neighbours:
         if not (parts := requests_in(parse)):
@@ -63,8 +113,9 @@ class SparseComparer(SparseSearch[Neighbours]):
         return whole._replace(requests=different_requests(whole, found, self.kernel.classes))
 
     def encode(self, parses: Sequence[Parse]) -> list[Instance]:
-        encoded = self._language.encode(parses, ENCODED) if parses else []
-        return [self._profiled(self._word_vectors(instance), instance) for instance in encoded]
+        return list(map(self._projected, self._language.encode(parses, ENCODED) if parses else []))
 
-    def _profiled(self, instance: Instance, encoded: Instance) -> Instance:
+    def _projected(self, encoded: Instance) -> Instance:
+        """With the kernel's vectors. A student has given its words theirs already."""
+        instance = encoded if "words" in encoded.vectors else self._word_vectors(encoded)
         return self._lexicon.profiled(instance, encoded) if self._lexicon else instance

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from likewise.core.arrays import Floats
-from likewise.core.messages import NONE, Citation, Doubt
+from likewise.core.messages import LONG, NONE, Citation, Doubt
 from likewise.explanation.explainer import NEAREST, Claim, LabelExplainer, Reasons, distinct
-from likewise.explanation.matches import as_matches
-from likewise.explanation.passages import passage_of
 from likewise.explanation.refusals import Grounds
 from likewise.model.calibration import Signs
 from likewise.model.parts import Scored
+from likewise.sparse.likeness import likenesses
 from likewise.sparse.payloads import Vote
 
 NEAR = 0.8  # a lower confidence in a unanimous vote means that the voters are far away
@@ -29,9 +28,14 @@ class SparseExplainer(LabelExplainer[Vote]):
         """The label's voters, and the words that match theirs."""
         found, words = job.scores.neighbours, defaultdict[int, float](float)
         votes = self._model.label_matrix[found.landmarks, label] * job.scores.shares
-        for vote, pairs, parts in zip(votes, found.pairs, found.contributions, strict=True):
-            for (word, _), part in zip(pairs.tolist(), parts, strict=True):
-                words[word] += vote * part
+        if len(job.parse.text) > LONG and len(found.parts):  # whose pairs all lie in one sentence
+            positions = {word.start: i for i, word in enumerate(job.parse.words)}
+            for (k, start, _), part in zip(found.words.tolist(), found.parts, strict=True):
+                words[positions.get(start, -1)] += votes[k] * part
+        else:
+            for vote, pairs, parts in zip(votes, found.pairs, found.contributions, strict=True):
+                for (word, _), part in zip(pairs.tolist(), parts, strict=True):
+                    words[word] += vote * part
         return Grounds(
             {i: vote for i, vote in zip(found.landmarks.tolist(), votes, strict=True) if vote}, words
         )
@@ -84,16 +88,12 @@ class SparseExplainer(LabelExplainer[Vote]):
         return Reasons(phrases, supporting, opposing, evidence=evidence)
 
     def _citations(self, job: Scored[Vote], relevance: Floats) -> list[Citation]:
-        landmarks, similarities, _, pairs, parts, *_ = (array.tolist() for array in job.scores.neighbours)
-        citations = []
-        for n, (i, share) in enumerate(zip(landmarks, relevance.tolist(), strict=True)):
-            landmark, (own, theirs) = self._model.parses[i], pairs[n][0]
-            matches = as_matches(pairs[n], parts[n], job.parse, landmark)
-            passages = (
-                passage_of(job.parse.text, job.parse.words, own),
-                passage_of(landmark.text, landmark.words, theirs),
-            )
-            citations.append(self._cite(job, i, similarities[n], share, matches, abs(share), passages))
+        found = job.scores.neighbours
+        alike = likenesses(job.parse, found, self._model.parses)
+        rows = zip(
+            found.landmarks.tolist(), found.similarities.tolist(), relevance.tolist(), alike, strict=True
+        )
+        citations = [self._cite(job, i, c, share, likeness, abs(share)) for i, c, share, likeness in rows]
         return sorted(citations, key=lambda one: -one.similarity)
 
     def _rivals(self, job: Scored[Vote], cited: list[Citation], label: str) -> list[Citation]:

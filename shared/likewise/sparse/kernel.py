@@ -1,7 +1,7 @@
 """The sparse network's kernel: a text meets a shortlist of the landmarks, and the nearest become active."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,7 +14,14 @@ from likewise.sparse.domain import belonging, fit_domain
 from likewise.sparse.payloads import Neighbours
 from likewise.sparse.search import shortlist
 from likewise.sparse.search.cover import find_cover
-from likewise.sparse.search.neighbours import NEVER, NOT_ASKED, Texts, find_neighbours, kernel_values
+from likewise.sparse.search.neighbours import (
+    NEVER,
+    NOT_ASKED,
+    Texts,
+    find_neighbours,
+    kernel_values,
+    tree_parts,
+)
 from likewise.sparse.search.word_trees import WordTrees, compile_word_trees
 from likewise.text.instance import Instance
 
@@ -45,6 +52,14 @@ def sentences_of(instances: Sequence[Instance]) -> Floats:
 def fit_basis(landmarks: Texts) -> Floats:
     sample = np.random.default_rng(0).permutation(len(landmarks.topics))[: shortlist.BASIS_SAMPLE]
     return shortlist.principal_directions(shortlist.features(landmarks, sample))
+
+
+class Terms(NamedTuple):
+    """Of a text and some landmarks. All are weighted as in the kernel."""
+
+    trees: Floats  # [landmarks, words]: each word's part of the tree kernel
+    topics: Floats  # [landmarks, size]
+    profiles: Floats  # [landmarks, labels + 1], if there is a lexical term
 
 
 class SparseKernel:
@@ -127,6 +142,16 @@ class SparseKernel:
         if "domain" in self.arrays:
             found = found._replace(belonging=belonging(self.arrays["domain"], sentence, theirs))
         return found._replace(closeness=(theirs * sentence).sum(axis=1))
+
+    def terms(self, instances: Sequence[Instance], found: Sequence[Neighbours]) -> Iterator[Terms]:
+        """What dividing each text's similarities among its words needs."""
+        texts, (_, topic, _, lexical) = as_texts(instances, self._config, self._frames), self._config.weights
+        for i, (one, own) in enumerate(zip(instances, found, strict=True)):
+            trees = tree_parts(texts, i, self._landmarks, own.landmarks, len(one.parse.words))
+            theirs, size = self._landmarks.topics[own.landmarks], one.vectors["sentence"].shape[1]
+            yield Terms(
+                trees, topic**0.5 * theirs[:, :size], lexical**0.5 * theirs[:, size + len(self._frames) :]
+            )
 
     def peers(self, landmarks: Ints, allowed: Bools) -> list[Neighbours]:
         """The neighbours of these landmarks among the others. `allowed` is [landmarks, classes]."""

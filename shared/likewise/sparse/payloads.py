@@ -21,11 +21,15 @@ class Neighbours(NamedTuple):
     similarities: Floats  # float32 [k]
     gram: Floats  # float32 [active, active]: the kernel values among the active ones
     pairs: Ints  # int32 [k, pairs, 2]: a word of the text, and one of the landmark
-    contributions: Floats  # float32 [k, pairs]: each pair's part of the similarity, or 0 for no pair
+    contributions: Floats  # float32 [k, pairs]: each pair's part of the tree kernel, or 0 for no pair
     margins: Floats = UNSET  # [active]: how clearly the text's topic is that of each one's label
     closeness: Floats = UNSET  # [active]: the cosine of the text's topic with each one's
     requests: Ints = np.empty(0, np.int32)  # if the text asks for several things, a landmark for each
     belonging: Floats = UNSET  # [active]: below 0 if the text lies further outside the domain than each
+    # The words of the text that carry the similarities, as in sparse/division.py. Commands have none.
+    words: Ints = np.empty((0, 3), np.int32)  # [words, 3]: a position among the landmarks, a start, an end
+    parts: Floats = UNSET  # [words]: of that landmark's similarity
+    akin: Bools = np.empty((0, 0), bool)  # [k, pairs]: whether the pair's two words mean much the same
 
 
 class Vote(NamedTuple):

@@ -19,6 +19,7 @@ REQUEST = re.compile(
     r"|bitte|wie|was|wo|wann|warum|kann|können|ich (?:möchte|will|brauche))\b",
     re.I,
 )
+REFERRING = re.compile(r"\b(?:it|this|that|they|them|he|she|es|das|er|sie)\b", re.I)
 IMPERATIVES = ("VB", "VVIMP")
 FEWEST_WORDS, MOST_REQUESTS, AGREEING = 3, 4, 3
 
@@ -26,7 +27,7 @@ FEWEST_WORDS, MOST_REQUESTS, AGREEING = 3, 4, 3
 def requests_in(parse: Parse) -> list[Parse]:
     """Its clauses that each ask for something, if it has several.
 
-    Beside a request a statement is its background. In a short text that only states, each is a matter.
+    Beside a request a statement is its background. Two bare statements are two matters, unless one refers back.
     """
     text, found, clauses, start = parse.text, list[Span](), list[Span](), 0
     joints = [one.span() for one in JOINT.finditer(text)]
@@ -40,7 +41,7 @@ def requests_in(parse: Parse) -> list[Parse]:
             if also and len(found) == 1 and len(parse.within((0, start))) >= FEWEST_WORDS:
                 found.insert(0, (0, start))  # whatever came before "also" was a matter of its own
         start = following
-    if not found and len(text) <= LONG:
+    if not found and len(clauses) == 2 and len(text) <= LONG and not REFERRING.search(text, clauses[1][0]):
         found = clauses
     return [_part(parse, span) for span in found[:MOST_REQUESTS]] if len(found) > 1 else []
 

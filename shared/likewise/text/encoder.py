@@ -56,7 +56,10 @@ class Encoder:
         self._lock = threading.Lock()  # models share an encoder, and the cache is not thread-safe
 
     def encode(self, parses: Sequence[Parse], kinds: Collection[str]) -> list[Instance]:
-        """Give each parse these kinds: "static", "contextual" or "sentence", and with those two "pieces"."""
+        """Give each parse these kinds: "static", "contextual" or "sentence", and with those two "pieces".
+
+        With "pieces" come "sizes": what each contextual vector counts for in the sentence's.
+        """
         instances = [Instance(parse, {}) for parse in parses]
         if "static" in kinds:
             texts = [self.lemmas(parse) for parse in parses]
@@ -67,11 +70,13 @@ class Encoder:
             pieces = [pieces_of(parse, self._tokenizer) for parse in parses]
             states = self._states([own.ids for own in pieces])
             for instance, own, (rows, whole) in zip(instances, pieces, states, strict=True):
-                vectors = _rounded(np.vstack([own.sum_by_word(rows), whole]))
+                vectors = _rounded(sums := np.vstack([own.sum_by_word(rows), whole]))
                 instance.vectors.update({"contextual": vectors[:-1], "sentence": vectors[-1:]})
                 instance.cut |= own.cut
                 if "pieces" in kinds:
                     instance.vectors["pieces"] = own.first_by_word()
+                    lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+                    instance.vectors["sizes"] = lengths[:-1] / lengths[-1]
         return instances
 
     def lemmas(self, parse: Parse) -> list[str]:

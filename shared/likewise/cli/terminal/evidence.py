@@ -16,6 +16,7 @@ from likewise.text.cleaning.markup import without_html
 
 PAIR_COLOURS = ("cyan", "magenta", "yellow", "green", "blue", "red")
 PAIRS = 3  # of each landmark: with more, every word of a short text is lit
+WORDS = 4  # phrases
 BAR = 10  # cells
 
 
@@ -119,8 +120,7 @@ class Chart:
         facts += [f"usually {cited.usual_similarity:.0%}"] if cited.share is None else []
         if len(self._passages) > 1:
             facts += [f"most in passage {self._passages.index(cited.passage) + 1}"]
-        words = ", ".join(f"{match.word}~{match.landmark_word}" for match in pairs)
-        yield from self._row(Text(), Text(printable(", ".join(facts) + (words and f": {words}")), "dim"))
+        yield from self._row(Text(), Text(printable(", ".join(facts) + _carried(cited, pairs)), "dim"))
 
     def _title(self, title: str) -> Iterator[Text]:
         return self._row(Text(), Text(printable(title), "bold"), margin=2)
@@ -149,6 +149,14 @@ def _shown(why: Explanation) -> list[Citation]:
 def _pairs(cited: Citation) -> list[Match]:
     """Where the point is that a text differs from a landmark, their few matching words would mislead."""
     return cited.matches[:PAIRS] if cited.similarity >= cited.usual_similarity else []
+
+
+def _carried(cited: Citation, pairs: list[Match]) -> str:
+    """The words that make it alike. Beside them, a pair of equal words says nothing new."""
+    words = [f"{one.text} {one.contribution:.0%}" for one in cited.words[:WORDS]]
+    pairs = [one for one in pairs if not words or one.word.casefold() != one.landmark_word.casefold()]
+    parts = ", ".join(words), ", ".join(f"{one.word}~{one.landmark_word}" for one in pairs)
+    return f": {'; '.join(filter(None, parts))}" if any(parts) else ""
 
 
 def _lit(text: str, colours: dict[Span, str], passage: Span | None) -> Text:

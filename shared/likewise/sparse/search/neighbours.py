@@ -86,6 +86,16 @@ def kernel(a: Texts, i: int, b: Texts, j: int) -> tuple[Real, Floats]:
 
 
 @compiled
+def tree_parts(texts: Texts, i: int, landmarks: Texts, listed: Ints, count: int) -> Floats:
+    """[listed, count]: the tree kernel with each of these landmarks, divided among the text's words."""
+    parts, first = np.zeros((len(listed), count), np.float32), texts.trees.node_start[i]
+    for k, j in enumerate(listed):
+        for node, terms in enumerate(tree_terms(texts.trees, i, landmarks.trees, j, texts.weight)):
+            parts[k, texts.trees.words[first + node]] = terms.sum()
+    return parts
+
+
+@compiled
 def meet(texts: Texts, i: int, landmarks: Texts, listed: Ints, met: Met) -> Floats:
     """[landmarks]: the values of the listed ones. Their terms are kept for the matching words."""
     values = np.full(len(landmarks.topics), NEVER)
@@ -116,8 +126,10 @@ def described(
         for m in range(k, active):
             gram[k, m] = gram[m, k] = kernel(landmarks, j, landmarks, kept[m])[0]
     unset = np.empty(0, np.float32)  # compiled code knows no defaults
-    requests = np.empty(0, np.int32)
-    return Neighbours(numbers, similarities, gram, pairs, contributions, unset, unset, requests, unset)
+    none, words, akin = np.empty(0, np.int32), np.empty((0, 3), np.int32), np.empty((0, 0), np.bool_)
+    return Neighbours(
+        numbers, similarities, gram, pairs, contributions, unset, unset, none, unset, words, unset, akin
+    )
 
 
 @compiled

@@ -1,7 +1,7 @@
 """Reading the private messages of versions 1 to 3, which held a payload's arrays side by side.
 
-Version 2 added a sparse model's arrays and excerpts, and 3 a command's parts. Version 4 needs no upgrade:
-it only lacks the last three fields of `Neighbours`, which have defaults.
+Version 2 added a sparse model's arrays and excerpts, and 3 a command's parts. Versions 4 and 5 need no
+upgrade: they only lack later fields of `Neighbours`, which have defaults.
 """
 
 from typing import Any, TypeAlias
