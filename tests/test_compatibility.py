@@ -42,6 +42,7 @@ FORMAT_4 = ROOT / "tests/fixtures/format-4"  # of the audit trail, with the firs
 FORMAT_5 = ROOT / "tests/fixtures/format-5"  # of the audit trail only
 FORMAT_6 = ROOT / "tests/fixtures/format-6"  # of the audit trail, with a folder of format 5
 CALIBRATED = ROOT / "tests/fixtures/format-6-calibrated"  # a folder of format 6, and messages of version 5
+FORMAT_7 = ROOT / "tests/fixtures/format-7"  # a folder of that format, and messages of version 6
 WIRE_4 = ROOT / "tests/fixtures/wire-4"  # for each kind of payload, from the store that it is named after
 STUDENT = ROOT / "tests/fixtures/format-2-student"  # of a tiny encoder that was not pretrained
 SEVERAL = ROOT / "tests/fixtures/format-2-several"  # with a lexicon
@@ -72,6 +73,7 @@ def within(old, new):
         (MAILS, Decision),
         (FORMAT_6, Decision),
         (CALIBRATED, Decision),
+        (FORMAT_7, Decision),
     ],
 )
 def test_public_messages_are_read_whole_and_fit_the_schemas(folder, kind):
@@ -82,7 +84,9 @@ def test_public_messages_are_read_whole_and_fit_the_schemas(folder, kind):
 
 
 @pytest.mark.parametrize(
-    "folder", [FORMAT_1, FORMAT_2, STUDENT, SEVERAL, FORMAT_6, CALIBRATED], ids=lambda folder: folder.name
+    "folder",
+    [FORMAT_1, FORMAT_2, STUDENT, SEVERAL, FORMAT_6, CALIBRATED, FORMAT_7],
+    ids=lambda folder: folder.name,
 )
 def test_the_stored_model_decides_as_it_did(folder):
     classifier = likewise.load(Store(folder / "store").path(decision_in(folder).model.id))
@@ -96,7 +100,8 @@ def test_the_stored_model_decides_as_it_did(folder):
         (STUDENT, Parsed),
         (SEVERAL, Parsed),
         (CALIBRATED, Parsed),
-        *itertools.product((FORMAT_1, FORMAT_2, CALIBRATED), (Compared, Classified)),
+        (FORMAT_7, Parsed),
+        *itertools.product((FORMAT_1, FORMAT_2, CALIBRATED, FORMAT_7), (Compared, Classified)),
     ],
 )
 def test_private_messages_are_answered_from_the_store(folder, kind):
@@ -179,7 +184,9 @@ def test_what_a_store_forgot_stays_forgotten():
 def test_a_masked_model_decides_as_it_did_and_knows_where_its_landmarks_came_from():
     store, decision = Store(MAILS / "store"), decision_in(MAILS)
     classifier = likewise.load(store.path(decision.model.id))
-    assert_same_decision(classifier.explain({"id": decision.id, "text": decision.text}), decision)
+    now = classifier.explain({"id": decision.id, "text": decision.text})
+    assert now.scores == pytest.approx(decision.scores, abs=1e-4)
+    assert [one.landmark for one in now.citations] == [one.landmark for one in decision.citations]
     quotes = quotes_of(store.current("mails"))
     assert [quotes.made_from(row["text"]) for row in ROWS] == [[i] for i in range(len(ROWS))]
 

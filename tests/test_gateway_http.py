@@ -83,7 +83,7 @@ async def test_a_subscriber_holds_a_place_until_it_leaves(client, trail, caplog,
 async def test_a_body_over_the_limit_is_refused_in_json(client, chunked):
     async with client.post("/v1/explain", data=bytes(MAX_BODY_BYTES + 1), chunked=chunked) as response:
         assert response.status == 413
-        assert "512,000 bytes" in (await response.json())["detail"]
+        assert "1,000,000 bytes" in (await response.json())["detail"]
 
 
 async def answer(client, path):

@@ -176,7 +176,7 @@ def test_other_shapes_of_the_same_kinds(tmp_path, shape):
         ),
         ({"text": ["I", "pay", "it", "now"], "label": "a"}, "lists of words"),
         ({"text": "Why?", "label": [0, 1, 0]}, "zeros and ones"),
-        ({"label": "a", "data": [{"text": "I was "}, {"text": "charged twice"}]}, "pieces of texts"),
+        ({"label": "a", "data": [{"text": "I was"}, {"text": "charged twice"}]}, "pieces of texts"),
         ({"label": "a", "turns": [{"role": r, "text": "It is so late"} for r in "ab"]}, "conversations"),
         ({"text": "Why?", "label": "a", "private": [{"reason": "pii"}]}, "yes or no"),
     ],

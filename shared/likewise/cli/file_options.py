@@ -32,7 +32,9 @@ OPTIONS = {
         None,
     ),
     "sheet": _name("The sheet to read, if the file is a workbook."),
-    "records": _name("The list of records to read, if a JSON file has several, or the file within a zip."),
+    "records": _name(
+        "What to read, if there is a choice: a list in a JSON file, or a split or file of a folder."
+    ),
     "encoding": _name("The file's encoding, such as cp1252 or gbk. By default it is detected."),
     "incomplete": (
         Annotated[

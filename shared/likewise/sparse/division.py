@@ -102,7 +102,7 @@ def _shown(parts: Floats, kinds: Ints, is_slight: Bools, spans: Ints, most: int)
             sums[best] = 0
         for i, kind in enumerate(kinds):
             shown[k, i] = chosen[kind] and not is_slight[i]
-        for i in range(1, len(kinds) - 1):  # as in "pay by card"
+        for i in range(1, len(kinds) - 1 if most > MOST else 0):  # as in "pay by card"
             is_between = spans[i + 1, 0] - spans[i - 1, 1] <= spans[i, 1] - spans[i, 0] + 2
             shown[k, i] |= is_slight[i] and is_between and shown[k, i - 1] and shown[k, i + 1]
     return shown

@@ -14,7 +14,7 @@ from likewise.sparse.function_words import is_function_word
 from likewise.sparse.payloads import Neighbours
 from likewise.text.parse import Parse
 
-MOST_PHRASES = 10
+MOST_PHRASES, SHORT = 10, 120  # the second in characters
 STEM = 6  # characters
 PADDING = 12  # words that each sentence is taken to have besides, or a bare name would be the best passage
 # What a word counts for in choosing two passages: in both, only in the text's, or only in the landmark's.
@@ -100,10 +100,10 @@ def _paired(
 
 
 def _phrases(text: str, carriers: Sequence[Carrier]) -> list[Json]:
-    """Neighbouring words make a phrase, and a phrase that recurs is given once."""
-    runs = list[list[Carrier]]()
+    """Neighbouring words make a phrase, except in a short text, where that would be all of it."""
+    runs, joints = list[list[Carrier]](), ("", " ", "-") if len(text) > SHORT else ("", "-")
     for one in carriers:
-        if not runs or text[runs[-1][-1].end : one.start] not in ("", " ", "-"):
+        if not runs or text[runs[-1][-1].end : one.start] not in joints:
             runs.append([])
         runs[-1].append(one)
     spans, parts = defaultdict[str, list[Span]](list), defaultdict[str, float](float)

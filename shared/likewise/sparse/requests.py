@@ -27,7 +27,7 @@ FEWEST_WORDS, MOST_REQUESTS, AGREEING = 3, 4, 3
 def requests_in(parse: Parse) -> list[Parse]:
     """Its clauses that each ask for something, if it has several.
 
-    Beside a request a statement is its background. Two bare statements are two matters, unless one refers back.
+    Beside a request a statement is its background. Two statements are two matters, unless one refers back.
     """
     text, found, clauses, start = parse.text, list[Span](), list[Span](), 0
     joints = [one.span() for one in JOINT.finditer(text)]

@@ -18,7 +18,7 @@ HINTS = {
     "not sure": "the text is left to a person, and the sentence says why",
     "evidence": "the training examples that made the whole decision, each with its share of the vote",
     "weight": "how far a training example moved the decision",
-    "alike": "how close an example is to the text; a~b are matching words",
+    "alike": "how close an example is to the text, and by which words; a~b are matching words",
     "usually": "how close that example is to an average text",
 }
 TRUNCATED = "The text was too long to be judged in full."

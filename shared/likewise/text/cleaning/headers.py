@@ -65,7 +65,9 @@ def header_of(lines: Sequence[str], above_quotation: Sequence[bool]) -> Header |
         return Header(1, True)
     is_wrapped = len(lines) > 1 and (OPENING.match(first) or ADDRESS.search(first)) and first[-1] not in "?!"
     if is_wrapped and (YEAR.search(first) or WROTE.search(first)) and not OPENING.match(lines[1]):
-        is_ended = first.endswith(".") and _attributes(lines[1], above_quotation[1])
+        is_ended = (
+            first.endswith(".") and not WROTE.search(first) and _attributes(lines[1], above_quotation[1])
+        )
         if not is_ended and _attributes(f"{first} {lines[1][:LONGEST]}", above_quotation[1]):
             return Header(2, True)
     return None

@@ -33,6 +33,7 @@ VAGUE = re.compile(
 # Words by which a writer says that the matter is in another message.
 POINTING = re.compile(
     r"""\b(?: below | in-?line | underneath | in\ between | in\ (?:red|blue|bold|green|caps) | fyi | this\ one
+    | my\ (?:answers?|responses?|replies|comments) | meine\ antworten
     | forward(?:ed|ing)(?!\ to) | pass\w*\ (?:it|this)\ on | (?:for|to)\ you\W*$
     | (?:handle|take|with|into|at|answer)\ (?:this|it)\ ?(?:[.,?!]|$) | (?:this|the|our)\ (?:customer|client)
     | (?:contact|web)\ ?form | form\ submission | (?:via|through)\ (?:the|your)\ website

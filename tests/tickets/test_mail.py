@@ -1,0 +1,133 @@
+"""Mail as it arrives: the request is judged, wherever it stands and however it is encoded."""
+
+import json
+import random
+from email.message import EmailMessage
+
+import pytest
+
+import likewise
+from likewise.core.messages import MAX_MAIL_BYTES
+from likewise.text.cleaning.excerpt import Squeezed, kept_spans
+from likewise.text.cleaning.message import as_read, excerpt_of, own_part
+from tests.support import ROOT
+
+CASES = ROOT / "tests/data/cases/mail"
+REQUEST = "Die Gebühr für März wurde zweimal abgebucht."
+STALE = "Your parcel left our warehouse today."
+
+
+def cases(pattern):
+    lines = (line for file in sorted(CASES.glob(pattern)) for line in file.read_text("utf-8").splitlines())
+    return [*map(json.loads, lines)]
+
+
+def parsed(text):
+    return " ".join((Squeezed.of(own.prose).text if (own := excerpt_of(text)) else text).split())
+
+
+@pytest.mark.parametrize("case", cases("mail-*.jsonl"), ids=lambda case: case["text"][:20])
+def test_the_request_is_judged_and_the_rest_is_not(case):
+    text = as_read(case["text"])
+    spans = kept_spans(text, own.own) if (own := excerpt_of(text)) else [(0, len(text))]
+    judged = " ".join(text[slice(*span)] for span in spans)
+    assert all(phrase in parsed(text) for phrase in case["keep"])
+    assert not any(phrase in judged for phrase in case["drop"])
+
+
+@pytest.mark.parametrize("request_", ["I was charged twice. Can you refund it?", "Top up failed", REQUEST])
+def test_no_form_loses_its_request_and_nor_does_what_a_model_stores_of_it(request_):
+    forms = (one["text"].replace("{OTHER}", STALE) for one in cases("forms.jsonl"))
+    texts = [form.replace("{REQUEST}", request_) for form in forms]
+    assert [text for text in texts if request_ not in parsed(text)] == []
+    assert [text for text in texts if request_ not in parsed(own_part(text).text)] == []
+    assert sum(STALE in parsed(text) for text in texts) <= 5
+
+
+def mail(body=REQUEST, **options):
+    message = EmailMessage()
+    message["From"], message["Subject"], message["Received"] = (
+        "a@example.org",
+        "Gebühr",
+        "from mx.example.org",
+    )
+    message.set_content(body, **options)
+    return message
+
+
+def with_html(plain):
+    message = mail(plain)
+    message.add_alternative(f"<p>{REQUEST}</p>" * 3, subtype="html")
+    return message
+
+
+def with_attachment():
+    message = mail()
+    message.add_attachment(random.Random(0).randbytes(2_000_000), "application", "pdf", filename="a.pdf")
+    message.add_attachment(STALE, filename="note.txt")
+    return message
+
+
+def forwarded():
+    message = mail("Can you look at the complaint that I attach?")
+    message.add_attachment(mail())
+    return message
+
+
+def around_a_picture():
+    message = mail("Hello,")
+    message.add_attachment(b"x", "image", "png", disposition="inline")
+    message.add_attachment(REQUEST, disposition="inline")
+    return message
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        *(
+            mail(cte=cte, charset=charset).as_bytes()
+            for cte in ("8bit", "base64", "quoted-printable")
+            for charset in ("utf-8", "iso-8859-1")
+        ),
+        mail(cte="8bit").as_bytes().replace(b"\n", b"\r\n"),
+        mail(cte="base64").as_bytes().replace(b'charset="utf-8"', b'charset="no-such"'),
+        mail(cte="8bit", charset="iso-8859-1").as_bytes().decode("latin-1"),
+        *(one.as_bytes() for one in (with_html(REQUEST), with_html("See HTML"), with_attachment())),
+        *(one.as_string() for one in (forwarded(), around_a_picture())),
+    ],
+    ids=range(14),
+)
+def test_a_raw_mail_is_read_as_its_subject_and_body(starter, raw):
+    for decision in starter.explain(raw), starter.explain(raw, style="basic"):
+        judged = " ".join(decision.text[slice(*span)] for span in decision.judged)
+        assert decision.text.startswith("Gebühr\n") and REQUEST in judged
+        assert len(decision.text) < 300 and "example.org" not in decision.text and STALE not in decision.text
+
+
+def test_pasted_headers_of_a_web_request_are_no_mail():
+    assert as_read(text := "Content-Type: application/json\nAccept: */*\n\nWhy does this fail?") == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{REQUEST}\n\nOn Mon, 2 Nov 2026 at 09:15, Bank <a@example.org> wrote:\n" + f"> {STALE}\n" * 10_000,
+        f"<html><style>{'p { color: red }' * 2_000}</style><p>{REQUEST}</p></html>",
+    ],
+    ids=["thread", "styles"],
+)
+def test_the_limit_counts_what_is_judged(starter, text):
+    decision = starter.explain({"text": text, "id": "a", "meta": {"n": 1}})
+    assert (decision.text, decision.id, decision.meta, decision.truncated) == (REQUEST, "a", {"n": 1}, False)
+
+
+def test_more_than_any_mail_is_refused(starter):
+    assert starter.explain(b"x" * (MAX_MAIL_BYTES + 1)).code == "request_too_large"
+
+
+def test_words_that_the_encoder_lacks_are_not_equal(trained):
+    rows = [("👍", "yes"), ("yes", "yes"), ("sure", "yes"), ("✅", "yes"), ("ꙮꙮ", "yes")]
+    rows += [("👎", "no"), ("no", "no"), ("never", "no"), ("❌", "no"), ("ᚠᚢᚦ", "no")]
+    model = likewise.load(trained("emoji", rows, config={"word_vectors": {"most_steps": 10}}))
+    rows += [("👍🏽", "yes"), ("nope👎", "no")]
+    assert [(one.text, one.label) for one in model.explain(text for text, _ in rows)] == rows
