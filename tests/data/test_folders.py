@@ -74,6 +74,31 @@ def test_a_folder_and_its_zip_give_the_examples(tmp_path, layout):
     assert read(folder) == read(shutil.make_archive(tmp_path / "a", "zip", folder)) == sorted(ROWS)
 
 
+def test_no_name_of_a_label_loses_its_files(tmp_path):
+    labels = ["dev", "licence", "load-test", "tier1", "tier2"]
+    folders = write(tmp_path / "a", {f"{one}/{name}": one for one in labels for name in ("1.md", "2.txt")})
+    (folders / "dev/shot.png").write_bytes(b"\x89PNG\0\0")
+    assert read(folders) == [(one, one) for one in labels for _ in range(2)]
+    assert read(write(tmp_path / "b", {f"{one}.txt": one for one in labels})) == [
+        (one, one) for one in labels
+    ]
+
+
+def test_a_column_of_labels_outranks_the_files_names(tmp_path):
+    months = {"january.csv": ROWS[::2], "february.csv": ROWS[1::2]}
+    write(
+        tmp_path,
+        {name: "\n".join(["Message,Routed to", *map(",".join, own)]) for name, own in months.items()},
+    )
+    assert read(tmp_path) == sorted(ROWS)
+
+
+def test_a_folder_of_letters_gives_a_result_for_each_file(tmp_path):
+    write(tmp_path, {f"{name}.txt": f"Hello,\nWhere is it?\n{name}" for name in ("ann", "bob")})
+    lines = run("explain", "--input", tmp_path, "--json").stdout.splitlines()
+    assert [json.loads(line)["meta"]["file"] for line in lines] == ["ann.txt", "bob.txt"]
+
+
 def test_splits_are_never_mixed(tmp_path):
     for split, rows in ("train", ROWS[::2]), ("test", ROWS[1::2]):
         write(tmp_path, {f"{split}/{label}/1.txt": text for text, label in rows})

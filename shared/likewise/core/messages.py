@@ -162,7 +162,7 @@ class Words(Message):
     """A word or a phrase of the text that makes it similar to a landmark.
 
     Attributes:
-        text: The words, as they first stand in the text.
+        text: The words, as they first stand in the text, but without HTML.
         spans: Each place in the text where they stand.
         contribution: How much of the citation's `similarity` is due to them, in all those places.
     """

@@ -8,11 +8,11 @@ from typing import Any, Literal, TypeAlias, TypeGuard
 
 import pydantic_core
 
+from likewise.core import mime
 from likewise.core.errors import Refusal
 from likewise.core.messages import (
     Request,
 )
-from likewise.core.mime import is_mail, parsed, text_of
 
 BATCH = 256  # requests that one process takes at once
 FRAME_BYTES = 5  # Confluent's framing: a zero byte and a schema's id
@@ -39,10 +39,10 @@ def to_payload(request: RequestLike | bytes, **defaults: Any) -> bytes:
         try:
             if not defaults:
                 return request
-            content = text_of(parsed(request)) if is_mail(request) else read_payload(request, "auto")
+            content = read_payload(request, "auto")
         except Refusal:
             return request  # the parser will say what is wrong with it
-        fields = content if isinstance(content, dict) else {"text": content}
+        fields = content if isinstance(content, dict) else {"text": mime.read(content)}
     elif isinstance(request, Request):
         fields = request.model_dump()
     else:
@@ -70,7 +70,7 @@ def read_payload(payload: bytes | None, input_format: InputFormat) -> str | dict
         payload, input_format = payload[FRAME_BYTES:], "json"
     try:
         # Each part of a mail names its own encoding.
-        text = payload.decode(errors="surrogateescape" if is_mail(payload) else "strict")
+        text = payload.decode(errors="surrogateescape" if mime.is_mail(payload) else "strict")
     except UnicodeDecodeError as error:
         raise Refusal("invalid_utf8", f"The request is not UTF-8: byte {error.start} is invalid.") from None
     bare = text.lstrip("\ufeff \t\r\n")

@@ -1,5 +1,6 @@
 """Text files, read line by line in the encodings that people save them in."""
 
+import codecs
 import gzip
 import io
 import itertools
@@ -85,6 +86,11 @@ class TextFile:
 def read_bytes(path: Path, member: str | None, size: int = -1) -> bytes:
     with _opened(path, member) as file:
         return file.read(size)
+
+
+def is_binary(path: Path, member: str | None) -> bool:
+    head = read_bytes(path, member, 1_024)
+    return not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"\0" in head
 
 
 def cut_lines(text: io.TextIOWrapper, longest: int) -> Iterator[str]:

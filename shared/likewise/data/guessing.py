@@ -52,7 +52,7 @@ class Free(dict[str, list[str]]):
         every = [*self.table.columns, *self.table.nested]
         doubt = f"could be {listed(found, ' or ')}" if found else f"is none of {listed(every)}"
         joining = ", more than once to join columns" if role == "text" and found else ""
-        if role == "label" and len(every) == 1:
+        if role == "label" and len([one for one in every if not names.is_bookkeeping(one)]) == 1:
             raise LikewiseError(
                 f"{self.table.name} has only texts. Add a column of labels or, if each file or folder holds "
                 "one label's texts, name the folder that they are in."

@@ -44,7 +44,7 @@ STATE = {
     "draft",
 }
 BOOKKEEPING = re.compile(
-    r"id|score|confidence|annotator|\w+ by|(annotat\w+|session) id|total \w+|file upload"
+    r"id|score|confidence|annotator|\w+ by|(annotat\w+|session) id|total \w+|file( upload)?"
 )
 EXAMPLES = {"example", "utterance", "pattern", "sample", "phrase", "sentence", "question", "querie", "text"}
 RECORD = {"ticket", "case", "message", "request", "row", "record", "issue", "example"}

@@ -5,7 +5,7 @@ import re
 
 from likewise.core.messages import LONG, Span
 from likewise.text.cleaning.excerpt import plain
-from likewise.text.cleaning.markup import without_html
+from likewise.text.cleaning.markup import decoded, without_html
 from likewise.text.parse import ROOT, Parse, Word
 
 CLOSING = re.compile(r"""[.!?\u3002\uff01\uff1f"')\]”]{0,3}""")
@@ -42,6 +42,11 @@ def _root(words: tuple[Word, ...], word: int) -> int:
     while words[word].head != ROOT:
         word = words[word].head
     return word
+
+
+def readable(words: str) -> str:
+    """Without the tags and entities that may stand within a word."""
+    return plain(decoded(words)) if "&" in words or "<" in words else words
 
 
 def shortened(text: str, passage: Span | None, around: int, width: int) -> str:

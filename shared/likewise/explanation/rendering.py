@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from likewise.core.messages import FORGOTTEN, Citation, Phrases, Quotation, Span
-from likewise.explanation.passages import ELLIPSIS, shortened
+from likewise.explanation.passages import ELLIPSIS, readable, shortened
 
 LONGEST = 699  # characters of a sentence that quotes passages
 WIDTHS = (200, 140, 100, 60, 30)  # of each passage: the first with which the sentence fits
@@ -47,7 +47,9 @@ def _of_text(quotation: Quotation, text: str, cited: Citation | None, width: int
         around = centre_of(cited) if cited else 0
         return shortened(text, cited.passage if cited else None, around, width)
     span = quotation.span or (0, len(text))
-    return _with_capitals(text, span) if quotation.of == "context" else text[slice(*span)]
+    if quotation.of == "context":
+        return _with_capitals(text, span)
+    return readable(text[slice(*span)]) if quotation.span else text
 
 
 def centre_of(cited: Citation) -> int:

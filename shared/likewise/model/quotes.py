@@ -16,8 +16,9 @@ from likewise.privacy.marks import Mark, Private, hashes_of
 from likewise.privacy.origins import Origin, text_hash, text_key
 from likewise.privacy.phrases import Phrase, Words, words_of
 from likewise.text.cleaning.excerpt import Squeezed
-from likewise.text.cleaning.message import gist_of
+from likewise.text.cleaning.message import as_read, gist_of
 from likewise.text.masking import mask
+from likewise.text.spelling import tidy
 
 CACHED = 200_000  # landmarks
 REDACTED = 2_000  # landmarks of one model
@@ -75,8 +76,8 @@ class Quotes:
 
     def made_from(self, text: str) -> list[int]:
         """The landmarks that came from this text or, if they have no origins, may have."""
-        origin = Origin.of(text)
-        found = set(self._by_origin.get(origin.exact or origin.words, ()))
+        origins = map(Origin.of, {text, tidy(read) if (read := as_read(text)) != text else text})
+        found = {i for one in origins for i in self._by_origin.get(one.exact or one.words, ())}
         for form in first_forms(text, self.recognisers):
             found.update(i for i in self._by_hash.get(text_hash(form), ()) if not self.records[i].origins)
         return sorted(found)

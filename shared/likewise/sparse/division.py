@@ -21,7 +21,7 @@ from likewise.text.parse import Word
 
 MOST, MOST_OF_LONG, LONG_WORDS = 5, 10, 45  # different words that are shown; and those of a long text
 SMALLEST = 0.1  # of the first one's part
-PLACEHOLDER = re.compile(rf"{MASK.pattern}|xx[x\d/.-]*")
+PLACEHOLDER = re.compile(rf"{MASK.pattern}|xx[x\d/.-]*|[!-/:-@\[-`{{-~]+|[a-z]")  # and what is no word
 
 
 class Division(NamedTuple):
@@ -35,13 +35,20 @@ def divide(instance: Instance, encoded: Instance, terms: Terms, lexicon: Lexicon
     parse, addends = instance.parse, _addends(instance, encoded)
     spans = np.array([(word.start, word.end) for word in parse.words])
     is_slight = np.array([_is_slight(word, len(parse.words) > LONG_WORDS) for word in parse.words])
+    if joined := [
+        i for i, word in enumerate(parse.words) if i and word.lemma == "not" and word.start == spans[i - 1, 1]
+    ]:
+        before = np.array(joined) - 1  # "can't" is shown as one word
+        spans[joined, 0], is_slight[before] = spans[before, 0], False
     if not lexicon:
-        return Division(spans, terms.trees + np.einsum("ld,wd->lw", terms.topics, addends), is_slight)
+        whole = Division(spans, terms.trees + np.einsum("ld,wd->lw", terms.topics, addends), is_slight)
+        return _merged(whole) if joined else whole
     others, lexical, topics = lexicon.divided(instance, encoded, terms.profiles)
     parts = np.hstack([terms.trees + np.einsum("ld,wd->lw", terms.topics + topics, addends), lexical])
     # The lexicon also has the words that were not parsed. Such a one is slight if it is so elsewhere.
     slight = {parse.text[start:end].casefold() for start, end in spans[is_slight].tolist()}
     unparsed = np.array([parse.text[start:end].casefold() in slight for start, end in others.tolist()], bool)
+    unparsed &= ~np.isin(others[:, 0], spans[:, 0])
     return _merged(Division(np.vstack([spans, others]), parts, np.append(is_slight, unparsed)))
 
 

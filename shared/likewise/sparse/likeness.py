@@ -8,7 +8,7 @@ from typing import NamedTuple
 from likewise.core.messages import Span
 from likewise.explanation.citing import Json
 from likewise.explanation.matches import Likeness, as_matches
-from likewise.explanation.passages import passage_of, sentences
+from likewise.explanation.passages import passage_of, readable, sentences
 from likewise.kernels.word_pairs import PAIRS
 from likewise.sparse.function_words import is_function_word
 from likewise.sparse.payloads import Neighbours
@@ -112,7 +112,7 @@ def _phrases(text: str, carriers: Sequence[Carrier]) -> list[Json]:
         parts[key] += sum(one.part for one in run)
     return [
         {
-            "text": text[slice(*spans[key][0])],
+            "text": readable(text[slice(*spans[key][0])]),
             "spans": spans[key],
             "contribution": round(parts[key] * 1e4) / 1e4,
         }

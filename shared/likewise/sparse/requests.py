@@ -27,7 +27,7 @@ FEWEST_WORDS, MOST_REQUESTS, AGREEING = 3, 4, 3
 def requests_in(parse: Parse) -> list[Parse]:
     """Its clauses that each ask for something, if it has several.
 
-    Beside a request a statement is its background. Two statements are two matters, unless one refers back.
+    Beside a request a statement is its background. Mere statements are each a matter, unless one refers back.
     """
     text, found, clauses, start = parse.text, list[Span](), list[Span](), 0
     joints = [one.span() for one in JOINT.finditer(text)]
@@ -41,7 +41,12 @@ def requests_in(parse: Parse) -> list[Parse]:
             if also and len(found) == 1 and len(parse.within((0, start))) >= FEWEST_WORDS:
                 found.insert(0, (0, start))  # whatever came before "also" was a matter of its own
         start = following
-    if not found and len(clauses) == 2 and len(text) <= LONG and not REFERRING.search(text, clauses[1][0]):
+    if (
+        not found
+        and len(clauses) in (2, 3)
+        and len(text) <= LONG
+        and not REFERRING.search(text, clauses[1][0])
+    ):
         found = clauses
     return [_part(parse, span) for span in found[:MOST_REQUESTS]] if len(found) > 1 else []
 

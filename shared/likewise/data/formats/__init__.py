@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
-from likewise.core.text_files import READ_ERRORS, TextFile
+from likewise.core.text_files import READ_ERRORS, TextFile, is_binary
 from likewise.data.formats import (
     delimited,
     folders,
@@ -105,16 +105,17 @@ def _many(path: Path, files: list[str], layout: Layout) -> Table:
     if rows := [row for file in nlu for row in rasa.rows_in(file)]:  # without Rasa's stories and rules
         return Table(str(path), ["text", "label"], lambda: rows)
     layout, tables = _within(layout, files), dict[str, Table]()
-    documents = [one for one in files if ending(Path(one)) not in TABLES]
-    for file in files:
-        if 2 * len(documents) <= len(files) and file not in documents:
+    tabular = [one for one in files if ending(Path(one)) in TABLES]
+    documents = [one for one in sorted({*files} - {*tabular}) if not is_binary(*place(one))]
+    if len(tabular) >= len(documents):
+        for file in tabular:
             tables[file] = open_table(path / file, layout) if path.is_dir() else _text(path, file, layout)
-    if not tables:
-        labels = folders.labels_of(documents)
-        by_line = all(labels) and len(set(labels)) == len(labels)  # each file is all of a label
-        for file in documents:
-            is_mail = mails.is_mail(*place(file))
-            tables[file] = mails.read(*place(file)) if is_mail else lines.read_plain(opened(file), by_line)
+        return folders.joined(str(path), files, tables)
+    labels, plain = folders.labels_of(documents), {one for one in documents if not mails.is_mail(*place(one))}
+    by_line = all(labels) and len(set(labels)) == len(labels)  # each file is all of a label
+    by_line = by_line and all(folders.is_list(opened(one).head()) for one in plain)
+    for file in documents:
+        tables[file] = lines.read_plain(opened(file), by_line) if file in plain else mails.read(*place(file))
     return folders.joined(str(path), files, tables)
 
 

@@ -10,55 +10,71 @@ from pathlib import PurePosixPath
 from likewise.core.errors import LikewiseError
 from likewise.data import names
 from likewise.data.table import Row, Table
+from likewise.text.cleaning.sentences import COURTESY
+from likewise.text.cleaning.signatures import SIGN_OFF
 
 log = logging.getLogger(__name__)
 
 # Hidden files, documents about the data, and the bookkeeping of mail servers and of Hugging Face.
 OTHER = re.compile(
-    r"(?:^|/)(?:__MACOSX/|\.(?:git|cache|ipynb_checkpoints)/|tmp/[^/]*$|(?:\.|readme|licen[cs]e|dovecot)[^/]*$"
-    r"|(?:maildirfolder|subscriptions|thumbs\.db|desktop\.ini|(?:dataset_\w+|state)\.json)$)|\.(?:md|py|msf)$|/$",
-    re.I,
+    r"(?:^|/)(?:__MACOSX/|\.(?:git|cache|ipynb_checkpoints)/|tmp/\d[^/]*$|(?:\.|README|LICEN[CS]E\b|dovecot)[^/]*$"
+    r"|(?:[Rr]eadme(?:\.\w+)?|maildirfolder|Thumbs\.db|desktop\.ini|(?:dataset_\w+|state)\.json)$)|/$"
 )
-SPLIT = re.compile(r"(?:^|[/_.-])(train|test|dev|val|valid|validation)(?=[/.]|-\d)", re.I)
+SPLIT = re.compile(r"(?:^|[/_.-])(train|test|dev|val|valid|validation)(?=[/_.-])", re.I)
 MAILDIR = re.compile(r"(?:^|/)(?:cur|new)/[^/]*$")
+FILE = "file"  # the column that says where a row came from
 
 
 def data_files(files: Iterable[str], source: str, wanted: str | None) -> list[str]:
-    """Those of one split, or those that `wanted` names: a split, a file or a folder."""
+    """All, or those that `wanted` names: a split, a file or a folder."""
     found, splits = sorted(one for one in files if not OTHER.search(one)), defaultdict[str, list[str]](list)
     for one in found:
         if split := SPLIT.search(one):
             splits[split[1].lower()].append(one)
     if within := [one for one in found if wanted and PurePosixPath(one).is_relative_to(wanted)]:
         return within
-    if len(splits) > 1 and wanted not in splits:
+    if len(splits) > 1 and "train" in splits and wanted not in splits:  # a lone "dev" is a team
         raise LikewiseError(f"{source} holds the splits {', '.join(splits)}. Choose one with --records.")
     if not found:
         raise LikewiseError(f"{source} holds no data.")
-    return splits.get(wanted or "") or next(iter(splits.values()), found)
+    return splits.get(wanted or "") or found
 
 
 def joined(source: str, files: Sequence[str], tables: Mapping[str, Table]) -> Table:
     """The `tables` that some of the `files` are. Unless rows have labels, each gets that of its file."""
-    with_text = {file: table for file, table in tables.items() if _has_texts(table)} or tables
-    if others := [file for file in files if file not in with_text]:
+    kept = {file: table for file, table in tables.items() if _has_texts(table)} or tables
+    if others := [file for file in files if file not in kept]:
         log.warning("Files in %s that are unlike the rest, and left out: %s", source, ", ".join(others[:10]))
-    labels = dict(zip(with_text, labels_of([*with_text]), strict=True))
-    columns = [*dict.fromkeys(name for table in with_text.values() for name in table.columns)]
-    nested = [*dict.fromkeys(name for table in with_text.values() for name in table.nested)]
-    own = [name for name in (*columns, *nested) if names.names_label(name, surely=True)]
-    is_labelled = any(row.text(name) for table in with_text.values() for row in table for name in own)
-    if is_labelled or not any(labels.values()):
-        return Table(
-            source, columns, lambda: (row for one in with_text.values() for row in one), nested=nested
-        )
+    if not kept:
+        raise LikewiseError(f"{source} holds no text.")
+    labels = dict(zip(kept, labels_of([*kept]), strict=True))
+    columns = [*dict.fromkeys(name for table in kept.values() for name in table.columns)]
+    nested = [*dict.fromkeys(name for table in kept.values() for name in table.nested)]
+    by_file = any(labels.values()) and not _may_have_labels([*kept.values()], [*columns, *nested])
 
     def rows() -> Iterator[Row]:
-        for file, table in with_text.items():
-            for row in table:
-                yield row._replace(cells={**row.cells, "label": labels[file]})
+        for file, table in kept.items():
+            label = {"label": labels[file]} if by_file else {}
+            yield from (row._replace(cells={FILE: file, **row.cells, **label}) for row in table)
 
-    return Table(source, [*dict.fromkeys([*columns, "label"])], rows, nested=nested)
+    return Table(source, [*dict.fromkeys([*columns, *["label"] * by_file, FILE])], rows, nested=nested)
+
+
+def _may_have_labels(tables: Sequence[Table], columns: Sequence[str]) -> bool:
+    """Whether a column is named like a label's, or has a few words that recur."""
+    rows = [row for table in tables for row in table]
+    for name in (one for one in columns if not (names.names_text(one) or names.is_bookkeeping(one))):
+        cells = [cell for row in rows if isinstance(row.get(name), str | list) and (cell := row.text(name))]
+        is_named = names.names_label(name, surely=True) and any(row.text(name) for row in rows)
+        if is_named or 1 < len(set(cells)) <= len(cells) / 2:
+            return True
+    return False
+
+
+def is_list(lines: Iterable[str]) -> bool:
+    """Whether each line can be a text of its own, as those of a letter cannot."""
+    ends = (one for one in map(str.strip, lines) if one.endswith(","))  # as "Hello," and "Regards," do
+    return not any(COURTESY.fullmatch(one) or SIGN_OFF.fullmatch(one) for one in ends)
 
 
 def labels_of(files: Sequence[str]) -> list[str]:
@@ -66,11 +82,14 @@ def labels_of(files: Sequence[str]) -> list[str]:
     paths = [PurePosixPath(MAILDIR.sub("/mail", one).lstrip("/")).parts for one in files]
     shared = len(_common([parts[:-1] for parts in paths]))
     if any(len(parts) > shared + 1 for parts in paths):
-        return [parts[shared].lstrip(".") if len(parts) > shared + 1 else "" for parts in paths]
+        return [
+            parts[shared].lstrip(".").removesuffix(".mbox") if len(parts) > shared + 1 else ""
+            for parts in paths
+        ]
     words = [re.split(r"(?=[_.-])", parts[-1]) for parts in paths]
     ending = len(_common([own[:0:-1] for own in words]))
     stems = ["".join(own[: len(own) - ending]) for own in words]
-    is_numbered = 2 * sum(bool(re.search(r"\d", one)) for one in stems) > len(stems)
+    is_numbered = all(re.search(r"\d", one) for one in stems)
     return [""] * len(stems) if is_numbered or len(set(stems)) == 1 else stems
 
 

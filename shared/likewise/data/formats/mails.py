@@ -1,18 +1,19 @@
 """E-mail: one message, or an mbox of them."""
 
 import mailbox
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 from likewise.core import mime
-from likewise.core.errors import LikewiseError, Refusal
+from likewise.core.errors import LikewiseError
 from likewise.core.text_files import read_bytes
 from likewise.data.table import Row, Table
 
 ENDINGS = (".eml", ".mbox")
 # The labels that Gmail gives by itself.
-STATES = ("Inbox", "Archived", "Opened", "Unread", "Important", "Starred", "Sent", "Category ", "IMAP_")
+STATE = re.compile(r"Inbox|Archived|Opened|Unread|Important|Starred|Sent|Category \w+|IMAP_.*|")
 
 
 def is_mail(path: Path, member: str | None = None) -> bool:
@@ -36,10 +37,8 @@ def read(path: Path, member: str | None = None) -> Table:
 
 
 def _row(place: str, raw: bytes) -> Row:
-    try:
-        mail = mime.parsed(raw)
-    except Refusal:
+    if not (mail := mime.parsed(raw)):
         return Row(place, {})  # which is reported as a row without a text
     labels = (one.strip(' "') for one in mime.header(mail, "x-gmail-labels").split(","))
-    own = [one for one in labels if one and not one.startswith(STATES)]
+    own = [one for one in labels if not STATE.fullmatch(one)]
     return Row(place, {"text": mime.text_of(mail), "label": own if len(own) > 1 else "".join(own)})

@@ -13,7 +13,7 @@ from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import FORGOTTEN
 from likewise.privacy.phrases import Phrase, Phrases, Words
-from likewise.text.cleaning.message import gist_of
+from likewise.text.cleaning.message import as_read, gist_of
 from likewise.text.masking import mask
 
 CROWD = 3  # requests without a key that have a text, which is then not one person's
@@ -35,6 +35,10 @@ class Subject:
             raise LikewiseError(
                 "Say what to forget: a row's id, a request's id, a key or a text, none empty."
             )
+        read = [own for text in self.texts if (own := as_read(text)) != text and own.strip()]
+        object.__setattr__(
+            self, "texts", [*self.texts, *read]
+        )  # models and decisions hold a mail as it was read
 
     @functools.cached_property
     def names(self) -> Phrases:

@@ -26,7 +26,9 @@ FROM = re.compile(
     re.I,
 )
 SUBJECT = re.compile(
-    r"subject|betreff|objet|asunto|oggetto|onderwerp|assunto|ämne|emne|temat|тема|主题|件名", re.I
+    r"subject|betreff|objet|asunto|oggetto|onderwerp|assunto|ämne|emne|temat"
+    r"|předmět|aihe|konu|tárgy|тема|主题|主旨|件名|제목",
+    re.I,
 )
 FORWARDED = (
     r"forward|weitergeleitet|transféré|réexpédié|reenviado|inoltrato|doorgestuurd|encaminhada|vidarebefordrat"
@@ -57,8 +59,11 @@ def header_of(lines: Sequence[str], above_quotation: Sequence[bool]) -> Header |
         return Header(1, not forwards)
     if fields := _fields(lines):
         block = "\n".join(fields)
-        is_dated = TIME.search(block) and YEAR.search(block)
-        is_reply = len(fields) >= 4 and (is_dated or any(one.startswith("Sent") for one in fields))
+        is_dated = (TIME.search(block) and YEAR.search(block)) or any(
+            one.startswith("Sent") for one in fields
+        )
+        has_subject = any((name := FIELD.match(one)) and SUBJECT.fullmatch(name[1]) for one in fields)
+        is_reply = len(fields) >= 4 and is_dated and has_subject  # which the details of a payment have not
         if is_reply or ADDRESS.search(block):  # no mailer quotes the fields of a raw mail
             return Header(len(fields), bool(is_reply and not TRANSPORT.search(block)))
     if _attributes(first, above_quotation[0]):

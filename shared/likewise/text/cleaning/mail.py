@@ -78,7 +78,10 @@ def _thread(lines: Sequence[Line]) -> Message:
             open_ones.pop()
         if is_reply is None and line.depth > open_ones[-1].depth:
             # What the sender introduces, as in "the page says:", was pasted.
-            is_reply = not (i and texts[i - 1].endswith(":") and is_sentence(texts[i - 1]))
+            is_introduced = i and texts[i - 1].endswith(":") and is_sentence(texts[i - 1])
+            is_reply = not (is_introduced or line.role == "indent")
+        elif is_reply and line.depth == open_ones[-1].depth and line.text[0] in '"\u201c\u201e':
+            is_reply = False  # no mailer puts an earlier message between quotation marks
         if is_reply is not None:
             open_ones[-1].within.append(message := Message(line.depth, is_reply, subjects))
             open_ones.append(message)

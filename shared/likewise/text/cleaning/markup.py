@@ -23,7 +23,7 @@ CHARACTER = re.compile(r"&#?\w{1,30};")
 INLINE_TAG = re.compile(rf"</?(?:{'|'.join(INLINE)})(?:\s[^<>@]*|/)?>", re.I)
 RAW_TAG = re.compile(r"<(/?)(title|style|script|textarea)\b", re.I)  # all up to its end would be lost
 
-Role: TypeAlias = Literal["quotation", "earlier", "signature"]
+Role: TypeAlias = Literal["quotation", "indent", "earlier", "signature"]
 CLASSES: dict[Role, re.Pattern[str]] = {  # that mailers give their elements
     "earlier": re.compile(r"gmail_quote|yahoo_quoted|moz-cite-prefix"),
     "signature": re.compile(r"(?:gmail_|moz-)signature"),
@@ -84,7 +84,9 @@ class _Reader(HTMLParser):
         self._open[tag] += 1
         classes = dict(attrs).get("class") or ""
         role = next((role for role, own in CLASSES.items() if own.search(classes)), None)
-        if role := "quotation" if tag == "blockquote" else role:
+        if tag == "blockquote":  # which editors also indent with
+            role = "indent" if re.search(r"border: ?none", dict(attrs).get("style") or "") else "quotation"
+        if role:
             self._marked.append((tag, self._open[tag], role))
         self._hiding = self._hiding or (tag if tag in HIDDEN else "")
         self._divide(tag)

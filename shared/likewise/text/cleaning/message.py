@@ -27,6 +27,7 @@ LOG_OR_CODE = re.compile(
     """,
     re.VERBOSE,
 )
+PICTURE = re.compile(r"data:[\w/+-]{1,50};base64,[\w+/=\r\n]+", re.A)
 FENCE = re.compile(r"(?:`{3,}|~~~) ?[\w+#-]*")
 SHORT_NOTE = re.compile(r"[^\W\d_]{3,} .{,36}")  # such as a refund with its amount
 SYMBOL = re.compile(r"[\d_!-/:-@\[-`{-~]")
@@ -63,7 +64,8 @@ def own_part(text: str) -> Squeezed:
 
 def as_read(*parts: str) -> str:
     """What stands for a text from here on: a raw mail's subject and body, and of a long one its own part."""
-    text = "\n".join(mime.text_of(mime.parsed(one)) if mime.is_mail(one) else one for one in parts if one)
+    text = "\n".join(map(mime.read, filter(None, parts)))
+    text = PICTURE.sub("", text) if len(text) > MAX_MESSAGE_CHARACTERS else text
     return own_part(text).text if MAX_MESSAGE_CHARACTERS < len(text) <= MAX_THREAD_CHARACTERS else text
 
 

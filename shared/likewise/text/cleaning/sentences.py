@@ -14,7 +14,7 @@ COURTESY = re.compile(
 # Words that no name, title or address has.
 SPOKEN = re.compile(
     r"\b(?:i(?= )|i['\u2019]\w+|my|me|please|pls|not|why|how|where|need\w*|want\w*|ich|mein\w*|bitte|nicht)\b"
-    r"|^p\.? ?s\b|n['\u2019]t\b",
+    r"|^(?:p\.? ?s|n\.? ?b|btw|also|oh)\b|n['\u2019]t\b",
     re.I,
 )
 JOINING = frozenset("of and for the at de la van von der und für et y di".split())  # noqa: SIM905
@@ -26,13 +26,15 @@ VAGUE = re.compile(
     |we|us|you|your|all|any|anyone|someone|is|are|was|be|am|do|did|have|has|had|can|could|would|will|not|no|yes
     |ok|okay|please|pls|thanks|thank|hi|hello|again|still|yet|just|now|today|asap|urgent\w*|what|help|take|look
     |see|check|sort|deal|out|over|up|back|get|got|follow\w*|chasing|waiting|heard|news|updates?|reminder|new
-    |ticket|message|mail|email|question|answers?|reply|bitte|danke|ja|nein|das|dies\w*|du|sie|ihr|es|ich|mal
+    |last|previous|response|since|days?|weeks?|support|team|who|able|ticket
+    |message|mail|email|question|answers?|reply|bitte|danke|ja|nein|das|dies\w*|du|sie|ihr|es|ich|mal
     |noch|schon|gibt|kannst|können|neues|neuigkeiten""",
     re.VERBOSE,
 )
 # Words by which a writer says that the matter is in another message.
 POINTING = re.compile(
-    r"""\b(?: below | in-?line | underneath | in\ between | in\ (?:red|blue|bold|green|caps) | fyi | this\ one
+    r"""\b(?: (?<!address\ is\ )(?<!details\ are\ )below | adding | looping
+    | in-?line | underneath | in\ between | in\ (?:red|blue|bold|green|caps) | fyi | this\ one
     | my\ (?:answers?|responses?|replies|comments) | meine\ antworten
     | forward(?:ed|ing)(?!\ to) | pass\w*\ (?:it|this)\ on | (?:for|to)\ you\W*$
     | (?:handle|take|with|into|at|answer)\ (?:this|it)\ ?(?:[.,?!]|$) | (?:this|the|our)\ (?:customer|client)

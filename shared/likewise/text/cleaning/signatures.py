@@ -25,8 +25,9 @@ DEVICE = re.compile(
     r"(?: for \w+| (?-i:[A-Z])\w+| gesendet)*\.?(?: ?<http\S+>)?",
     re.I,
 )
-NAME = re.compile(r"(?:[A-ZÀ-Þ][\w.'-]+ ?){2,4}(?:[|,].*)?")
-CONTACT = re.compile(r"\w@\w|www\.|https?:|\d[\d ()/-]{7}|\|.*\||\[(?:email|number|url)]")
+NAME = re.compile(r"[A-ZÀ-Þ][\w.'-]+(?: [A-ZÀ-Þ][\w.'-]+){1,3}(?: ?[|,].*)?")
+CONTACT = re.compile(r"\w@\w|www\.|https?:|\d[\d ()/-]{7}|\|.*\||\[(?:email|number|url)]|^(?i:skype|teams): ")
+OPENING_LINES = 4  # of a signature: the sign-off, a name, a title and a firm
 MOST_LINES, LONGEST_SIGN_OFF = 12, 60
 WRAPPED = range(50, 100)  # the length of a line that a mailer has broken
 
@@ -34,7 +35,8 @@ WRAPPED = range(50, 100)  # the length of a line that a mailer has broken
 ITSELF = re.compile(
     r"\b(?:this|diese\w?|ce|cet|este|esta|quest[ao]|dit|deze|detta) (?:\w+ )?(?:e-?mail|mail|messag\w+"
     r"|communication|transmission|nachricht|courriel|mensa[jg]\w+|correo|bericht|meddelande)"
-    r"|^\W*(?:caution|warning|external|achtung|extern|disclaimer|confidential|you don.t often)"
+    r"|^\W*(?:(?:caution|warning|achtung|extern\w*|disclaimer|confidential\w*)"
+    r"(?: e-?mail| sender| notice)?[]:!]|you don.t often)"
     r"|本邮件|このメール",
     re.I,
 )
@@ -46,6 +48,11 @@ LEGAL = re.compile(
     r"|virus|often get|learn why",
     re.I,
 )
+SURELY_LEGAL = re.compile(
+    r"confiden|privileg|intended|liab|prohibit|virus|extern|outside|environment|often get|vertrau|vertrouw"
+    r"|außerhalb|riservat|konfiden|保密|机密|機密",
+    re.I,
+)
 FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ii]ch|[Mm]ein\w*|mir|[Jj]e|mon)\b|\?")
 
 
@@ -53,14 +60,19 @@ def without_signatures(lines: Sequence[str], signed: Collection[int]) -> list[in
     """The positions of a message's other lines. Its HTML marks those that are `signed` as a signature's."""
     notices = set(_notices(lines))
     kept = [i for i, line in enumerate(lines) if i not in notices and not DEVICE.fullmatch(line)]
-    rest, dropped, has_begun = [lines[i] for i in kept], set[int](), False
+    rest, dropped, has_begun, has_sentence = [lines[i] for i in kept], set[int](), False, False
     for n, line in enumerate(rest):
         following = rest[n + 1 : n + MOST_LINES + 2]
         if has_begun and n not in dropped and (kept[n] in signed or _begins_signature(line, following)):
             signature = [*itertools.takewhile(_may_be_signed, [line, *following])]
             if len(signature) <= 1 + MOST_LINES:
-                dropped.update(n + k for k, one in enumerate(signature) if not _may_be_terse(one))
+                rules = (k for k, one in enumerate(signature) if k > 1 and not one.strip("-_"))
+                surely = min(OPENING_LINES, *rules, len(signature)) if has_sentence else 0
+                dropped.update(
+                    n + k for k, one in enumerate(signature) if k < surely or not _may_be_terse(one)
+                )
         has_begun |= not COURTESY.fullmatch(line)
+        has_sentence |= is_sentence(line) and not COURTESY.fullmatch(line)
     return [i for n, i in enumerate(kept) if n not in dropped]
 
 
@@ -70,7 +82,8 @@ def _may_be_signed(line: str) -> bool:
 
 def _may_be_terse(line: str) -> bool:
     """Nothing tells "Card blocked" from "Sales manager"."""
-    return " " in line and bool(lower_words(line)) and not (_signs_off(line) or CONTACT.search(line))
+    has_words = lower_words(line) or (line.isupper() and line.count(" ") > 1)
+    return " " in line and bool(has_words) and not (_signs_off(line) or CONTACT.search(line))
 
 
 def _signs_off(line: str) -> bool:
@@ -95,7 +108,8 @@ def _notices(lines: Sequence[str]) -> Iterator[int]:
             continue
         text = " ".join(lines[start:end])
         terms = len({term.lower() for term in LEGAL.findall(text)})
-        is_notice = terms >= 2 and bool(is_notice or ITSELF.search(text)) and not FIRST_PERSON.search(text)
+        begins = bool(ITSELF.search(text) and SURELY_LEGAL.search(text))
+        is_notice = terms >= 2 and (is_notice or begins) and not FIRST_PERSON.search(text)
         if is_notice:
             yield from range(start, end)
         start = end
