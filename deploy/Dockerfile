@@ -14,7 +14,7 @@ ENV PYTHONUNBUFFERED=1 \
     NUMBA_CACHE_DIR=/home/likewise/numba
 COPY constraints.txt /tmp/
 COPY --from=wheel /wheel /tmp/wheel
-RUN pip install --no-cache-dir --constraint /tmp/constraints.txt "$(echo /tmp/wheel/*.whl)[registry,tracing]" \
+RUN pip install --no-cache-dir --constraint /tmp/constraints.txt "$(echo /tmp/wheel/*.whl)[labelling,registry,tracing]" \
     && useradd --create-home --uid 10001 likewise
 # By number, or Kubernetes' runAsNonRoot cannot tell that it is not root.
 USER 10001

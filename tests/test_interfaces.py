@@ -53,7 +53,7 @@ def test_models_of_two_languages_share_a_batch(tmp_path, monkeypatch, starter):
     with monkeypatch.context() as installed:
         installed.syspath_prepend(tmp_path)
         corpus = Corpus.analyse(read_examples(questions(40)), config, Settings(), quiet, language)
-    save(learn(corpus, config, 0, quiet), tmp_path / "other", None, 0, 40)
+    save(learn(corpus, config, 0, quiet), tmp_path / "other", None, 0, corpus)
     other = Model(tmp_path / "other")
     catalogue, settings = Catalogue([Model(STARTER), other]), Settings(encoder_dir=tmp_path, threads=1)
     with pytest.raises(LikewiseError, match="LIKEWISE_ENCODER_DIR"):
@@ -84,7 +84,7 @@ def test_an_encoder_given_as_bytes_is_saved_with_its_model(tmp_path):
         Language(PARSER, lambda: encoder),
     )
     corpus = Corpus.analyse(read_examples(questions(20)), config, Settings(), quiet, language)
-    save(learn(corpus, config, 0, quiet), tmp_path / "own", None, 0, 20)
+    save(learn(corpus, config, 0, quiet), tmp_path / "own", None, 0, corpus)
     assert language_of(Model(tmp_path / "own"), Settings()).encoder.checksums == encoder.checksums
 
 

@@ -49,7 +49,7 @@ def test_training_is_repeatable_from_its_seed(tmp_path):
 
 def test_serving_sees_the_kernel_values_that_training_saw(corpus, tmp_path):
     learned = learn(corpus, config := read_config(config=QUICK), 0, QUIET)
-    save(learned, tmp_path / "model", None, 0, len(corpus.labels))
+    save(learned, tmp_path / "model", None, 0, corpus)
     kernel = LandmarkKernel.compile(config.kernels, learned.landmarks.instances)
     seen = likewise.load(tmp_path / "model").inspect(corpus.texts[0])
     np.testing.assert_allclose(seen.kernel, kernel(corpus.instances[:1])[0], atol=1e-6)

@@ -37,7 +37,7 @@ MOST_BEHIND = 5_000  # records; further back, a caller's result would come too l
 
 class Link:
     def __init__(self, settings: Settings, trail: Trail, catalogue: Catalogue | None = None) -> None:
-        self._settings, self._trail, self.topics = settings, trail, Topics.of(settings)
+        self.settings, self._trail, self.topics = settings, trail, Topics.of(settings)
         self._catalogue, topics = catalogue, self.topics
         self._inputs = [topics.sentences, topics.marks, *([topics.teaching] if settings.teaching else [])]
         self._kinds: Kinds = {
@@ -81,7 +81,7 @@ class Link:
     async def catch_up(self, *topics: str) -> None:
         """Wait until the trail holds all that the topics do now. Without Kafka, it holds all that it can."""
         try:
-            await check_access(self._settings)
+            await check_access(self.settings)
         except Unreachable:
             return
         await self.following.wait()
@@ -94,7 +94,7 @@ class Link:
         while True:
             try:
                 with _cancellation_as_error():
-                    await wait_for_kafka(self._settings)
+                    await wait_for_kafka(self.settings)
                     await self._connect_and_follow()
             except (KafkaError, TimeoutError, LikewiseError) as error:
                 # A set-up that has worked is not wrong: a topic is being recreated, or a broker restarted.
@@ -104,8 +104,8 @@ class Link:
                 await asyncio.sleep(1)
 
     async def _connect_and_follow(self) -> None:
-        await create_topics(self._settings, [*self._inputs, *self._kinds])
-        options = connection(self._settings)
+        await create_topics(self.settings, [*self._inputs, *self._kinds])
+        options = connection(self.settings)
         options |= {"request_timeout_ms": 1_000 * REQUEST_SECONDS, "metadata_max_age_ms": 5_000}
         self._producer = new_producer(**options, acks="all")
         self._reader = Reader(options, list(self._kinds))

@@ -2,6 +2,7 @@ import { address, catalogue, outage } from "./api.js";
 import { ask } from "./ask.js";
 import { corrections } from "./corrections.js";
 import { decision } from "./decision.js";
+import { discover } from "./discover.js";
 import { fill, h } from "./dom.js";
 import { live } from "./live.js";
 import { overview } from "./overview.js";
@@ -11,7 +12,7 @@ import { search } from "./search.js";
 import { shadow } from "./shadow.js";
 
 // Each view fills its element, and keeps its state in `kept`. The signal tells it when it has been left.
-const views = { ask, overview, live, search, review, corrections, shadow, decision };
+const views = { ask, overview, live, search, review, discover, corrections, shadow, decision };
 const main = document.querySelector("main");
 let leaving = new AbortController();
 

@@ -44,6 +44,7 @@ function example(result, one, colour) {
   const unequal = pairs(one).filter((match) => !words.length || match.word.toLowerCase() !== match.landmark_word.toLowerCase());
   const facts = [
     (!one.share || givesSeveral(result)) && h("b", {}, h("bdi", {}, namesOf(result, one))), // else it is in the heading
+    one.kind && one.kind !== "example" && `the label's ${one.kind}`,
     one.argument && [one.argument.frame === "(predicate)" ? "predicate " : "argument ", quoted(one.text, one.argument.span)],
     `${rounded(one.similarity)} alike${isSparse(result) ? "" : `, usually ${rounded(one.usual_similarity)}`}`,
     words.length > 0 && words.map(({ text, contribution }, i) => [i > 0 && ", ", h("bdi", {}, text), ` ${rounded(contribution)}`]),

@@ -14,6 +14,7 @@ import { labelChoice } from "./several.js";
 
 const FEW = 8; // labels
 const CHECK_EVERY = 5; // texts
+const SHORT = 20; // texts
 
 const question = ({ model, text, argument }) => JSON.stringify([model.name, text.toLowerCase().split(/\s+/).filter(Boolean), argument]);
 
@@ -33,14 +34,31 @@ export function review(main, { model }, { signal, kept }) {
   const drawn = (kept.drawn ??= []); // those of them that are spot checks
   const asked = new Set(); // so that skipping a text skips its equals
   const act = oneAtATime(said); // or a second key press would label the next text unseen
+  const isNew = (one) => !seen.includes(sourceOf(one)) && !asked.has(question(one));
   let keys = {};
   kept.position ??= 0;
 
-  /** The newest that waits and has not been shown. */
+  /** The sources of those that would teach the most, taking the models in turns. A short queue needs no order. */
+  async function suggest() {
+    if ((await count(wanted)) <= SHORT) return [];
+    const names = model ? [model] : catalogue.models.map(({ name }) => name);
+    const lists = await Promise.all(names.map((name) => get("v1/suggestions", { model: name }).catch(() => [])));
+    return lists.flatMap((list) => list.map((source, rank) => [rank, source])).sort((a, b) => a[0] - b[0]).map(([, source]) => source);
+  }
+
+  /** The most telling that waits and has not been shown, or else the newest. */
   async function unseen() {
+    if (!kept.suggested?.length && seen.length >= (kept.suggestAt ?? 0)) {
+      kept.suggested = await suggest();
+      kept.suggestAt = seen.length + SHORT;
+    }
+    for (; kept.suggested.length; kept.suggested.shift()) {
+      const [found] = (await get("v1/decisions", { ...wanted, source: kept.suggested[0] })).results;
+      if (found && isNew(found)) return found;
+    }
     for (let before; before !== null;) {
       const page = await get("v1/decisions", { ...wanted, before });
-      const found = page.results.find((one) => !seen.includes(sourceOf(one)) && !asked.has(question(one)));
+      const found = page.results.find(isNew);
       if (found) return found;
       before = page.next;
     }

@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from likewise.audit.trail import Trail
 from likewise.model.catalogue import Catalogue
 from likewise_gateway.link import Link
-from likewise_gateway.routes import audit, changes, explain, feedback, forget, models, precision
+from likewise_gateway.routes import audit, changes, explain, feedback, forget, labelling, models, precision
 from likewise_gateway.routes.common import problems
 from likewise_gateway.routes.orders import TeacherClient
 
@@ -54,6 +54,7 @@ def create_app(
         feedback.routes(trail, link, catalogue),
         changes.routes(trail, link, catalogue, teacher),
         precision.routes(trail, link, catalogue, teacher),
+        labelling.routes(trail, link, catalogue),
         forget.routes(trail, link, teacher),
     ):
         app.include_router(router, prefix="/v1", responses=problems(401, 403, 422))

@@ -75,7 +75,7 @@ def _of_data(data: list[Path], reading: "Reading", config: "Config") -> Report:
     stride = math.ceil(sum(len(one.text) for one in quotable) / MASKED_CHARACTERS) or 1
     redactor = Redactor(config, parser_for(config.language), dict.fromkeys(one.text for one in examples))
     sample = redactor.examples(quotable[::stride])
-    parts = [f"{len(examples):,} examples with {len(counts):,} labels\n{checks.describe_counts(examples)}"]
+    parts = [f"{checks.describe_size(examples, len(counts))}\n{checks.describe_counts(examples)}"]
     parts.append(checks.describe_sample(sample))
     if unquotable := len(examples) - len(quotable):
         parts.append(f"Examples that will be learned from, but never quoted: {unquotable:,}")

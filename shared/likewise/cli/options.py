@@ -40,7 +40,7 @@ ModelFolder = Annotated[
     ),
 ]
 DATA_HELP = (
-    "Labelled examples: CSV, TSV, xlsx, JSON, Rasa, fastText, UIUC, KeLP or HuRIC. "
+    "Labelled examples: CSV, TSV, xlsx, JSON, Rasa, fastText, mail or a folder, or a list of labels. "
     "A later file's label overrides an earlier one's."
 )
 Data = Annotated[list[Path], typer.Argument(metavar="DATA...", help=DATA_HELP)]
@@ -61,4 +61,10 @@ MaskExempt = Annotated[
 DiscardLessons = Annotated[
     bool,
     typer.Option("--discard-lessons", help="Drop what was taught to, or withdrawn from, the model replaced."),
+]
+UnlabelledFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Texts without labels. They are learned from, but never stored or quoted."
+    ),
 ]

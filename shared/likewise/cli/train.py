@@ -1,6 +1,5 @@
 """`likewise train`."""
 
-import logging
 import statistics
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from likewise.cli.file_options import with_reading
-from likewise.cli.options import Data, DiscardLessons, LanguageOption, MaskExempt, MaskPatterns
+from likewise.cli.options import (
+    Data,
+    DiscardLessons,
+    LanguageOption,
+    MaskExempt,
+    MaskPatterns,
+    UnlabelledFile,
+)
 from likewise.cli.stores import StateFolder
 from likewise.core.errors import LikewiseError
 
@@ -16,7 +22,11 @@ if TYPE_CHECKING:
     from likewise.data.reading import Reading
     from likewise.training.train import Training
 
-log = logging.getLogger(__name__)
+UNKNOWN = (
+    "Its accuracy is not known yet, and its confidence is only a guess. To improve it, label the texts that "
+    "`likewise suggest` picks. To measure it, label a random sample of 200, and give that to `likewise "
+    "evaluate` and `likewise calibrate`."
+)
 
 
 @with_reading()
@@ -24,6 +34,7 @@ def train(
     reading: "Reading",
     data: Data,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write the model.")] = None,
+    unlabelled: UnlabelledFile = None,
     preset: Annotated[
         str | None,
         typer.Option(
@@ -101,6 +112,7 @@ def train(
         Destination(out, name, force, store, from_model, discard_lessons, state),
         read_settings(),
         Progress(),
+        unlabelled=unlabelled,
         preset=preset,
         config=config,
         seed=seed,
@@ -117,7 +129,7 @@ def train(
     if folds:
         _cross_validate(training, folds)
     if out:
-        _describe(training.run(out, name))
+        describe(training.run(out, name))
 
 
 def _cross_validate(training: "Training", folds: int) -> None:
@@ -142,17 +154,20 @@ def _cross_validate(training: "Training", folds: int) -> None:
     print(f"Accuracy over {folds} folds: {accuracy} (standard deviation {spread:.1%})")
 
 
-def _describe(folder: Path) -> None:
+def describe(folder: Path, place: str | None = None) -> None:
     from likewise.core.terminal import printable
     from likewise.model.folder import Model
 
     model = Model(folder)
+    is_young = model.manifest.training.unlabelled or any(one.kind != "example" for one in model.landmarks)
     facts = [f"{len(model.landmarks):,} landmarks"]
     if (accuracy := model.manifest.training.dev_accuracy) is not None:
         facts.append(f"development accuracy {_accuracy(accuracy, model.task)}")
-    elif model.task != "commands":
+    elif model.task != "commands" and not is_young:
         facts.append("too few examples to hold any out")
-    print(printable(f"Wrote {folder}: {', '.join(facts)}"))
+    print(printable(f"Wrote {place or folder}: {', '.join(facts)}"))
+    if accuracy is None and is_young:
+        print(UNKNOWN)
 
 
 def _accuracy(share: float, task: str) -> str:

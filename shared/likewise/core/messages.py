@@ -26,6 +26,7 @@ FORGOTTEN, PRIVATE = "[forgotten]", "[private]"
 ROUTE_REFUSED = "route_refused"
 
 Task: TypeAlias = Literal["label", "labels", "roles", "commands"]
+Kind: TypeAlias = Literal["example", "name", "description"]
 Style: TypeAlias = Literal["basic", "multiplicative", "contrastive"]
 StageName: TypeAlias = Literal["parser", "kernel", "inference", "explainer"]
 Doubt: TypeAlias = Literal[
@@ -203,6 +204,7 @@ class Citation(Message):
         excerpt: If `text` is only a passage, its span in the landmark's whole text.
         example: A hash that names the landmark's text in every version, for relabelling or withdrawing it.
         private: Whether it must never be quoted. Its `text` is then "[private]".
+        kind: Whether it is an "example", or the "name" or "description" of its label.
         argument: Its labelled phrase, in a model of semantic roles.
         label: Its label. Of several, this is the explanation's `about` or else the one with the highest
             score. It is empty if the landmark has none.
@@ -228,6 +230,7 @@ class Citation(Message):
     excerpt: Span | None = None
     example: str | None = None
     private: bool = False
+    kind: Kind = "example"
     argument: Argument | None
     label: str
     labels: list[str] = Field(default_factory=_just_label)

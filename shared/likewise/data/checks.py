@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 from unicodedata import normalize
 
-from likewise.core.messages import MAX_MESSAGE_CHARACTERS
+from likewise.core.messages import MAX_MESSAGE_CHARACTERS, NONE
 from likewise.data.example import Example, list_places
 from likewise.data.labelled import AMBIGUOUS, NO_LABEL, SEVERAL, TURNED_DOWN, Labelled, describe_fault
 from likewise.data.languages import languages_of
@@ -43,6 +43,7 @@ def check(labelled: Labelled, reading: Reading, language: str = "en") -> list[Fi
     findings = [
         *_faults(labelled, reading),
         *_labels(examples),
+        *_unlisted(examples),
         *_texts(examples),
         *_privacy(examples),
         *_language(examples, language),
@@ -52,6 +53,12 @@ def check(labelled: Labelled, reading: Reading, language: str = "en") -> list[Fi
 
 def count_labels(examples: Sequence[Example]) -> Counter[str]:
     return Counter(label for example in examples for label in example.labels)
+
+
+def describe_size(examples: Sequence[Example], labels: int) -> str:
+    kinds = Counter(one.kind for one in examples)
+    listed = " and ".join(f"{kinds[kind]:,} {kind}s" for kind in ("name", "description") if kinds[kind])
+    return f"{kinds['example']:,} examples with {labels:,} labels" + (listed and f", and {listed} of labels")
 
 
 def describe_counts(examples: Sequence[Example], most: int | None = None) -> str:
@@ -150,7 +157,8 @@ def _labels(examples: Sequence[Example]) -> Iterator[Finding]:
             "The model will favour it. Judge the model by macro F1 and recall per label, not by accuracy.",
             [largest],
         )
-    rare = [f"{label} ({count})" for label, count in counts.most_common() if count < RARE]
+    listed = {one.label for one in examples if one.kind != "example"}  # which need no examples yet
+    rare = [f"{label} ({n})" for label, n in counts.most_common() if n < RARE and label not in listed]
     yield Finding(
         "rare_labels",
         f"Labels with fewer than {RARE} examples: {len(rare):,}",
@@ -186,6 +194,17 @@ def _labels(examples: Sequence[Example]) -> Iterator[Finding]:
         f"Labels that differ only in case or punctuation: {len(alike):,}",
         "They are learned as different labels. If they mean the same, spell them the same.",
         [" / ".join(f"{label} ({counts[label]})" for label in group) for group in alike],
+    )
+
+
+def _unlisted(examples: Sequence[Example]) -> Iterator[Finding]:
+    listed = {label for one in examples if one.kind != "example" for label in one.labels}
+    counts = count_labels(examples) if listed else {}
+    yield Finding(
+        "unlisted_labels",
+        "Labels that the list of labels lacks",
+        "They are learned too. Look for a misspelling.",
+        [f"{label} ({count})" for label, count in counts.items() if label not in {*listed, NONE}],
     )
 
 

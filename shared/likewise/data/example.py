@@ -14,6 +14,7 @@ from likewise.core.messages import (
     Argument,
     Decision,
     Frame,
+    Kind,
     Request,
 )
 from likewise.core.payloads import batched, to_payload
@@ -47,6 +48,7 @@ class Example:
     stored: "Example | None" = None  # what a model may hold of it, once that is worked out
     origins: tuple[Origin, ...] = ()  # of one that is `stored`, or was a landmark
     taught: bool = False  # it is a lesson of an earlier version, and so must be a landmark
+    kind: Kind = "example"
 
     @property
     def as_stored(self) -> "Example":

@@ -19,6 +19,7 @@ from likewise.data.example import Example, list_places, require_storable, warn_o
 from likewise.data.export_columns import take_hashes
 from likewise.data.formats.json_records import records_table
 from likewise.data.frames import for_commands, refuse_as_labels, with_parts
+from likewise.data.label_lists import as_label_list
 from likewise.data.label_sets import in_brackets, label_sets, refuse_one_hot
 from likewise.data.reading import Reading
 from likewise.data.table import Row, Table, as_label
@@ -68,10 +69,13 @@ def read_labelled(
     With the `labels` of a model to be taught, marks alone will do. They also settle whether a cell such as
     "Billing, Tax" is one label or two.
     """
-    tables, marks, withdrawn, lessons = [], [], [], set[str]()
+    tables, lists, marks, withdrawn, lessons = [], [], [], [], set[str]()
     reading = for_commands(reading) if reading.task == "commands" else reading
     for whole in _tables(data, reading):
         table, hashed = take_hashes(whole)
+        if reading.task != "commands" and table.name and (listed := as_label_list(table)):
+            table = listed
+            lists.append(table)
         table = (with_parts if reading.task == "commands" else refuse_as_labels)(table, reading)
         tables.append((table, rows := list(table)))
         if table.name and not (rows or any(hashed)):  # as a failed download leaves it
@@ -79,14 +83,16 @@ def read_labelled(
         marks += hashed.marks
         withdrawn += hashed.withdrawn
         lessons.update(hashed.lessons)
-    if headed := [table for table, _ in tables if table.columns]:
+    if headed := [table for table, _ in tables if table.columns and table not in lists]:
         require_named(headed, reading)
     files: list[tuple[Table, list[Row], Columns]] = []
     earlier_label = None
     for table, rows in (pair for pair in tables if pair[1]):
-        columns = choose_columns(table, rows, reading, True, earlier_label, labels)
+        columns = choose_columns(
+            table, rows, Reading() if table in lists else reading, True, earlier_label, labels
+        )
         files.append((table, rows := [one for row in rows for one in columns.examples_in(row)], columns))
-        if any(row.text(column) for column in columns.label for row in rows):
+        if table not in lists and any(row.text(column) for column in columns.label for row in rows):
             earlier_label = columns.label[0]
         if table.name:
             log.info("%s", columns.describe(table))
@@ -196,7 +202,14 @@ def _examples(
         fine, id = as_label(row.text(columns.fine_label)), row.text(columns.id)
         for label in labels:
             yield Example(
-                text, (label,), row.place, argument_of(row), fine or None, id or None, parts=row.parts
+                text,
+                (label,),
+                row.place,
+                argument_of(row),
+                fine or None,
+                id or None,
+                parts=row.parts,
+                kind=row.kind,
             )
 
 
@@ -217,7 +230,7 @@ def _with_all_labels(
             _note(row, NO_LABEL, reading.incomplete, faults)
         if text and (not blank or (reading.keeps_blanks and not columns.is_marked(row))):
             id = row.text(columns.id) or None
-            examples.append(Example(text, labels, row.place, argument_of(row), id=id))
+            examples.append(Example(text, labels, row.place, argument_of(row), id=id, kind=row.kind))
     return iter(examples) if any(len(one.labels) > 1 for one in examples) else _united(examples)
 
 

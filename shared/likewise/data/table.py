@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from likewise.core.messages import Kind
 from likewise.text.spelling import tidy
 
 SURROGATE = re.compile("[\ud800-\udfff]")  # half of a character, which no encoding can write
@@ -24,6 +25,7 @@ class Row(NamedTuple):
     cells: Mapping[str, Any]  # as the file has them: text, numbers, dates, lists
     nested: Mapping[str, Any] = {}  # what is within those, by dotted names
     parts: Any = None  # of a command, as an example has them
+    kind: Kind = "example"
 
     def get(self, column: str) -> Any:
         return self.cells[column] if column in self.cells else self.nested.get(column)

@@ -206,6 +206,7 @@ class LabelExplainer(Explainer[Single]):
         fields: Json = {
             "landmark": i,
             "id": landmark.id,
+            "kind": landmark.kind,
             "argument": landmark.argument and landmark.argument.model_dump(),
             "label": landmark.label,
             "labels": landmark.labels,

@@ -117,6 +117,7 @@ class Wording:
         closing: list[Clause] = [("resembles", rival) for rival in opposing if rival.share]
         if all(one.label == label for one in evidence):
             closing = [("distant" if not is_near else "agreed" if len(evidence) > 1 else "alone", None)]
+            closing *= all(one.kind == "example" for one in evidence)  # which is what those phrases call them
         clauses = [("accept", None), *_in_a_row("similar", supporting), *closing]
         if len(request.text) > LONG and self._words(supporting[0]):  # which one passage seldom holds
             clauses.append(("telling", supporting[0]))
@@ -161,6 +162,8 @@ class Wording:
             fields = {field: Phrases([figure]) for field, figure in figures.items()}
             fields |= self._passages(cited, first) if by_passage else _whole_texts(request, cited)
             fields["label"] = [self._label(name, cited, claimed)]
+            if cited and cited.kind != "example":
+                fields["landmark"] = _filled(self._templates[cited.kind], fields)
             template = self._templates[name]
             phrases += _filled(
                 self._templates.get(f"long_{name}", template) if by_passage else template, fields

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from likewise.core.arrays import Arrays, Bools, Floats, Ints
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.files import atomic_folder, sha256
-from likewise.core.messages import Argument, ModelRef
+from likewise.core.messages import Argument, Kind, ModelRef
 from likewise.data.example import Example
 from likewise.model import labels
 from likewise.model.config import DenseConfig, SparseConfig
@@ -42,6 +42,7 @@ class Landmark(BaseModel, frozen=True):
         labels: All its labels.
         fine_label: Its finer label, if the data had one.
         id: The id of its row in the training data, if the data had ids.
+        kind: Whether it is an "example", or the "name" or "description" of its label.
         origins: Hashes of the texts that it was made from. A landmark of a folder in format 3 or earlier has
             none, and its text is cleaned and masked when it is quoted.
     """
@@ -52,6 +53,7 @@ class Landmark(BaseModel, frozen=True):
     labels: tuple[str, ...] = Field(default_factory=lambda own: (own["label"],))
     fine_label: str | None = None
     id: str | None = None
+    kind: Kind = "example"
     origins: tuple[Origin, ...] = ()
 
     @property
@@ -140,11 +142,15 @@ class Model:
     def allowed(self, argument: Argument | None) -> Bools:
         return labels.allowed(self.labels, self.manifest.frames, self.config, argument)
 
+    def read_vectors(self) -> Arrays:
+        """Of each kind, those of all the landmarks."""
+        return safetensors.numpy.load(self.read(VECTORS))
+
     def read_instances(self) -> list[Instance]:
         """The landmarks with their vectors."""
         instances = [Instance(parse, {}) for parse in self.parses]
         word_starts = [0, *itertools.accumulate(len(parse.words) for parse in self.parses)]
-        for kind, rows in safetensors.numpy.load(self.read(VECTORS)).items():
+        for kind, rows in self.read_vectors().items():
             starts = range(len(instances) + 1) if kind in ("sentence", "profile") else word_starts
             for instance, (start, end) in zip(instances, itertools.pairwise(starts), strict=True):
                 instance.vectors[kind] = rows[start:end]

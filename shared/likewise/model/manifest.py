@@ -26,6 +26,7 @@ class EncoderIdentity(BaseModel):
 class TrainingRecord(BaseModel):
     seed: int
     examples: int
+    unlabelled: int = 0
     epochs: int
     dev_accuracy: float | None
 

@@ -52,7 +52,7 @@ class Redactor:
     def _stored(self, example: Example, redacted: Squeezed) -> Example:
         return replace(
             example,
-            text=redacted.text,
+            text=example.text if example.kind == "name" else redacted.text,  # every decision shows its label
             id=public_id(example.id, self._config),
             argument=example.argument and moved(example.argument, redacted),
             parts=example.parts and tuple(Part(moved(own, redacted), label) for own, label in example.parts),

@@ -63,6 +63,7 @@ def as_landmark(example: Example, parse: Parse, config: Config) -> Landmark:
         label=class_of(example, config),
         fine_label=example.fine_label,
         id=example.id,
+        kind=example.kind,
         labels=labels_of(example, config),
         text=parse.text,
         argument=parse.argument,

@@ -45,6 +45,9 @@ _PLAIN = {
     "unknown": " but I don't know why",
     "end": ".",
     "tiny": "under 1%",
+    # For a landmark that is no example.
+    "name": "the label's name {landmark}",
+    "description": "the label's description {landmark}",
     # In the place of those without "long_", where a passage is quoted.
     "long_accept": "{label}",
     "long_reject": "Not {label}",

@@ -20,21 +20,25 @@ class Centres(NamedTuple):
     centres: Floats  # float32 [labels, size]: whitened unit vectors
 
     @classmethod
-    def of(cls, sentences: Floats, label_matrix: Bools) -> Self:
+    def of(cls, sentences: Floats, label_matrix: Bools, shrinkage: float = SHRINKAGE) -> Self:
         """From the landmarks' unit vectors [landmarks, size]. Each has one label."""
         members, size = label_matrix.astype(np.float32), sentences.shape[1]
         centres = members.T @ sentences / members.sum(axis=0).clip(min=1)[:, None]
         offsets = sentences - centres[label_matrix.argmax(axis=1)]
         scatter = (offsets.T @ offsets).astype(np.float64) / len(offsets)
         even = np.eye(size) * (np.trace(scatter) + 1e-6) / size
-        whitening = np.linalg.inv(np.linalg.cholesky((1 - SHRINKAGE) * scatter + SHRINKAGE * even))
+        whitening = np.linalg.inv(np.linalg.cholesky((1 - shrinkage) * scatter + shrinkage * even))
         mean = sentences.mean(axis=0)
         parts = mean, whitening, unit((centres - mean) @ whitening.T)
         return cls(*(np.ascontiguousarray(part, np.float32) for part in parts))
 
     def cosines(self, sentences: Floats) -> Floats:
         """[texts, labels]"""
-        return linear_kernel(unit(linear_kernel(sentences - self.mean, self.whitening)), self.centres)
+        return linear_kernel(self.whitened(sentences), self.centres)
+
+    def whitened(self, sentences: Floats) -> Floats:
+        """Unit vectors."""
+        return unit(linear_kernel(sentences - self.mean, self.whitening))
 
 
 def margins(cosines: Floats, allowed: Bools, labels: Ints) -> Floats:

@@ -20,6 +20,7 @@ from likewise.sparse.lexicon import Lexicon, count_features
 from likewise.sparse.network import USUAL
 from likewise.sparse.search import shortlist
 from likewise.sparse.search.neighbours import kernel_values
+from likewise.teaching.refitting import drawn_together, fresh_labels, refitted
 from likewise.teaching.revision import Revision
 from likewise.text.cleaning.message import excerpt_of
 from likewise.text.parse import Parse
@@ -30,7 +31,8 @@ def write_version(revision: Revision, folder: Path, in_place: bool = False) -> M
     parent, rows = revision.parent, revision.rows
     if not revision.is_changed:
         return parent
-    records, instances = [row.record for row in rows], [row.instance for row in rows]
+    records, fresh = [row.record for row in rows], fresh_labels(revision)
+    instances = drawn_together(revision, fresh)
     labels = sorted({label for one in records for label in one.labels})
     if allowed(labels, None, parent.config, None).sum() < 2:
         raise LikewiseError("A model needs landmarks of at least two labels, and this would leave it fewer.")
@@ -44,12 +46,15 @@ def write_version(revision: Revision, folder: Path, in_place: bool = False) -> M
     files = {name: parent.read(name) for name in parent.manifest.checksums if name not in rewritten}
     if parent.has_lessons or not in_place:
         files[LESSONS] = _lessons(revision).as_file()
-    if LEXICON in files and revision.withdrawn:
+    if is_refitted := bool(fresh and LEXICON in files):
+        lexicon, instances = refitted(revision, instances, labels)
+        files[LEXICON] = safetensors.numpy.save(lexicon._asdict())
+    elif LEXICON in files and revision.withdrawn:
         lexicon = Lexicon(**safetensors.numpy.load(files[LEXICON])).without(_orphaned_words(revision))
         files[LEXICON] = safetensors.numpy.save(lexicon._asdict())
     weights = safetensors.numpy.load(parent.read(WEIGHTS)) | {"references": _references(revision)}
     # A small basis spans just its own landmarks, and a large one may miss what many new ones are about.
-    if len(weights["basis"]) < shortlist.KEY_DIMENSIONS or len(revision.added) > shortlist.KEY_DIMENSIONS:
+    if is_refitted or not len(revision.added) <= shortlist.KEY_DIMENSIONS <= len(weights["basis"]):
         weights["basis"] = fit_basis(as_texts(instances, revision.config.similarity, parent.frames))
     write_model(folder, parent.manifest.model_copy(update=update), files, weights, records, instances)
     model = Model(folder, name=parent.ref.name)

@@ -16,7 +16,7 @@ from likewise.model.calibration import EVEN, Calibration, Signs
 # The share of strays that is expected, by the number of examples. Few cover less of what people write.
 SIZES, STRAY_SHARES = (500, 10_000), (0.3, 0.07)
 BIAS_SPREAD = 2.0  # of its prior
-FIXED = {"belonging": 4.0}  # a weight that cannot be fitted, since these strays all lie within the domain
+FIXED = ("belonging",)  # whose weight cannot be fitted, since these strays all lie within the domain
 
 
 class Trial(NamedTuple):
@@ -39,15 +39,14 @@ def fit_calibration(
     """
     strays, fitted = np.array([one.is_stray for one in trials], bool), prior
     if not strays.all():
+        free = {name: weight for name, weight in prior.weights.items() if name not in FIXED}
         counts = np.where(strays, share / (1 - share) * (~strays).sum() / max(strays.sum(), 1), 1)
-        signs = np.array([[one.signs[name] for name in prior.weights] for one in trials])
-        means = np.array([*prior.weights.values(), prior.bias])
+        signs = np.array([[one.signs[name] for name in free] for one in trials])
+        means = np.array([*free.values(), prior.bias])
         spreads = np.append(spread * means[:-1], BIAS_SPREAD)
         right = np.array([one.is_right for one in trials])
         *weights, bias = fit_logistic(signs, right, counts, means, spreads).round(4).tolist()
-        fitted = Calibration(weights=dict(zip(prior.weights, weights, strict=True)), bias=bias)
-    fixed = {name: weight for name, weight in FIXED.items() if any(name in one.signs for one in trials)}
-    fitted = fitted.model_copy(update={"weights": fitted.weights | fixed})
+        fitted = Calibration(weights=prior.weights | dict(zip(free, weights, strict=True)), bias=bias)
     confidences = [fitted.confidence(one.signs) for one in trials if not one.is_stray]
     lowest = EVEN if abstain is None else threshold(confidences, abstain)
     return fitted.model_copy(update={"threshold": round(lowest, 6)})

@@ -36,6 +36,7 @@ class Corpus:
     examples: list[Example] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)  # the examples' classes
+    pile: Sequence[Instance] = ()  # texts without labels
 
     @classmethod
     def analyse(

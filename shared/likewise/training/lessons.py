@@ -29,7 +29,9 @@ class Predecessor:
         self.model, lessons, quotes = model, lessons_of(model), quotes_of(model)
         self._origins = forgotten_in(model, store.forgotten()) if store else {}
         marked = quotes.marked(store.private(model.ref)) if store else set()
-        self._taught = [i for i in lessons.taught if i not in marked and self._origins.get(i, True)]
+        left = [i for i in range(len(quotes.records)) if i not in marked and self._origins.get(i, True)]
+        self._taught = sorted(set(left).intersection(lessons.taught))
+        self._trained = sorted(set(left).difference(lessons.taught))
         self.withdrawn = (
             *lessons.withdrawn,
             *withdrawals(quotes, sorted(marked), (), marked, lessons.taught),
@@ -40,14 +42,14 @@ class Predecessor:
                 "Changes that are lost, since the versions before them are gone: %d", lessons.untraced
             )
 
-    def examples(self, config: Config, private: Private) -> list[Example]:
-        """Its taught landmarks, as examples for a model of this kind."""
+    def examples(self, config: Config, private: Private, taught: bool = True) -> list[Example]:
+        """Its taught landmarks, or its others, as examples for a model of this kind."""
         model, records = self.model, quotes_of(self.model).records
         is_alike = model.task == config.task or {model.task, config.task} == {"label", "labels"}
         if self._taught and not (is_alike and model.config.fine_labels == config.fine_labels):
             raise LikewiseError(f"{model.ref.name!r} has lessons, but for another kind of model. {DISCARD}")
         examples = []
-        for numbers in by_example(model, self._taught):
+        for numbers in by_example(model, self._taught if taught else self._trained):
             first = records[numbers[0]]
             origins = self._origins.get(numbers[0], first.origins)
             example = Example(
@@ -57,7 +59,8 @@ class Predecessor:
                 id=first.id if origins == first.origins else None,
                 quotable=not private.covers(first.text, origins),
                 origins=origins,
-                taught=True,
+                taught=taught,
+                kind=first.kind,
             )
             examples.append(_labelled(example, [records[i] for i in numbers], config))
         return examples

@@ -8,11 +8,12 @@ from likewise.model.lessons import Lessons
 from likewise.model.manifest import EncoderIdentity, Manifest, TrainingRecord
 from likewise.model.selection import as_landmark
 from likewise.text.encoder import int8_checksums
+from likewise.training.corpus import Corpus
 from likewise.training.learned import Learned
 
 
 def save(
-    learned: Learned, out: Path, name: str | None, seed: int, examples: int, lessons: Lessons | None = None
+    learned: Learned, out: Path, name: str | None, seed: int, corpus: Corpus, lessons: Lessons | None = None
 ) -> None:
     landmarks = learned.landmarks
     encoder = landmarks.language.encoder if landmarks.instances[0].vectors else None
@@ -28,7 +29,11 @@ def save(
         parser=landmarks.language.parser_name,
         encoder=EncoderIdentity(name=encoder.name, checksums=encoder.checksums) if encoder else None,
         training=TrainingRecord(
-            seed=seed, examples=examples, epochs=learned.epochs, dev_accuracy=learned.dev_accuracy
+            seed=seed,
+            examples=len(corpus.labels),
+            unlabelled=len(corpus.pile),
+            epochs=learned.epochs,
+            dev_accuracy=learned.dev_accuracy,
         ),
     )
     networks = learned.networks()

@@ -10,11 +10,12 @@ from likewise.core.errors import LikewiseError
 from likewise.core.messages import Task
 from likewise.core.progress import Progress
 from likewise.core.settings import Settings, read_settings
-from likewise.data.checks import check, describe_counts, describe_masking, describe_sample
+from likewise.data.checks import check, describe_counts, describe_masking, describe_sample, describe_size
 from likewise.data.example import Example
-from likewise.data.labelled import Data, read_labelled
+from likewise.data.labelled import Data, Labelled, read_labelled
 from likewise.data.languages import language_code
 from likewise.data.reading import Reading
+from likewise.data.unlabelled import Unlabelled
 from likewise.model.config import Config, FineTuningConfig, SparseConfig
 from likewise.model.labels import labels_of
 from likewise.model.lessons import Lessons
@@ -25,6 +26,7 @@ from likewise.text.downloads import FLAT, is_default_encoder, parser_for
 from likewise.training.cache import Cache
 from likewise.training.corpus import Corpus
 from likewise.training.learn import learn, require_two
+from likewise.training.pile import read_pile, with_pile
 from likewise.training.saving import save
 from likewise.training.succession import Destination, Succession
 
@@ -38,6 +40,7 @@ def train(
     data: Data,
     out: str | Path,
     *,
+    unlabelled: Unlabelled | None = None,
     preset: str | None = None,
     config: str | Path | Mapping[str, Any] | None = None,
     landmarks: int | None = None,
@@ -64,8 +67,11 @@ def train(
 
     Args:
         data: The examples: a path, several paths, `(text, label)` pairs, or mappings with a `text` and a
-            `label`. A later file's label for a text overrides an earlier file's.
+            `label`. A later file's label for a text overrides an earlier file's. A file may be a mere list
+            of labels, with or without a column `description`.
         out: The folder to write the model to.
+        unlabelled: Texts without labels, or the path of their file. They shape the similarity, and are never
+            stored or quoted.
         preset: "sparse" (the default), "sparse-fast", or for the paper's dense network "accurate", "best",
             "fast" or "paper". Examples of semantic roles get the preset's variant for roles.
         config: A TOML file, or the same content as a mapping, whose values override the preset's.
@@ -105,6 +111,7 @@ def train(
         Reading.of(**reading),
         Destination(Path(out), name, force, store, from_model, discard_lessons),
         read_settings(),
+        unlabelled=unlabelled,
         preset=preset,
         config=config,
         seed=seed,
@@ -133,7 +140,7 @@ class Training:
 
     def run(self, out: Path, name: str | None = None) -> Path:
         learned = learn(self.corpus, self.config, self.seed, self.progress, self.settings.cores)
-        save(learned, out, name, self.seed, len(self.corpus.labels), self.lessons)
+        save(learned, out, name, self.seed, self.corpus, self.lessons)
         return out
 
 
@@ -146,6 +153,7 @@ def prepare(
     preset: str | None = None,
     config: str | Path | Mapping[str, Any] | None = None,
     seed: int = 0,
+    unlabelled: Unlabelled | None = None,
     **options: Any,
 ) -> Training:
     """`options` override the configuration."""
@@ -155,6 +163,20 @@ def prepare(
     options["language"] = language_code(options["language"]) if options.get("language") else None
     labelled = read_labelled(data, reading, language=options["language"] or "en")
     chosen = read_config(preset, config, _task_of(reading, labelled.examples[0]), **options)
+    return prepared(labelled, unlabelled, reading, chosen, succession, settings, seed, progress)
+
+
+def prepared(
+    labelled: Labelled,
+    unlabelled: Unlabelled | None,
+    reading: Reading,
+    chosen: Config,
+    succession: Succession,
+    settings: Settings,
+    seed: int,
+    progress: Progress,
+) -> Training:
+    pile = [] if unlabelled is None else read_pile(unlabelled, reading, chosen, succession.store)
     examples, lessons = succession.prepare(labelled, chosen, progress)
     labelled = replace(labelled, examples=examples)
     _check_combination(chosen)
@@ -162,10 +184,11 @@ def prepare(
         _check_landmarks(examples, chosen)
         chosen = for_examples(chosen, examples)
     classes = {label for example in examples for label in labels_of(example, chosen)}
-    progress.say(f"{len(examples):,} examples with {len(classes):,} labels")
-    progress.say(describe_counts(examples, SHOWN_LABELS))
-    progress.say(describe_sample(examples))
-    progress.say(describe_masking(examples) if chosen.mask and not chosen.public_examples else UNMASKED)
+    progress.say(describe_size(examples, len(classes)))
+    if real := [one for one in examples if one.kind == "example"]:
+        progress.say(describe_counts(real, SHOWN_LABELS))
+        progress.say(describe_sample(real))
+        progress.say(describe_masking(real) if chosen.mask and not chosen.public_examples else UNMASKED)
     for finding in check(labelled, reading, chosen.language):
         if finding.code != "too_long":  # parsing names them, by this model's own limits
             log.warning("%s", finding.describe(SHOWN_DETAILS))
@@ -182,6 +205,7 @@ def prepare(
     if (folder := settings.encoder_dir) and not is_default_encoder(folder):
         progress.say(f"The encoder in {folder} is used, so it must know the language {chosen.language!r}.")
     corpus = Corpus.analyse(examples, chosen, settings, progress)
+    corpus = with_pile(corpus, pile, chosen, seed, progress) if pile else corpus
     return Training(corpus, chosen, settings, seed, progress, lessons)
 
 

@@ -110,6 +110,7 @@ class Chart:
         )
         in_title = cited.share and self._why.threshold is None
         facts = [] if in_title else [" + ".join(map(self._name, cited.labels)) or "no label"]
+        facts += [f"the label's {cited.kind}"] if cited.kind != "example" else []
         facts += [f"from example {cited.id or cited.landmark}"] if cited.excerpt else []
         facts += (
             [f'{_kind(cited.argument)} "{cited.text[slice(*cited.argument.span)]}"']

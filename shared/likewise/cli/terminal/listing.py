@@ -18,6 +18,7 @@ def quoted(text: str) -> str:
 
 def named(landmark: "Landmark") -> str:
     phrase = f"{quoted(landmark.text[slice(*landmark.argument.span)])} in " if landmark.argument else ""
+    phrase += f"the {landmark.kind} " * (landmark.kind != "example")
     return f"{phrase}{quoted(landmark.text)} ({landmark.label}{f', id {landmark.id}' if landmark.id else ''})"
 
 

@@ -12,12 +12,14 @@ from likewise.core.arrays import Bools, Floats
 from likewise.explanation.abstention import clearness, threshold
 from likewise.model.calibration import Calibration
 from likewise.model.config import SparseConfig
+from likewise.privacy.origins import text_key
 from likewise.sparse.kernel import SparseKernel
 from likewise.sparse.network import inputs
 from likewise.sparse.payloads import ACTIVE, Vote
 from likewise.sparse.training.vote import Smoothing, Voting, label_shares
 from likewise.text.instance import Instance
 from likewise.training.calibration import Trial, expected_strays, fit_calibration
+from likewise.training.corpus import Corpus
 
 POWERS, SLOPES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0), (0.5, 1.0, 1.5, 2.0, 3.0)
 BIASES = np.arange(-14, 2, 0.25).tolist()
@@ -31,6 +33,8 @@ PRIOR = Calibration(weights={"coverage": 1.0, "share": 3.5, "margin": 3.0, "clos
 LONELY_PRIOR = Calibration(
     weights={"coverage": 0.3, "share": 4.5, "margin": 2.0, "closeness": 4.0}, bias=-3.3
 )
+NAMES_PRIOR = Calibration(weights={"coverage": 0.5, "share": 2.5, "margin": 3.0, "closeness": 2.5}, bias=-1.7)
+BELONGING = 4.0
 SEVERAL_PRIOR = Calibration(weights={"coverage": 6.0, "share": 4.0, "closeness": 8.0}, bias=-4.0)
 SPREAD, SEVERAL_SPREAD = 0.25, 0.1  # masking several labels leaves strays too near to learn the weights from
 UNSEEN_STRAYS = 0.17  # their share. They lie nearer than those whose labels are only masked, so fewer will do
@@ -87,8 +91,22 @@ def hold_out(
     return Held(votes, truth, trials)
 
 
+def prior_for(corpus: Corpus, config: SparseConfig, has_domain: bool) -> Calibration:
+    examples = len({text_key(one.text) for one in corpus.examples if one.kind == "example"})
+    prior, labels = PRIOR, len(set(corpus.labels))
+    if config.task == "labels":
+        prior = SEVERAL_PRIOR
+    elif corpus.pile and examples < labels:
+        prior = NAMES_PRIOR
+    elif not corpus.pile and examples <= labels:
+        prior = LONELY_PRIOR
+    return prior.model_copy(
+        update={"weights": prior.weights | ({"belonging": BELONGING} if has_domain else {})}
+    )
+
+
 def fit_confidence(
-    folds: Sequence[Held], unseen: Sequence[Held], config: SparseConfig, examples: int
+    folds: Sequence[Held], unseen: Sequence[Held], config: SparseConfig, examples: int, prior: Calibration
 ) -> Fitted:
     """`unseen` are examples of labels that their networks were not trained on, if any were left out."""
     trials, several = [one for fold in folds for one in fold.trials], config.task == "labels"
@@ -96,7 +114,6 @@ def fit_confidence(
     if unseen:
         trials += [one for fold in unseen for one in fold.trials]
         share = UNSEEN_STRAYS
-    prior = SEVERAL_PRIOR if several else LONELY_PRIOR if is_lonely else PRIOR
     calibration = fit_calibration(trials, prior, SEVERAL_SPREAD if several else SPREAD, share, config.abstain)
     if is_lonely:
         return Fitted(Smoothing(), USUAL_THRESHOLD if several else 0, calibration, None)

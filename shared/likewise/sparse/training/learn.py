@@ -17,11 +17,10 @@ from likewise.model.selection import quotable_as_labelled
 from likewise.privacy.origins import text_key
 from likewise.sparse.kernel import SparseKernel
 from likewise.sparse.lexicon import Lexicon, count_features, nearness
+from likewise.sparse.lexicon_fit import SUBJECT, are_long, find_anchors, fit_lexicon
 from likewise.sparse.network import USUAL, with_words
-from likewise.sparse.training.calibration import Held, fit_confidence, hold_out
-from likewise.sparse.training.lexicon import SUBJECT, find_anchors, fit_lexicon
+from likewise.sparse.training.calibration import Held, fit_confidence, hold_out, prior_for
 from likewise.sparse.training.neighbourhoods import BATCH, Examples, fit_word_vectors, settled, steps_for
-from likewise.sparse.training.settings import are_long
 from likewise.sparse.training.vote import Smoothing, Voting
 from likewise.sparse.training.word_vectors import WordVectorNetwork
 from likewise.text.instance import Instance
@@ -29,9 +28,14 @@ from likewise.training.corpus import Corpus
 from likewise.training.everyday import everyday_vectors
 from likewise.training.gibberish import nonsense
 from likewise.training.learned import Learned
+from likewise.training.pile import Guesses
 from likewise.training.sampling import draw_landmarks, split_folds
 
 HELD_OUT, LARGEST_FOLD = 500, 1_000  # examples
+LABELLED = 0.25  # how much the labelled examples are learned from, beside a pile
+TYPICAL = (
+    8  # examples a label. With a pile, fewer were chosen for being typical, and so tell nothing of accuracy
+)
 GROUPS, FEW = 4, 2_000  # of labels that are left out in turn, where there are only so many examples
 
 
@@ -74,18 +78,20 @@ def learn_sparse(
 ) -> LearnedSparse:
     """Trained once without each held-out fold, to calibrate, and then on all the examples."""
     labels, frames, count = corpus.all_labels(config), corpus.frames(), len(corpus.labels)
-    config = config.model_copy(update={"word_vectors": settled(config.word_vectors, count)})
+    size = count + len(corpus.pile)
+    config = config.model_copy(update={"word_vectors": settled(config.word_vectors, size)})
     rng, everyone = np.random.default_rng(seed), np.arange(count)
     chosen = np.sort(draw_landmarks(corpus, quotable_as_labelled(corpus.examples, config), config, rng, seed))
     tuning = bool(config.fine_tuning or config.student)
-    folds = [fold for fold in _held_out(corpus.texts, tuning, rng) if not np.isin(chosen, fold).all()]
+    folds = [fold for fold in _held_out(corpus, tuning, rng) if not np.isin(chosen, fold).all()]
     if tuning:  # without the held-out examples, which must stay fit to calibrate on
         seen = np.setdiff1d(everyone, folds[0] if folds else []).tolist()
         corpus = corpus.fine_tuned(seen, config, seed, progress, threads)
     landmarks = corpus.subset(chosen).as_stored(config)
     label_matrix, allowed = corpus.label_matrix(labels, config), corpus.allowed(labels, frames, config)
     # With one text a label there is nothing to draw together, and gibberish alone would shape the vectors.
-    lonely = len(set(map(text_key, corpus.texts))) <= len(set(corpus.labels))
+    lonely = len(set(map(text_key, corpus.texts))) <= len(set(corpus.labels)) and not corpus.pile
+    guesses = Guesses(corpus, labels) if corpus.pile else None
     gibberish = nonsense(0 if frames or lonely else config.gibberish, seed, config, corpus)
     examples = _examples(corpus, gibberish, labels, config)
     lexicon_of, everyday = (
@@ -97,8 +103,8 @@ def learn_sparse(
         own = landmarks.subset(voting := np.flatnonzero(np.isin(chosen, fold, invert=True)))
         # Only the landmarks' pieces, so that the stored table betrays nothing that may not be quoted.
         pieces = np.unique(np.concatenate([one.vectors["pieces"] for one in own.instances]))
-        train = np.setdiff1d(np.arange(len(examples.instances)), fold)
-        network = fit_word_vectors(examples, train, pieces[pieces >= 0], config.word_vectors, seed, on_step)
+        learned, train = _to_learn(examples, fold, count, guesses)
+        network = fit_word_vectors(learned, train, pieces[pieces >= 0], config.word_vectors, seed, on_step)
         lexicon = lexicon_of(np.setdiff1d(everyone, fold), voting)
         own = replace(own, instances=_project(own.instances, config, network, lexicon))
         matrix = own.label_matrix(labels, config)
@@ -106,7 +112,9 @@ def learn_sparse(
         return Voters(config, network, lexicon, kernel), own
 
     groups = (
-        _left_out_labels(corpus, np.random.default_rng(seed)) if config.task == "label" and not lonely else []
+        _left_out_labels(corpus, np.random.default_rng(seed))
+        if config.task == "label" and not (lonely or guesses)
+        else []
     )
     steps = [
         steps_for(len(examples.instances) - len(fold), config.word_vectors) for fold in (*folds, *groups, [])
@@ -120,7 +128,8 @@ def learn_sparse(
             for fold in (*folds, *groups)
         ]
         voters, stored = fit([], tick)
-    fitted = fit_confidence(parts[: len(folds)], parts[len(folds) :], config, count)
+    prior = prior_for(corpus, config, has_domain=everyday is not None)
+    fitted = fit_confidence(parts[: len(folds)], parts[len(folds) :], config, size, prior)
     return LearnedSparse(
         labels=labels,
         frames=frames,
@@ -168,15 +177,35 @@ def _lexicons(
         label_matrix[train],
         [theirs[i] for i in voting],
         config.task == "labels",
-        are_long(corpus.examples),
+        are_long(corpus.texts),
     )._replace(anchors=anchors)
 
 
-def _held_out(texts: list[str], just_one: bool, rng: np.random.Generator) -> list[list[int]]:
-    """As many folds as make up enough examples: all five of small data, and one small one of large data."""
-    folds = split_folds(texts, max(10 if just_one else 5, len(texts) // LARGEST_FOLD), rng)
-    enough = 1 if just_one else 1 + int(np.searchsorted(np.cumsum([*map(len, folds)]), HELD_OUT))
-    return [fold for fold in folds[:enough] if fold]
+def _to_learn(
+    examples: Examples, fold: list[int], count: int, guesses: Guesses | None
+) -> tuple[Examples, Ints]:
+    """The examples with the pile's classes, and those to learn from. The first `count` have labels."""
+    if not guesses:
+        return examples, np.setdiff1d(np.arange(len(examples.instances)), fold)
+    classes, sure = guesses(fold)
+    first, labelled = len(examples.instances) - len(classes), np.setdiff1d(np.arange(count), fold)
+    # The landmarks must end up amid their guesses, so they are seen far more often than a guess.
+    repeats = max(1, round(LABELLED * len(sure) / len(labelled)))
+    train = np.concatenate([labelled.repeat(repeats), np.arange(count, first), first + sure])
+    return examples.with_last(classes), train
+
+
+def _held_out(corpus: Corpus, tuning: bool, rng: np.random.Generator) -> list[list[int]]:
+    """As many folds as make up enough examples: all five of small data, and one small one of large data.
+
+    A label's name or description is like no text that the model will get, and so is never held out.
+    """
+    real = np.flatnonzero([one.kind == "example" for one in corpus.examples])
+    if corpus.pile and len(real) < TYPICAL * len(set(corpus.labels)):
+        return []
+    folds = split_folds(corpus.subset(real).texts, max(10 if tuning else 5, len(real) // LARGEST_FOLD), rng)
+    enough = 1 + int(np.searchsorted(np.cumsum([*map(len, folds)]), HELD_OUT))
+    return [real[fold].tolist() for fold in folds[: 1 if tuning or corpus.pile else enough] if fold]
 
 
 def _left_out_labels(corpus: Corpus, rng: np.random.Generator) -> list[list[int]]:
@@ -204,7 +233,10 @@ def _examples(corpus: Corpus, gibberish: Corpus, labels: list[str], config: Spar
     else:
         classes = np.pad(corpus.classes(labels), (0, len(gibberish.labels)), constant_values=len(labels))
     texts = np.unique(np.array([*map(text_key, both.texts)], object), return_inverse=True)[1]
-    instances = [*map(_in_focus, both.instances)]
+    instances = [*map(_in_focus, both.instances), *corpus.pile]
+    if corpus.pile:  # whose classes are guessed anew for each fold
+        classes = np.pad(classes.astype(int), (0, len(corpus.pile)))
+        texts = np.append(texts, len(texts) + np.arange(len(corpus.pile)))
     # Without the lexical term, which fits its own examples so well that nothing would be left to learn.
     similarity = config.similarity.model_copy(update={"lexical": 0})
     return Examples.of(instances, classes, texts, similarity, sorted(corpus.frames() or ()))

@@ -8,7 +8,7 @@ costs the same however much data there is.
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -52,6 +52,10 @@ class Examples:
         own = topics([with_words(one, np.empty(0)) for one in instances], config, frames)
         scales = [lengths(one, config.function_words) for one in instances]
         return cls(instances, scales, config.weights[0], *map(torch.from_numpy, (own, classes, texts)))
+
+    def with_last(self, classes: Ints) -> Self:
+        """With other classes for its last examples."""
+        return replace(self, classes=torch.cat([self.classes[: -len(classes)], torch.from_numpy(classes)]))
 
     def agreement(self, some: Tensor, others: Tensor) -> Tensor:
         """[some, others]: how far their labels are the same, from 0 to 1."""

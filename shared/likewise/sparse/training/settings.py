@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from likewise.core.messages import LONG
 from likewise.data.example import Example
 from likewise.model.config import SparseConfig
+from likewise.sparse.lexicon_fit import are_long
 from likewise.text.cleaning.markup import without_html
 from likewise.text.cleaning.message import line_key
 
 LEXICAL, SEVERAL_LEXICAL = 1.0, 2.0  # where the other terms together have 1
-LONG_SHARE = 0.1  # of the examples
 SEVERAL_BETA = 1.0  # wide, since a landmark with only some of a text's labels must still get a share
 TEMPLATE_SHARE, TEMPLATE_TEXTS = 0.05, 8  # both must be reached
 TELLING = 0.8  # the share of a subject's texts that must have one label
@@ -21,7 +20,10 @@ def for_examples(config: SparseConfig, examples: Sequence[Example]) -> SparseCon
     messages, similarity, nystrom = config.messages, config.similarity, config.nystrom
     if messages.clean and "template" not in messages.model_fields_set:
         messages = messages.model_copy(update={"template": _template(examples)})
-    wanted = are_long(examples) or messages.template or config.task == "labels" or config.language != "en"
+    texts = [one.text for one in examples if one.kind == "example"]
+    wanted = (
+        (texts and are_long(texts)) or messages.template or config.task == "labels" or config.language != "en"
+    )
     if similarity.lexical is None and wanted and not examples[0].argument:
         similarity = similarity.model_copy(
             update={"lexical": SEVERAL_LEXICAL if config.task == "labels" else LEXICAL}
@@ -29,10 +31,6 @@ def for_examples(config: SparseConfig, examples: Sequence[Example]) -> SparseCon
     if config.task == "labels" and "beta" not in nystrom.model_fields_set:
         nystrom = nystrom.model_copy(update={"beta": SEVERAL_BETA})
     return config.model_copy(update={"messages": messages, "similarity": similarity, "nystrom": nystrom})
-
-
-def are_long(examples: Sequence[Example]) -> bool:
-    return sum(len(example.text) > LONG for example in examples) >= LONG_SHARE * len(examples)
 
 
 def _template(examples: Sequence[Example]) -> list[str]:

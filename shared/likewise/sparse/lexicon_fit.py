@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from likewise.core.arrays import Bools, Floats, unit
+from likewise.core.messages import LONG
+from likewise.kernels.ridge import SparseRows, fit_ridge
 from likewise.sparse.lexicon import Counts, Lexicon, tf_idf
 from likewise.text.instance import Instance
 
@@ -12,11 +14,16 @@ RIDGE = 0.5
 # The usual lengths of the topic and of the nearness to the anchors, where words and spellings each have 1.
 TOPIC, NEARNESS = 0.5**0.5, 2**0.5
 BLURRED_TOPIC = 0.5  # of a text that is long, or has several labels
+LONG_SHARE = 0.1  # of the examples
 SUBJECT = 5  # times that a subject counts
 ANCHORS, WORDS_AN_ANCHOR, ANCHOR_SAMPLE, ROUNDS = 500, 10, 20_000, 5
 MOST_FEATURES, MOST_WEIGHTS = 200_000, 10_000_000
 # With several labels an entry is made 0 or 1 outside this range, so that a set of labels finds its like.
 DOUBTFUL = 0.25, 0.55
+
+
+def are_long(texts: Sequence[str]) -> bool:
+    return sum(len(text) > LONG for text in texts) >= LONG_SHARE * len(texts)
 
 
 def find_anchors(landmarks: Sequence[Instance]) -> Floats:
@@ -40,9 +47,6 @@ def fit_lexicon(
     long: bool,
 ) -> Lexicon:
     """`label_matrix` is [texts, labels]. Only the landmarks' features are kept, since those may be quoted."""
-    from scipy import sparse
-    from sklearn.linear_model import Ridge
-
     # A key that no text is likely to have, for landmarks without a word.
     keys, seen = np.unique(
         np.concatenate([np.zeros(1, np.uint32), *(c.keys for c in landmarks)]), return_counts=True
@@ -53,20 +57,18 @@ def fit_lexicon(
     keys, idf = keys[kept], (1 + np.log((1 + len(landmarks)) / (1 + seen[kept]))).astype(np.float32)
     places, values = zip(*(tf_idf(text, keys, idf) for text in texts), strict=True)
     rows = np.concatenate(values), np.concatenate(places), np.cumsum([0, *map(len, places)])
-    words = sparse.csr_matrix(rows, shape=(len(texts), len(keys)))
     spread = np.sqrt(nearness.var(axis=0).sum()) or 1
     lengths = BLURRED_TOPIC if several or long else TOPIC, NEARNESS / spread
     scales = np.repeat(lengths, [topics.shape[1], nearness.shape[1]]).astype(np.float32)
-    features = sparse.hstack([words, scales * np.hstack([topics, nearness])], "csr")
+    dense = (scales * np.hstack([topics, nearness])).astype(np.float32)
     low, high = DOUBTFUL if several else (0, 1)
-    ridge = Ridge(RIDGE, solver="sparse_cg", tol=1e-3).fit(features, (label_matrix - low) / (high - low))
-    weights = np.atleast_2d(ridge.coef_).T.astype(np.float32, order="C")
+    weights, bias = fit_ridge(SparseRows(*rows, len(keys)), dense, (label_matrix - low) / (high - low), RIDGE)
     return Lexicon(
         keys,
         idf,
         weights[: len(keys)].astype(np.float16),
         scales[:, None] * weights[len(keys) :],
-        np.atleast_1d(ridge.intercept_).astype(np.float32),
+        bias,
         np.array([1 if several else np.inf], np.float32),
         np.array([SUBJECT], np.int32),
     )

@@ -1,0 +1,1 @@
+"""Unlabelled texts: guessing their labels, choosing which to ask about, and finding new kinds."""
