@@ -239,6 +239,41 @@ def test_a_reviewer_applies_corrections_and_mends_a_cited_example(stack, store, 
     assert not {"GARDEN", "HOBBY"} & set(store.current("live").labels)
 
 
+def test_a_group_of_new_texts_is_named_and_taught(stack, store, page):  # noqa: F811
+    wishes = [
+        "Please gift wrap",
+        "Can you gift wrap",
+        "I want gift wrapping for",
+        "Add gift wrap to",
+        "Gift wrap",
+    ]
+    texts = [
+        f"{wish} the {thing}"
+        for wish in wishes
+        for thing in ("scarf", "mug", f"{MARKUP} vase", "lamp", "hat")
+    ]
+    decisions = call(stack.port, "/v1/explain", [{"text": text} for text in texts])
+    call(stack.port, "/v1/feedback", {"id": decisions[0]["id"], "private": True})
+    first = call(stack.port, "/v1/suggestions", model="live")[0]
+    page.goto("/#/review?model=live")
+    expect(page.locator(".text").first).to_have_text(call(stack.port, f"/v1/decisions/{first}")["text"])
+    page.goto("/#/discover?model=live")
+    group = page.locator("section", has=page.get_by_role("heading", name="gift")).first
+    group.locator("summary").click()
+    expect(page.locator("main")).not_to_contain_text(texts[0])
+    group.get_by_role("checkbox").last.uncheck()
+    ticked = group.get_by_role("checkbox", checked=True).count()
+    group.get_by_label("A new label").fill("GIFTS")
+    group.get_by_role("button", name="Label them").click()
+    page.get_by_label("Teaching token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator(".proposal")).to_contain_text("Applied.")
+    taught = [one for one in store.current("live").landmarks if one.label == "GIFTS"]
+    assert len(taught) == ticked > 4 and all(one.origins[0].request for one in taught)
+    change(stack, withdraw=[one.text for one in taught], apply=True)
+
+
 def test_spot_checks_are_given_in_review_shown_in_the_overview_and_calibrate(stack, store, page):  # noqa: F811
     call(stack.port, "/v1/explain", [{"text": text} for text, _ in TRAFFIC])
     for _ in range(25):

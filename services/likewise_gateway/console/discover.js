@@ -1,4 +1,4 @@
-// Groups of recent texts that no label covers, to be named and taught.
+// Groups of recent texts that the examples do not cover, to be named and taught.
 
 import { catalogue, get, post } from "./api.js";
 import { propose } from "./changes.js";
@@ -23,7 +23,9 @@ function card(model, { name, size, trend, nearest, texts, sources }) {
     fill(place);
     for (const { value: id, checked } of boxes) {
       if (checked && saved.get(id)?.label !== right) saved.set(id, await post("v1/feedback", { id, label: right }));
-      if (!checked && saved.has(id)) await post("v1/feedback", { id, dismissed: true }).then(() => saved.delete(id));
+      if (checked || !saved.has(id)) continue;
+      for (const dismissed of [true, false]) await post("v1/feedback", { id, dismissed }); // which takes its label back
+      saved.delete(id);
     }
     await catalogue.load();
     if (catalogue.find(model)?.teachable) propose(place, { model, corrections: ticked.map((id) => saved.get(id).id) });
@@ -71,7 +73,7 @@ export function discover(main, query) {
       groups.slice(0, GROUPS).map((group) => card(model, group)),
       overlaps.length > 0 && h("section", { class: "card" },
         h("h2", { class: "first" }, "Labels whose examples are so mixed that they should be one"), h("ul", { class: "items" }, overlaps.map(pair))));
-    const found = groups.length ? `${plural(groups.length, "group")} that no label covers${groups.length > GROUPS ? `, of which these are the first ${GROUPS}` : ""}` : "No group that the labels do not cover";
+    const found = groups.length ? `${plural(groups.length, "group")} that the examples do not cover${groups.length > GROUPS ? `, of which these are the first ${GROUPS}` : ""}` : "No group that the examples do not cover";
     return `${found}, among ${plural(texts, "text")} that nobody has labelled.`;
   });
 }

@@ -106,7 +106,7 @@ def discover(
         bool, typer.Option("--json", help="Print JSON, with all of each group's texts.")
     ] = False,
 ) -> None:
-    """Find groups of texts that no label covers, and labels that should be one."""
+    """Find groups of texts that a model's examples do not cover, and labels that should be one."""
     _require_extra()
     from likewise.audit.traffic import unreviewed
     from likewise.core.progress import Progress
@@ -158,7 +158,7 @@ def _shown(file: Path, reading: "Reading", store: Path | None, state: Path | Non
 
 
 def _described(found: "Discovery", count: int) -> str:
-    parts = [f"Groups that no label covers, among {count:,} texts: {len(found.groups) or 'none'}"]
+    parts = [f"Groups that the examples do not cover, among {count:,} texts: {len(found.groups) or 'none'}"]
     for one in found.groups[:SHOWN_GROUPS]:
         texts = "".join(f"\n  {quoted(text)}" for text in one.texts[:SHOWN_TEXTS])
         parts.append(f"{one.name}: {one.size:,} texts, {one.trend}, nearest to {one.nearest}{texts}")

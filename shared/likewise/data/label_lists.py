@@ -14,7 +14,9 @@ DESCRIBING = ("description", "definition", "meaning")
 
 def as_label_list(table: Table) -> Table | None:
     """A row for each name and each description, if the table is such a list."""
-    if len(table.columns) > 2 and len(first := [*islice(table, 2)]) == 1:  # an object of descriptions
+    if (
+        len(table.columns) > 1 and len(first := [*islice(table, 2)]) == 1 and not table.header
+    ):  # an object of descriptions
         is_plain = all(isinstance(cell, str) for cell in first[0].cells.values())
         is_list = is_plain and not any(map(names.is_known, table.columns))
         listed = [(first[0].place, as_label(k), as_text(v)) for k, v in first[0].cells.items()] * is_list
@@ -30,7 +32,7 @@ def _listed(table: Table) -> list[tuple[str, str, str]]:
     """Each label with its place and its description."""
     describing = [one for one in table.columns if names.plain(one) in DESCRIBING]
     others = [one for one in table.columns if one not in describing]
-    if len(others) != 1 or len(describing) > 1 or names.names_text(others[0]):
+    if len(others) != 1 or len(describing) > 1 or (names.names_text(others[0]) and table.header):
         return []
     rows = [row for row in islice(table, MOST_LABELS + 1) if row.text(others[0])]
     listed = [(r.place, as_label(r.get(others[0])), r.text(next(iter(describing), None))) for r in rows]

@@ -22,6 +22,7 @@ from likewise.sparse.lexicon import UNSPACED
 
 WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W\d_{UNSPACED}]{{3,30}}")
 NAME_WORDS, COPIES = 3, 3  # the second: the repeats of a text that count towards a group
+STEM = 4  # characters
 CLEAR = 2  # standard errors
 MIXED, PEERS = 0.7, 5  # the share of the mixing that two halves of one label would show; and neighbours
 
@@ -77,9 +78,11 @@ def _name(own: Sequence[set[str]], everywhere: Counter[str], count: int) -> str:
     merits = {
         word: share * math.log(share * (count + 1) / everywhere[word]) for word, share in shares.items()
     }
-    ranked = sorted(merits.keys() - ENGLISH_STOP_WORDS, key=lambda word: (-merits[word], word))
-    stems = {word[:5]: word for word in reversed(ranked[: 2 * NAME_WORDS])}  # one of "refund" and "refunds"
-    return " ".join([word for word in ranked if word in stems.values()][:NAME_WORDS])
+    by_stem = dict[str, str]()  # one of "refund" and "refunds"
+    for word in sorted(merits.keys() - ENGLISH_STOP_WORDS, key=lambda word: (-merits[word], word)):
+        by_stem.setdefault(word[:STEM], word)
+    best = [*by_stem.values()][:NAME_WORDS]
+    return " ".join(word for word in best if merits[word] >= merits[best[0]] / 2)
 
 
 def _trend(arrivals: Ints, count: int) -> Literal["rising", "steady", "falling"]:
