@@ -76,6 +76,16 @@ def test_private_texts_are_neither_suggested_nor_grouped(trained, tmp_path):
     assert "exists" in run("suggest", *given, "--out", tmp_path / "b.csv").stderr
 
 
+def test_a_text_that_was_withdrawn_as_private_is_not_suggested(trained, tmp_path):
+    folder = trained("guide-whole", ROOT / "examples/tickets.csv")
+    secret, other = Model(folder).landmarks[0].text, "Do you wrap gifts?"
+    (tmp_path / "a.jsonl").write_text(json.dumps({"text": secret, "quotable": False}))
+    likewise.teach(tmp_path / "a.jsonl", folder, out=tmp_path / "m")
+    (tmp_path / "a.txt").write_text(f"{secret}\n{other}\n")
+    run("suggest", "--input", tmp_path / "a.txt", "--model", tmp_path / "m", "--out", tmp_path / "b.csv")
+    assert other in (table := (tmp_path / "b.csv").read_text("utf-8")) and secret not in table
+
+
 def test_the_ridge_regression_is_scikit_learns():
     rng = np.random.default_rng(0)
     words = sparse.random(40, 100, 0.1, "csr", np.float32, rng)

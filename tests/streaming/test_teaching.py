@@ -264,6 +264,7 @@ def test_a_group_of_new_texts_is_named_and_taught(stack, store, page):  # noqa: 
     group.get_by_role("checkbox").last.uncheck()
     ticked = group.get_by_role("checkbox", checked=True).count()
     group.get_by_label("A new label").fill("GIFTS")
+    page.once("dialog", lambda dialog: dialog.accept())
     group.get_by_role("button", name="Label them").click()
     page.get_by_label("Teaching token").fill(TOKEN)
     page.keyboard.press("Enter")

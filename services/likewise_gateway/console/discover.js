@@ -3,7 +3,7 @@
 import { catalogue, get, post } from "./api.js";
 import { propose } from "./changes.js";
 import { button, field, fill, h, oneAtATime, plural, reporting, select, status } from "./dom.js";
-import { NONE, inWords, labelField, meant } from "./labels.js";
+import { NONE, confirmed, inWords, labelField } from "./labels.js";
 import { go } from "./place.js";
 
 const GROUPS = 20;
@@ -14,30 +14,28 @@ function card(model, { name, size, trend, nearest, texts, sources }) {
   const [place, said] = [h("div"), status()];
   const act = oneAtATime(said);
   const boxes = sources.slice(0, TEXTS).map((value) => h("input", { type: "checkbox", value, checked: true }));
-  const [label, list] = labelField({ required: true, maxlength: 200, value: name }, model);
+  const [label, list] = labelField({ required: true, maxlength: 200, placeholder: name }, model);
   const saved = new Map(); // the feedback on each source
 
   async function save(right) {
     const ticked = boxes.filter(({ checked }) => checked).map(({ value }) => value);
     if (!ticked.length) throw new Error("Tick the texts that belong together.");
     fill(place);
-    for (const { value: id, checked } of boxes) {
-      if (checked && saved.get(id)?.label !== right) saved.set(id, await post("v1/feedback", { id, label: right }));
-      if (checked || !saved.has(id)) continue;
-      for (const dismissed of [true, false]) await post("v1/feedback", { id, dismissed }); // which takes its label back
-      saved.delete(id);
+    for (const box of boxes.filter(({ checked }) => checked)) {
+      if (saved.get(box.value)?.label !== right) saved.set(box.value, await post("v1/feedback", { id: box.value, label: right }));
+      box.disabled = true; // unticking would not take the label back
     }
     await catalogue.load();
     if (catalogue.find(model)?.teachable) propose(place, { model, corrections: ticked.map((id) => saved.get(id).id) });
     return `${plural(ticked.length, "text")} labelled as ${inWords(model, right)}. Until they are taught, they wait among the corrections.`;
   }
 
-  const labelAs = (right) => act("Saving…", () => save(right).catch((error) => {
+  const labelAs = (right) => act("Saving…", async () => save(right()).catch((error) => {
     throw new Error(`${saved.size ? `Only ${plural(saved.size, "label")} saved.` : "Not saved."} ${error.message}`);
   }));
   const onsubmit = (event) => {
     event.preventDefault();
-    labelAs(meant(label.value, model));
+    labelAs(() => confirmed(label.value, { model: { name: model } }));
   };
   const line = (box, i) => h("li", {}, h("label", { class: "check" }, box, h("bdi", { class: "clip" }, texts[i])),
     h("a", { href: `#/decision?${new URLSearchParams({ source: box.value })}` }, "decision"));
@@ -51,8 +49,8 @@ function card(model, { name, size, trend, nearest, texts, sources }) {
       h("form", { class: "row", onsubmit },
         field("A new label, or one that exists", [label, list]),
         h("button", { class: "primary" }, "Label them"),
-        nearest !== NONE && button(["Join to ", h("bdi", {}, inWords(model, nearest))], () => labelAs(nearest)),
-        button("Nothing fits", () => labelAs(NONE))),
+        nearest !== NONE && button(["Join to ", h("bdi", {}, inWords(model, nearest))], () => labelAs(() => nearest)),
+        button("Nothing fits", () => labelAs(() => NONE))),
       said, place));
 }
 

@@ -15,6 +15,7 @@ import { labelChoice } from "./several.js";
 const FEW = 8; // labels
 const CHECK_EVERY = 5; // texts
 const SHORT = 20; // texts
+const PATIENCE = 3000; // milliseconds for the order, after which the newest come first for a while
 
 const question = ({ model, text, argument }) => JSON.stringify([model.name, text.toLowerCase().split(/\s+/).filter(Boolean), argument]);
 
@@ -42,7 +43,8 @@ export function review(main, { model }, { signal, kept }) {
   async function suggest() {
     if ((await count(wanted)) <= SHORT) return [];
     const names = model ? [model] : catalogue.models.map(({ name }) => name);
-    const lists = await Promise.all(names.map((name) => get("v1/suggestions", { model: name }).catch(() => [])));
+    const late = new Promise((resolve) => setTimeout(resolve, PATIENCE, []));
+    const lists = await Promise.all(names.map((name) => Promise.race([get("v1/suggestions", { model: name }).catch(() => []), late])));
     return lists.flatMap((list) => list.map((source, rank) => [rank, source])).sort((a, b) => a[0] - b[0]).map(([, source]) => source);
   }
 

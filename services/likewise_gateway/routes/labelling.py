@@ -18,6 +18,7 @@ from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.progress import Progress
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
+from likewise.model.lessons import lessons_of
 from likewise.privacy.origins import text_hash, text_key
 from likewise_gateway.link import Link
 from likewise_gateway.routes.common import problems
@@ -75,7 +76,9 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             from likewise.labelling.vectors import known_to
 
             known_to(served)  # which refuses another kind of model
-            arrivals = unreviewed(trail, served.ref.name, MOST_GROUPED, since, until)
+            private = lessons_of(served).private
+            latest = unreviewed(trail, served.ref.name, MOST_GROUPED, since, until)
+            arrivals = [one for one in latest if one.text not in private]
             found = discover([one.text for one in arrivals], traffic.vectors(served, arrivals), served)
         own = (
             one.model_dump() | {"sources": [arrivals[i].source for i in one.positions]}
@@ -90,10 +93,8 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             from likewise.labelling.suggest import most_telling
             from likewise.labelling.vectors import known_to
 
-            known, waiting = (
-                known_to(served),
-                unreviewed(trail, served.ref.name, MOST_ORDERED, abstained=True),
-            )
+            known = known_to(served)
+            waiting = unreviewed(trail, served.ref.name, MOST_ORDERED, abstained=True)
             arrivals = [*{text_key(one.text): one for one in waiting}.values()]
             order = most_telling(traffic.vectors(served, arrivals), ORDERED, known) if arrivals else []
         return [arrivals[i].source for i in order]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from likewise.data.reading import Reading
     from likewise.data.unlabelled import Text
     from likewise.labelling.discover import Discovery
+    from likewise.model.folder import Model
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +55,7 @@ def suggest(
     from likewise.core.progress import Progress
     from likewise.core.settings import read_settings
     from likewise.data.languages import language_code
+    from likewise.data.unlabelled import read_unlabelled
     from likewise.data.writing import check_table_name, write_table
     from likewise.labelling.suggest import most_telling
     from likewise.labelling.vectors import known_to, sentence_vectors
@@ -65,15 +67,15 @@ def suggest(
     if out.exists() and not force:  # it may hold a day's labelling
         raise LikewiseError(f"{out} exists. Choose another name, or replace it with --force.")
     settings, progress = read_settings(), Progress()
-    texts = [*{text_key(one.text): one for one in _shown(file, reading, store, state)}.values()]
-    known, own = (
-        None,
-        Language.default(settings.encoder_dir, settings.cores, True, language_code(language or "en")),
-    )
-    if loaded := open_model(model, store) if model or store else None:
+    known, loaded = None, open_model(model, store) if model or store else None
+    shown = _shown(read_unlabelled(file, reading), loaded, store, state)
+    texts = [*{text_key(one.text): one for one in shown}.values()]
+    if loaded:
         known, own = known_to(loaded), language_of(loaded, settings)
         labelled = {origin.exact for one in loaded.landmarks for origin in one.origins}
         texts = [one for one in texts if text_hash(one.text) not in labelled]
+    else:
+        own = Language.default(settings.encoder_dir, settings.cores, True, language_code(language or "en"))
     if not texts:
         raise LikewiseError("Every text is private, forgotten or labelled already.")
     texts = random.Random(0).sample(texts, min(len(texts), max(MOST_TEXTS, count)))
@@ -111,6 +113,7 @@ def discover(
     from likewise.audit.traffic import unreviewed
     from likewise.core.progress import Progress
     from likewise.core.settings import read_settings
+    from likewise.data.unlabelled import Text, read_unlabelled
     from likewise.labelling import discover
     from likewise.labelling.vectors import known_to, sentence_vectors
     from likewise.model.language import language_of
@@ -119,12 +122,12 @@ def discover(
     if file and (since or until):
         raise LikewiseError("--since and --until are for the audit trail, and not for --input.")
     if file:
-        texts = [one.text for one in _shown(file, reading, store, state)]
+        given = read_unlabelled(file, reading)
     elif trail := find_trail(state, find_store(store) if store else None):
-        texts = [one.text for one in unreviewed(trail, loaded.ref.name, MOST_ARRIVALS, since, until)]
+        given = [Text(one.text) for one in unreviewed(trail, loaded.ref.name, MOST_ARRIVALS, since, until)]
     else:
         raise LikewiseError("There is no audit trail here. Name it with --state, or give --input.")
-    if not texts:
+    if not (texts := [one.text for one in _shown(given, loaded, store, state)]):
         raise LikewiseError(f"There is no unlabelled text for {loaded.ref.name!r} to group.")
     vectors = sentence_vectors(texts, language_of(loaded, read_settings()), progress := Progress())
     progress.say("Grouping")
@@ -137,18 +140,20 @@ def _require_extra() -> None:
         raise LikewiseError("This needs scikit-learn. In Likewise's checkout: pip install '.[labelling]'")
 
 
-def _shown(file: Path, reading: "Reading", store: Path | None, state: Path | None) -> "list[Text]":
+def _shown(
+    texts: "list[Text]", model: "Model | None", store: Path | None, state: Path | None
+) -> "list[Text]":
     """Without those that are private or forgotten, which must not reach a table or a screen."""
     from likewise.audit.local import local_marks
     from likewise.core.settings import read_settings
-    from likewise.data.unlabelled import read_unlabelled
+    from likewise.model.lessons import lessons_of
     from likewise.privacy.ledger import Forgotten
 
-    marks, forgotten = (
-        local_marks(read_settings(), state),
-        find_store(store).forgotten() if store else Forgotten(),
-    )
-    texts = read_unlabelled(file, reading)
+    marks, found = local_marks(read_settings(), state), find_store(store) if store else None
+    if model:
+        marks |= lessons_of(model).private
+        marks |= found.private(model.ref) if found else marks
+    forgotten = found.forgotten() if found else Forgotten()
     kept = [
         one for one in texts if not (one.is_private or one.text in marks or forgotten.bars(one.text, one.id))
     ]

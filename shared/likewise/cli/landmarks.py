@@ -40,6 +40,6 @@ def landmarks(
             print(json.dumps({"landmark": number, **landmark_json(one)}))
         else:
             phrase = f'"{one.text[slice(*one.argument.span)]}" in ' if one.argument else ""
-            source = f"  (id {one.id})" if one.id else ""
+            source = f"  (id {one.id})" if one.id else f"  (its {one.kind})" * (one.kind != "example")
             print(printable(f"{number:>5}  {one.label:<{width}}  {phrase}{one.text}{source}"))
     Progress().say(f"{len(found):,} of {len(loaded.landmarks):,} landmarks")

@@ -22,7 +22,7 @@ def retrain(
     model: changes.ModelOrName,
     data: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[DATA]...", help="The training data. Default: the model's own examples."),
+        typer.Argument(metavar="[DATA]...", help="Examples to add to those that the model holds."),
     ] = None,
     out: changes.Out = None,
     store: StoreFolder = None,

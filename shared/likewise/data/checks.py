@@ -199,7 +199,8 @@ def _labels(examples: Sequence[Example]) -> Iterator[Finding]:
 
 def _unlisted(examples: Sequence[Example]) -> Iterator[Finding]:
     listed = {label for one in examples if one.kind != "example" for label in one.labels}
-    counts = count_labels(examples) if listed else {}
+    counts = count_labels(examples)
+    counts = counts if 2 * len(listed) >= len(counts) else Counter()  # or the list only adds a few
     yield Finding(
         "unlisted_labels",
         "Labels that the list of labels lacks",

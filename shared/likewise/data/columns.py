@@ -99,10 +99,14 @@ class Columns:
         return f"{table.name}: {', '.join([*chosen, *filter(None, [table.header])])}"
 
 
-def require_named(tables: Sequence[Table], reading: Reading) -> None:
-    """Each column that the user names must stand in one of the files."""
+def has_column(table: Table, name: str | None) -> bool:
+    return bool(name and _find(table, name))
+
+
+def require_named(tables: Sequence[Table], reading: Reading, elsewhere: Collection[str] = ()) -> None:
+    """Each column that the user names must stand in one of the files, or `elsewhere`."""
     for name in reading.named_columns:
-        if not any(_find(table, name) for table in tables):
+        if name not in elsewhere and not any(_find(table, name) for table in tables):
             known = "; ".join(
                 f"{table.name} has {listed([*table.columns, *table.nested])}" for table in tables
             )

@@ -1,49 +1,71 @@
 """A list of labels, with or without descriptions. Each name and each description becomes a landmark."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from likewise.core.messages import NONE
 from likewise.data import names
 from likewise.data.table import Row, Table, as_label, as_text
+from likewise.text.cleaning.sentences import SPOKEN
+from likewise.text.masking import mask
 
-MOST_LABELS, LONGEST_NAME = 2_000, 8  # the second in words
-DESCRIBING = ("description", "definition", "meaning")
+MOST_LABELS, LONGEST_NAME = 2_000, 5  # the second in words, in a list without a header
+DESCRIBING = ("description", "definition", "meaning", "beschreibung", "\u63cf\u8ff0")
 
 
-def as_label_list(table: Table) -> Table | None:
-    """A row for each name and each description, if the table is such a list."""
-    if (
-        len(table.columns) > 1 and len(first := [*islice(table, 2)]) == 1 and not table.header
-    ):  # an object of descriptions
-        is_plain = all(isinstance(cell, str) for cell in first[0].cells.values())
-        is_list = is_plain and not any(map(names.is_known, table.columns))
-        listed = [(first[0].place, as_label(k), as_text(v)) for k, v in first[0].cells.items()] * is_list
-    else:
-        listed = _listed(table)
-    labels = [label for _, label, _ in listed]
-    if len(set(labels)) < max(len(labels), 1) or len(labels) > MOST_LABELS:
+class Listed(NamedTuple):
+    place: str
+    label: str
+    description: str
+
+
+def as_label_list(table: Table, known: Collection[str], is_first: bool) -> Table | None:
+    """A row for each name and each description, if the table is such a list. `known` are a model's labels."""
+    listed = _in_object(table) or _in_rows(table)
+    labels = {one.label for one in listed}
+    if not 0 < len(listed) == len(labels) <= MOST_LABELS:
         return None
-    return Table(table.name, ["text", "label"], lambda: _rows(listed), "a list of labels") if listed else None
+    # A few corrected tickets have a category and a description too.
+    if (known or not is_first) and any(one.description for one in listed):
+        is_described_first = names.plain(table.columns[0]) in DESCRIBING
+        if is_described_first or (table.header and len(table.columns) > 2) or not labels.isdisjoint(known):
+            return None
+    return Table(table.name, ["text", "label"], lambda: _rows(listed), "a list of labels")
 
 
-def _listed(table: Table) -> list[tuple[str, str, str]]:
-    """Each label with its place and its description."""
-    describing = [one for one in table.columns if names.plain(one) in DESCRIBING]
-    others = [one for one in table.columns if one not in describing]
-    if len(others) != 1 or len(describing) > 1 or (names.names_text(others[0]) and table.header):
+def _in_object(table: Table) -> list[Listed]:
+    if table.header or len(table.columns) < 2 or any(map(names.is_known, table.columns)):
         return []
-    rows = [row for row in islice(table, MOST_LABELS + 1) if row.text(others[0])]
-    listed = [(r.place, as_label(r.get(others[0])), r.text(next(iter(describing), None))) for r in rows]
-    is_named = names.names_label(others[0]) or names.plain(others[0]) == "name"
-    are_names = all(
-        len(name_of(one).split()) <= LONGEST_NAME and one[-1] not in ".?!" for _, one, _ in listed
-    )
-    return listed if is_named or (are_names and not describing and len(listed) > 1) else []
+    if len(rows := [*islice(table, 2)]) != 1 or not all(isinstance(v, str) for v in rows[0].cells.values()):
+        return []
+    return [Listed(rows[0].place, as_label(key), as_text(value)) for key, value in rows[0].cells.items()]
 
 
-def _rows(listed: list[tuple[str, str, str]]) -> Iterator[Row]:
+def _in_rows(table: Table) -> list[Listed]:
+    describing = next((one for one in table.columns if names.plain(one) in DESCRIBING), None)
+    others = [one for one in table.columns if one != describing]
+    named = [one for one in others if names.names_label(one) or names.plain(one) == "name"]
+    tests = names.names_text, names.names_private, names.names_quotable
+    if not others or (len(others) > 1 and not (describing and named)):
+        return []
+    if (table.header or len(others) > 1) and any(test(one) for one in others for test in tests):
+        return []
+    column = (named or others)[0]
+    rows = (row for row in islice(table, MOST_LABELS + 1) if row.text(column))
+    listed = [Listed(row.place, as_label(row.get(column)), row.text(describing)) for row in rows]
+    is_plain = not describing and len(listed) > 1
+    return listed if named or (is_plain and all(_could_name(one.label) for one in listed)) else []
+
+
+def _could_name(line: str) -> bool:
+    """A short message must not become a label, which is never masked."""
+    is_sentence = " " in line and (line[-1] in ".?!" or SPOKEN.search(line))
+    return len(line.split()) <= LONGEST_NAME and not is_sentence and mask(line) == line
+
+
+def _rows(listed: list[Listed]) -> Iterator[Row]:
     for place, label, description in listed:
         if label != NONE and re.search(r"[^\W\d_]", label):
             yield Row(place, {"text": name_of(label), "label": label}, kind="name")

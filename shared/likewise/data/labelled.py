@@ -62,29 +62,36 @@ def read_examples(data: Data, reading: Reading | None = None) -> list[Example]:
 
 
 def read_labelled(
-    data: Data, reading: Reading, labels: Collection[str] = (), language: str = "en"
+    data: Data,
+    reading: Reading,
+    labels: Collection[str] = (),
+    language: str = "en",
+    elsewhere: Collection[str] = (),
 ) -> Labelled:
     """A later file's label overrides an earlier one's for the same text.
 
     With the `labels` of a model to be taught, marks alone will do. They also settle whether a cell such as
-    "Billing, Tax" is one label or two.
+    "Billing, Tax" is one label or two. `elsewhere` are the named columns that the unlabelled texts have.
     """
-    tables, lists, marks, withdrawn, lessons = [], [], [], [], set[str]()
+    tables: list[tuple[Table, list[Row]]] = []
+    headed, lists, marks, withdrawn, lessons = [], [], [], [], set[str]()
     reading = for_commands(reading) if reading.task == "commands" else reading
     for whole in _tables(data, reading):
         table, hashed = take_hashes(whole)
-        if reading.task != "commands" and table.name and (listed := as_label_list(table)):
-            table = listed
-            lists.append(table)
-        table = (with_parts if reading.task == "commands" else refuse_as_labels)(table, reading)
+        may_list = reading.task != "commands" and table.name
+        listed = as_label_list(table, labels, is_first=not tables) if may_list else None
+        own = (with_parts if reading.task == "commands" else refuse_as_labels)(listed or table, reading)
+        headed += [table if listed else own] * bool(table.columns)
+        lists += [own] * bool(listed)
+        table = own
         tables.append((table, rows := list(table)))
         if table.name and not (rows or any(hashed)):  # as a failed download leaves it
             log.warning("%s holds no row.", table.name)
         marks += hashed.marks
         withdrawn += hashed.withdrawn
         lessons.update(hashed.lessons)
-    if headed := [table for table, _ in tables if table.columns and table not in lists]:
-        require_named(headed, reading)
+    if headed:
+        require_named(headed, reading, elsewhere)
     files: list[tuple[Table, list[Row], Columns]] = []
     earlier_label = None
     for table, rows in (pair for pair in tables if pair[1]):

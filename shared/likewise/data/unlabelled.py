@@ -10,9 +10,10 @@ from typing import NamedTuple, TypeAlias
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.payloads import read_payload
 from likewise.core.request_lines import request_lines
+from likewise.data.columns import has_column
 from likewise.data.reading import Reading
 from likewise.data.requests import RequestTable, is_table
-from likewise.data.table import SURROGATE
+from likewise.data.table import SURROGATE, Table
 from likewise.text.cleaning.excerpt import has_words
 from likewise.text.cleaning.message import as_read
 from likewise.text.spelling import tidy
@@ -42,6 +43,16 @@ def read_unlabelled(given: Unlabelled, reading: Reading) -> list[Text]:
     if not (texts := [one for one in texts if has_words(one.text)]):
         raise LikewiseError("There is no unlabelled text.")
     return texts
+
+
+def for_unlabelled(given: Unlabelled | None, reading: Reading) -> Reading:
+    """Without the named columns that these texts lack, and that the labelled files beside them may have."""
+    is_file = reading.named_columns and isinstance(given, str | os.PathLike)
+    table = reading.open(Path(str(given))) if is_file else Table("", [], list)
+    others = dict.fromkeys(("label_column", "id_column", "quotable_column", "private_column"))
+    others |= {key: name for key in others if has_column(table, name := getattr(reading, key))}
+    text = tuple(name for name in reading.text_column if has_column(table, name))
+    return reading.model_copy(update={**others, "text_column": text, "label_column": None})
 
 
 def _lines(path: Path, encoding: str | None) -> Iterator[Text]:

@@ -17,6 +17,7 @@ SHRINKAGE = 0.85
 MOST_CLUSTERED = 5_000  # texts. The others then join the groups, so that the cost stays linear
 SMALLEST = 5  # texts
 TEXTS_A_UNIT = 1_600  # for each so many, a group must gain 1 more, or chance would make groups
+NAMED = 0.4  # the cosine of a group with a label's name, from which it may be that label
 OUTLYING = 0.1  # the share of a group's members that are further from its centre than one who joins may be
 
 
@@ -39,7 +40,7 @@ def new_clusters(vectors: Floats, known: Known) -> list[Cluster]:
         for own in _best_cut(points[sample], to_labels[sample])
         if _nearness(points[sample[own]].sum(axis=0), len(own)) > to_examples[own].sum()  # else it is covered
     ]
-    if not groups:
+    if not (groups := _not_named(groups, vectors, known)):
         return []
     centres = unit(np.stack([points[own].sum(axis=0) for own in groups]))
     best, cosines = (one[:, 0] for one in nearest(points, centres, 1))
@@ -51,6 +52,17 @@ def new_clusters(vectors: Floats, known: Known) -> list[Cluster]:
         typical = np.argsort(-points[members] @ centre, kind="stable")
         clusters.append(Cluster(members[typical], int(classes[(space.centres @ centre).argmax()])))
     return clusters
+
+
+def _not_named(groups: list[Ints], vectors: Floats, known: Known) -> list[Ints]:
+    """A label with only a name covers no text by nearness, so the group most like it counts as its own."""
+    bare = np.setdiff1d(known.classes, known.classes[known.is_example])
+    if not (groups and len(bare)):
+        return groups
+    names = unit((bare[:, None] == known.classes) @ known.vectors)
+    cosines = names @ unit(np.stack([vectors[own].sum(axis=0) for own in groups])).T
+    named = cosines.argmax(axis=1)[cosines.max(axis=1) >= NAMED]
+    return [own for k, own in enumerate(groups) if k not in named]
 
 
 def _nearness(total: Floats, size: int) -> float:

@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from spacy.util import get_lang_class
 
 from likewise.core.arrays import Floats, Ints
 from likewise.core.messages import NONE
-from likewise.labelling.clusters import new_clusters
+from likewise.labelling.clusters import SMALLEST, new_clusters
 from likewise.labelling.graph import nearest
 from likewise.labelling.guesses import Known
 from likewise.labelling.vectors import known_to, prose_of
@@ -20,8 +20,8 @@ from likewise.model.folder import Model
 from likewise.privacy.origins import text_key
 from likewise.sparse.lexicon import UNSPACED
 
-WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W\d_{UNSPACED}]{{3,30}}")
-NAME_WORDS, COPIES = 3, 3  # the second: the repeats of a text that count towards a group
+WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W\d_{UNSPACED}]{{3,30}}+(?!['\u2019]t)")
+NAME_WORDS, COPIES = 3, SMALLEST  # the second: the repeats of a text that count towards a group
 STEM = 4  # characters
 CLEAR = 2  # standard errors
 MIXED, PEERS = 0.7, 5  # the share of the mixing that two halves of one label would show; and neighbours
@@ -49,7 +49,7 @@ class Discovery(BaseModel):
 def discover(texts: Sequence[str], vectors: Floats, model: Model) -> Discovery:
     """`texts` are in the order of their arrival, and `vectors` are their sentence vectors."""
     known, labels, repeats = known_to(model), [*model.labels, NONE], defaultdict[str, list[int]](list)
-    keys = [*map(text_key, texts)]
+    keys, stop_words = [*map(text_key, texts)], _stop_words(model.config.language)
     for i, key in enumerate(keys):
         repeats[key].append(i)
     counted = np.array([i for own in repeats.values() for i in own[:COPIES]], int)
@@ -60,7 +60,7 @@ def discover(texts: Sequence[str], vectors: Floats, model: Model) -> Discovery:
         arrivals = np.concatenate([repeats[key] for key in members])
         groups.append(
             Group(
-                name=_name([words[key] for key in members], everywhere, len(words))
+                name=_name([words[key] for key in members], everywhere, len(words), stop_words)
                 or texts[arrivals[0]][:40],
                 size=len(arrivals),
                 trend=_trend(arrivals, len(texts)),
@@ -72,14 +72,21 @@ def discover(texts: Sequence[str], vectors: Floats, model: Model) -> Discovery:
     return Discovery(groups=groups, overlaps=overlaps(known, labels))
 
 
-def _name(own: Sequence[set[str]], everywhere: Counter[str], count: int) -> str:
+def _stop_words(language: str) -> set[str]:
+    try:
+        return set(get_lang_class(language).Defaults.stop_words)
+    except ImportError:  # a mix, or a language that spaCy lacks
+        return _stop_words("en")
+
+
+def _name(own: Sequence[set[str]], everywhere: Counter[str], count: int, stop_words: set[str]) -> str:
     """The words that many of its texts have, and few others."""
     shares = {word: n / len(own) for word, n in Counter(word for one in own for word in one).items()}
     merits = {
         word: share * math.log(share * (count + 1) / everywhere[word]) for word, share in shares.items()
     }
     by_stem = dict[str, str]()  # one of "refund" and "refunds"
-    for word in sorted(merits.keys() - ENGLISH_STOP_WORDS, key=lambda word: (-merits[word], word)):
+    for word in sorted(merits.keys() - stop_words, key=lambda word: (-merits[word], word)):
         by_stem.setdefault(word[:STEM], word)
     best = [*by_stem.values()][:NAME_WORDS]
     return " ".join(word for word in best if merits[word] >= merits[best[0]] / 2)

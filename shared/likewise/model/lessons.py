@@ -15,6 +15,7 @@ from likewise.model.files import INHERITED, LESSONS, WORD_VECTORS
 from likewise.model.folder import Landmark, Model
 from likewise.model.manifest import FILE, damaged
 from likewise.model.quotes import Quotes, quotes_of
+from likewise.privacy.marks import Mark, Private
 from likewise.privacy.origins import own_hashes
 
 
@@ -57,6 +58,11 @@ class Lessons(BaseModel, frozen=True):
 
     def withdrawals_of(self, hashes: Iterable[str], labels: Collection[str]) -> set[Withdrawal]:
         return {one for hash in hashes for one in self._by_hash.get(hash, ()) if one.covers(labels)}
+
+    @property
+    def private(self) -> Private:
+        """The texts that were withdrawn for being private."""
+        return Private(Mark(hash, hash) for one in self.withdrawn if one.private for hash in one.hashes)
 
     @functools.cached_property
     def _by_hash(self) -> dict[str, list[Withdrawal]]:

@@ -26,6 +26,7 @@ class EncoderIdentity(BaseModel):
 class TrainingRecord(BaseModel):
     seed: int
     examples: int
+    unkept: int | None = None  # the different examples that are no landmarks. Older folders do not say
     unlabelled: int = 0
     epochs: int
     dev_accuracy: float | None

@@ -132,6 +132,7 @@ def _shifted(revision: Revision, after: LeaveOneOut) -> list[Shift]:
     """Only those within reach of a changed landmark are voted on, which is what makes this quick."""
     before, relabelled, kept = revision.before, revision.relabelled, revision.kept
     kept = {old: new for old, new in kept.items() if old not in relabelled}
+    kept = {old: new for old, new in kept.items() if revision.rows[new].record.kind == "example"}
     if np.array_equal(before.kernel.arrays["basis"], after.kernel.arrays["basis"]):
         was_near = set(before.reached_by(np.array([*revision.withdrawn, *relabelled], int)).tolist())
         is_near = set(after.reached_by(np.array(revision.added, int)).tolist())

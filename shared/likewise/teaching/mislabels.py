@@ -28,8 +28,8 @@ def suspects(model: Model, settings: Settings, among: Sequence[int] | None = Non
     """The likeliest mislabels first."""
     votes, records, found = LeaveOneOut(model, settings), model.landmarks, []
     sizes = Counter(label for one in records for label in one.labels)
-    among = range(len(records)) if among is None else among
-    for i, (scores, peers) in zip(among, votes.vote_on(np.array(among)), strict=True):
+    among = [i for i in (range(len(records)) if among is None else among) if records[i].kind == "example"]
+    for i, (scores, peers) in zip(among, votes.vote_on(np.array(among, int)), strict=True):
         voted, own = votes.label_of(scores), records[i]
         # A label's only landmark is bound to be outvoted, which says nothing.
         if voted != own.label and all(sizes[label] > 1 for label in own.labels):

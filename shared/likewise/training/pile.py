@@ -10,7 +10,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.progress import Progress
 from likewise.data.example import Example
 from likewise.data.reading import Reading
-from likewise.data.unlabelled import Unlabelled, read_unlabelled
+from likewise.data.unlabelled import Unlabelled, for_unlabelled, read_unlabelled
 from likewise.labelling.guesses import Guesser, Known
 from likewise.model.config import Config
 from likewise.model.store import Store
@@ -30,7 +30,8 @@ def read_pile(given: Unlabelled, reading: Reading, config: Config, store: Store 
             "Only the preset `sparse` learns from unlabelled texts, and only for one label a text."
         )
     forgotten = store.forgotten() if store else Forgotten()
-    return [one.text for one in read_unlabelled(given, reading) if not forgotten.bars(one.text, one.id)]
+    texts = read_unlabelled(given, for_unlabelled(given, reading))
+    return [one.text for one in texts if not forgotten.bars(one.text, one.id)]
 
 
 def with_pile(corpus: Corpus, texts: Sequence[str], config: Config, seed: int, progress: Progress) -> Corpus:

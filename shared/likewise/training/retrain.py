@@ -8,13 +8,15 @@ from likewise.core.progress import Progress
 from likewise.core.settings import Settings
 from likewise.data.labelled import Labelled, read_labelled
 from likewise.data.reading import Reading
+from likewise.data.unlabelled import for_unlabelled
 from likewise.model.folder import Model
 from likewise.model.labels import reading_for
+from likewise.model.quotes import quotes_of
 from likewise.privacy.marks import Private
 from likewise.training.succession import Destination, Succession
 from likewise.training.train import Training, prepared
 
-MOST_LOST = 0.02  # of the examples. Repeats are one landmark
+MOST_LOST = 0.02  # of the examples
 
 
 def prepare_again(
@@ -26,23 +28,26 @@ def prepare_again(
     settings: Settings,
     progress: Progress,
 ) -> Training:
-    """Without `data`, on its own landmarks."""
+    """On its own examples, to which `data` adds."""
     config, record = model.sparse, model.manifest.training
     if record.unlabelled and not unlabelled:
         raise LikewiseError("It learned from unlabelled texts, which it does not keep. Give --unlabelled.")
     succession, reading = Succession.of(destination, settings), reading_for(config, reading)
+    assert succession.predecessor
+    labelled = Labelled(Private(), [], [], set())
     if data:
-        labelled = read_labelled(data, reading, language=config.language)
-    else:
-        predecessor = succession.predecessor
-        assert predecessor
-        own = predecessor.examples(config, succession.marks, taught=False)
-        changed = model.manifest.changes.since_training if model.manifest.changes else 0
-        sources = sum(len(one.origins) or 1 for one in own) + changed
-        if sources < (1 - MOST_LOST) * record.examples:
-            raise LikewiseError(
-                f"It was trained on {record.examples:,} examples, and keeps only {len(own):,}, since the "
-                "others were private, repeated or left out. Give the training data."
-            )
-        labelled = Labelled(Private(), [], [], set(), own)
+        elsewhere = for_unlabelled(unlabelled, reading).named_columns
+        labelled = read_labelled(data, reading, language=config.language, elsewhere=elsewhere)
+    own = succession.predecessor.examples(config, succession.marks | labelled.private, taught=False)
+    quotes = quotes_of(model)
+    given = {quotes.records[i].text for one in labelled.examples for i in quotes.made_from(one.text)}
+    given |= {one.text for one in labelled.examples}
+    others = [one for one in own if one.text not in given]
+    is_whole = record.unkept is not None and record.unkept <= MOST_LOST * record.examples
+    if not is_whole and 2 * len(others) > len(own):  # the data is not what it was trained on
+        raise LikewiseError(
+            "The model may not hold all of its examples, as when some were private. "
+            f"Give the training data{' too' * bool(data)}."
+        )
+    labelled.examples[:0] = others
     return prepared(labelled, unlabelled, reading, config, succession, settings, record.seed, progress)

@@ -18,6 +18,7 @@ def save(
     landmarks = learned.landmarks
     encoder = landmarks.language.encoder if landmarks.instances[0].vectors else None
     generation = len(lessons.ancestors) if lessons is not None else 0
+    kept = {one.as_stored.text for one in landmarks.examples}
     manifest = Manifest(
         name=name or out.resolve().name,
         labels=learned.labels,
@@ -31,6 +32,7 @@ def save(
         training=TrainingRecord(
             seed=seed,
             examples=len(corpus.labels),
+            unkept=len({one.as_stored.text for one in corpus.examples} - kept),
             unlabelled=len(corpus.pile),
             epochs=learned.epochs,
             dev_accuracy=learned.dev_accuracy,

@@ -15,7 +15,7 @@ from likewise.data.example import Example
 from likewise.data.labelled import Data, Labelled, read_labelled
 from likewise.data.languages import language_code
 from likewise.data.reading import Reading
-from likewise.data.unlabelled import Unlabelled
+from likewise.data.unlabelled import Unlabelled, for_unlabelled
 from likewise.model.config import Config, FineTuningConfig, SparseConfig
 from likewise.model.labels import labels_of
 from likewise.model.lessons import Lessons
@@ -161,7 +161,8 @@ def prepare(
     if not 0 <= seed < 2**63:
         raise LikewiseError("The seed must lie between 0 and 2^63.")
     options["language"] = language_code(options["language"]) if options.get("language") else None
-    labelled = read_labelled(data, reading, language=options["language"] or "en")
+    elsewhere = for_unlabelled(unlabelled, reading).named_columns
+    labelled = read_labelled(data, reading, language=options["language"] or "en", elsewhere=elsewhere)
     chosen = read_config(preset, config, _task_of(reading, labelled.examples[0]), **options)
     return prepared(labelled, unlabelled, reading, chosen, succession, settings, seed, progress)
 

@@ -23,7 +23,7 @@ def named(landmark: "Landmark") -> str:
 
 
 def landmark_json(landmark: "Landmark") -> dict[str, Any]:
-    return landmark.model_dump(include={"id", "label", "labels", "text", "argument"})
+    return landmark.model_dump(include={"id", "label", "labels", "text", "argument", "kind"})
 
 
 def listed(title: str, lines: Iterable[str], most: int | None = SHOWN, count: int = 0) -> Iterator[str]:

@@ -17,6 +17,7 @@ MOST_CELLS = 100_000  # in a row; a sheet has 16,384 columns
 JUDGED_CELLS = 1_000  # of a row, in choosing the separator
 DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # a first line that Excel understands
 ERROR = re.compile(r"#(?:N/[ADB]|NV|NAME\?|(?:VALUE|REF|DIV/0|NUM|NULL|SPILL|CALC|WERT|BEZUG)!)")  # Excel's
+GUARD = re.compile(r"\A'(?=\s*[=+@-])")  # what an export puts before a text that would run as a formula
 
 csv.field_size_limit(LONGEST_LINE)
 
@@ -33,7 +34,7 @@ def read(file: TextFile, layout: Layout) -> Table:
         for line, cells in _rows(file, separator, quoted, escaped=escaped):
             if len(cells) > MOST_CELLS:
                 raise LikewiseError(f"{file.path}, line {line}: it has over {MOST_CELLS:,} cells. {advice}")
-            yield line, [CellError(cell) if ERROR.fullmatch(cell) else cell for cell in cells]
+            yield line, [CellError(one) if ERROR.fullmatch(one) else GUARD.sub("", one) for one in cells]
 
     return header.table_of(str(file.path), "line", rows, layout, advice)
 
