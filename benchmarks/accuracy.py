@@ -15,21 +15,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spacy.lang.en.stop_words import STOP_WORDS
-
 from benchmarks import tasks
 from benchmarks.common import SEEDS, data, header, percentages, rankings_table, row
 from likewise import Decision, load
 from likewise.core.progress import Progress
-from likewise.core.settings import Settings, read_settings
+from likewise.core.settings import Settings
 from likewise.data.example import Example
 from likewise.data.labelled import read_examples
 from likewise.evaluation.cross_validation import cross_validate
 from likewise.evaluation.evaluate import evaluate
 from likewise.model.folder import Model
-from likewise.model.language import language_of
 from likewise.model.presets import read_config
-from likewise.sparse.function_words import is_function_word
 from likewise.training.corpus import Corpus
 from likewise.training.train import Training
 
@@ -89,37 +85,14 @@ def gibberish() -> list[str]:
     return [" ".join(makers[i % 4]() for _ in range(rng.randint(1, 12))) for i in range(200)]
 
 
-def function_words(model: Model, decided: Sequence[Decision]) -> float:
-    """The share of the first analogy's first three pairs with a function word on either side."""
-    found, parser = [], language_of(model, read_settings()).parser
-    for decision, parse in zip(decided, parser.parse([(d.text, None) for d in decided]), strict=True):
-        for cited in decision.explanation.supporting[:1]:
-            own, theirs = (
-                {w.start: w for w in words} for words in (parse.words, model.landmarks[cited.landmark].words)
-            )
-            pairs = ((own[match.span[0]], theirs[match.landmark_span[0]]) for match in cited.matches[:3])
-            found += [any(map(is_function_word, pair)) for pair in pairs]
-    return statistics.mean(found)
-
-
-def stop_words(decided: Sequence[Decision]) -> float:
-    """The same by spaCy's longer list, which the sparse network knows nothing of."""
-    pairs = (match for d in decided for cited in d.explanation.supporting[:1] for match in cited.matches[:3])
-    return statistics.mean(bool({one.word.lower(), one.landmark_word.lower()} & STOP_WORDS) for one in pairs)
-
-
 def banking77(models: Trainer) -> None:
     train, test = tasks.banking77()
     questions = [example.text for example in read_examples(data("trec/TREC_10.label"))]
     foreign = Path(__file__).with_name("other-languages.txt").read_text(encoding="utf-8").splitlines()
     strange = gibberish(), questions, foreign
-    runs, abstentions, words = [], [], []
+    runs, abstentions = [], []
     for folder in models(train):
-        decided: list[Decision] = []
-        runs.append(
-            evaluate(Model(folder), test, Settings(), QUIET, lambda _, one, kept=decided: kept.append(one))
-        )
-        words.append((function_words(Model(folder), decided), stop_words(decided)))
+        runs.append(evaluate(Model(folder), test, Settings(), QUIET))
         abstentions.append(
             [statistics.mean(d.abstained for d in decisions(folder, texts)) for texts in strange]
         )
@@ -131,10 +104,9 @@ def banking77(models: Trainer) -> None:
         percentages([run["abstained"] for run in runs]),
         *map(percentages, zip(*abstentions, strict=True)),
     )
-    header("Task", "Function words", "Stop words", "Relevance shown")
+    header("Task", "Relevance shown")
     row(
         "Banking77",
-        *map(percentages, zip(*words, strict=True)),
         percentages([run["rankings"]["analogy"]["relevance_share"] for run in runs]),
     )
 

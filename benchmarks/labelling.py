@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
@@ -13,11 +14,12 @@ import numpy as np
 
 import likewise
 from benchmarks import linear, tasks
-from benchmarks.common import SEEDS, header, percentages, row
+from benchmarks.common import SEEDS, data, header, percentages, row
 from likewise.core.progress import Progress
 from likewise.core.settings import Settings
 from likewise.data.example import Example
 from likewise.data.label_lists import name_of
+from likewise.data.labelled import read_examples
 from likewise.labelling.clusters import new_clusters
 from likewise.labelling.guesses import Known
 from likewise.labelling.suggest import most_telling
@@ -88,6 +90,12 @@ class Bench:
         own = [self.accuracy([places[id(one)] for one in few], seed) for seed, few in shots.items()]
         yield "10 of each label", own, [*map(self.baseline, shots.values())]
 
+    def published(self, seeds: Sequence[int]) -> tuple[str, list[float], list[float]]:
+        few = read_examples(data("banking77/train-10.csv"))
+        places = {one.key: i for i, one in enumerate(self.pile.examples)}
+        own = [self.accuracy([places[one.key] for one in few], seed) for seed in seeds]
+        return "the published 10 of each", own, [self.baseline(few)]
+
     def discovery(self, seed: int, traffic: np.ndarray) -> tuple[float, float, int]:
         """A label is found if it has half of one of the first groups, which are as many as the new labels."""
         new = random.Random(seed).sample(self.labels, len(self.labels) // 4)
@@ -113,7 +121,8 @@ def main() -> None:
         header(name, "New labels found", "Purity", "Groups")
         row("a quarter unknown", percentages(found), percentages(purity), groups)
         header(name, "Likewise, with the names and the pile", "MiniLM, with random labels")
-        for title, *runs in bench.rows(arguments.seeds):
+        published = [bench.published(arguments.seeds)] if name == "banking77" else []
+        for title, *runs in chain(bench.rows(arguments.seeds), published):
             row(title, *map(percentages, runs))
 
 

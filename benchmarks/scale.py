@@ -1,4 +1,4 @@
-"""Training's time and memory and a text's time as the rows grow, and retraining after a small change.
+"""Training's time and memory and a text's time as the rows grow, retraining, and unlabelled piles.
 
 The rows are Banking77's training texts, made distinct by a greeting and a closing.
 """
@@ -21,10 +21,15 @@ GREETINGS = ("", "Hi. ", "Hello, ", "Good morning. ")
 CLOSINGS = ("", " Thanks.", " Please help.")
 
 
-def growth(scratch: Path, sizes: list[int]) -> None:
+def distinct_rows() -> list[tuple[str, str]]:
     combinations = itertools.product(read_examples(data("banking77/train.csv")), GREETINGS, CLOSINGS)
     rows = [(greeting + example.text + closing, example.label) for example, greeting, closing in combinations]
     random.Random(0).shuffle(rows)
+    return rows
+
+
+def growth(scratch: Path, sizes: list[int]) -> None:
+    rows = distinct_rows()
     header("Rows", "Seconds", "GB", "Landmarks", "CPU ms a text, in batches", "One at a time")
     for size in sizes:
         write_table(scratch / "rows.csv", ("text", "label"), rows[:size])
@@ -45,6 +50,22 @@ def serving(folder: Path) -> tuple[str, str, str]:
     return f"{len(classifier.landmarks):,}", *milliseconds
 
 
+def piles(scratch: Path, sizes: list[int]) -> None:
+    rows, pile, model = distinct_rows(), scratch / "pile.csv", scratch / "model"
+    cost("train", few := data("banking77/train-10.csv"), "--out", model)
+    commands = {
+        "suggest": ("--input", pile, "--model", model, "--out", scratch / "asked.csv", "--force"),
+        "discover": ("--input", pile, "--model", model),
+        "train": (few, "--unlabelled", pile, "--out", scratch / "new", "--force"),
+    }
+    header("Unlabelled texts", "Command", "Seconds", "GB")
+    for size in sizes:
+        write_table(pile, ("text",), (one[:1] for one in rows[:size]))
+        for name, arguments in commands.items():
+            seconds, memory = cost(name, *arguments)
+            row(f"{size:,}", name, f"{seconds:.0f}", f"{memory:.1f}")
+
+
 def retraining(scratch: Path) -> None:
     for download in (parser_folder(), encoder_files()[1].parent):
         (scratch / download.name).symlink_to(download)
@@ -62,5 +83,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         if sys.argv[1:] == ["retraining"]:
             retraining(Path(folder))
+        elif sys.argv[1:] == ["piles"]:
+            piles(Path(folder), [10_000, 100_000])
         else:
             growth(Path(folder), [int(size) for size in sys.argv[1:]] or [10_000, 100_000])

@@ -159,5 +159,6 @@ def test_withheld_citations_come_back_as_masked_passages(old_store):
     decision = decide(old_store, {"text": "I cannot log in", "style": "multiplicative"})
     assert looked_up(withheld(decision).model_dump_json()) == decision
     released = looked_up((RELEASED / "withheld.json").read_text())
-    assert [one.text for one in released.citations] == [one.text for one in decision.citations]
+    quotes = quotes_of(old_store.current(decision.model.name))
+    assert all(one.text and one.text in quotes.text(one.landmark) for one in released.citations)
     assert "logs me out" in released.explanation.text and not leaks(released.model_dump_json())

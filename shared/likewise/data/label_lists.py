@@ -27,8 +27,11 @@ def as_label_list(table: Table, known: Collection[str], is_first: bool) -> Table
     labels = {one.label for one in listed}
     if not 0 < len(listed) == len(labels) <= MOST_LABELS:
         return None
+    described = [one.description for one in listed if one.description]
+    if described and 2 * len(set(described)) <= len(described):  # the columns' names are misleading
+        return None
     # A few corrected tickets have a category and a description too.
-    if (known or not is_first) and any(one.description for one in listed):
+    if (known or not is_first) and described:
         is_described_first = names.plain(table.columns[0]) in DESCRIBING
         if is_described_first or (table.header and len(table.columns) > 2) or not labels.isdisjoint(known):
             return None

@@ -71,8 +71,8 @@ class Intake:
             return self._extract(job)
         try:
             job = replace(job, id=_id((fields := self._own_fields(job)).get("id")) or job.id)
-            text = fields.get("text")
-            if isinstance(text, str) and not fields.get("argument") and (read := as_read(text)) != text:
+            text = None if fields.get("argument") else fields.get("text")
+            if isinstance(text, str) and (read := as_read(text)).strip() != text.strip():
                 return replace(job, payload=to_payload(fields | {"text": read}), form="request")
         except Refusal:
             pass  # it is met again when the request is read
