@@ -136,7 +136,7 @@ def test_requests_are_answered_found_streamed_and_exported(stack):
     [
         ("/v1/explain", "{", {}, 422),
         ("/v1/explain", {"text": 5}, {}, 422),
-        ("/v1/explain", "x" * 600_000, {}, 413),
+        ("/v1/explain", "x" * 1_100_000, {}, 413),
         ("/v1/explain", [{"text": "a"}] * 1_001, {}, 413),
         ("/v1/explain", {"text": "a"}, {"Origin": "http://example.org"}, 403),
         ("/v1/decisions", None, {"Sec-Fetch-Site": "same-site"}, 403),

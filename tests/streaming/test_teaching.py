@@ -254,6 +254,12 @@ def test_a_group_of_new_texts_is_named_and_taught(stack, store, page):  # noqa: 
     ]
     decisions = call(stack.port, "/v1/explain", [{"text": text} for text in texts])
     call(stack.port, "/v1/feedback", {"id": decisions[0]["id"], "private": True})
+    strays = [
+        f"{one} {other}" for one in ["Moon", "Tulip", "Violin", "Glacier", "Otter"] for other in "abcde"
+    ]
+    assert (
+        sum(one["abstained"] for one in call(stack.port, "/v1/explain", [{"text": t} for t in strays])) > 20
+    )
     first = call(stack.port, "/v1/suggestions", model="live")[0]
     page.goto("/#/review?model=live")
     expect(page.locator(".text").first).to_have_text(call(stack.port, f"/v1/decisions/{first}")["text"])

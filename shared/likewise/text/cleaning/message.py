@@ -66,7 +66,8 @@ def as_read(*parts: str) -> str:
     """What stands for a text from here on: a raw mail's subject and body, and of a long one its own part."""
     text = "\n".join(map(mime.read, filter(None, parts)))
     text = PICTURE.sub("", text) if len(text) > MAX_MESSAGE_CHARACTERS else text
-    return own_part(text).text if MAX_MESSAGE_CHARACTERS < len(text) <= MAX_THREAD_CHARACTERS else text
+    is_long = MAX_MESSAGE_CHARACTERS < len(text) <= MAX_THREAD_CHARACTERS
+    return (own_part(text).text or text) if is_long else text
 
 
 def gist_of(text: str) -> str:
