@@ -77,13 +77,14 @@ def read_labelled(
     headed, lists, marks, withdrawn, lessons = [], [], [], [], set[str]()
     reading = for_commands(reading) if reading.task == "commands" else reading
     for whole in _tables(data, reading):
-        table, hashed = take_hashes(whole)
-        may_list = reading.task != "commands" and table.name
-        listed = as_label_list(table, labels, is_first=not tables) if may_list else None
-        own = (with_parts if reading.task == "commands" else refuse_as_labels)(listed or table, reading)
-        headed += [table if listed else own] * bool(table.columns)
-        lists += [own] * bool(listed)
-        table = own
+        given, hashed = take_hashes(whole)
+        may_list = reading.task != "commands" and given.name
+        listed = as_label_list(given, labels, is_first=not tables) if may_list else None
+        table = (with_parts if reading.task == "commands" else refuse_as_labels)(listed or given, reading)
+        if listed:
+            lists.append(table)
+        if given.columns:
+            headed.append(given if listed else table)
         tables.append((table, rows := list(table)))
         if table.name and not (rows or any(hashed)):  # as a failed download leaves it
             log.warning("%s holds no row.", table.name)
