@@ -73,9 +73,9 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
         """As `likewise discover --json`, of the latest 5,000 decisions, and with the texts' `sources`."""
         with traffic.working_on(model) as served:
             from likewise.labelling.discover import discover
-            from likewise.labelling.vectors import known_to
+            from likewise.labelling.vectors import require_sparse_labels
 
-            known_to(served)  # which refuses another kind of model
+            require_sparse_labels(served)
             private = lessons_of(served).private
             latest = unreviewed(trail, served.ref.name, MOST_GROUPED, since, until)
             arrivals = [one for one in latest if one.text not in private]

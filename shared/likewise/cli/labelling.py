@@ -115,10 +115,10 @@ def discover(
     from likewise.core.settings import read_settings
     from likewise.data.unlabelled import Text, read_unlabelled
     from likewise.labelling import discover
-    from likewise.labelling.vectors import known_to, sentence_vectors
+    from likewise.labelling.vectors import require_sparse_labels, sentence_vectors
     from likewise.model.language import language_of
 
-    known_to(loaded := open_model(model, store))  # which refuses another kind of model
+    require_sparse_labels(loaded := open_model(model, store))
     if file and (since or until):
         raise LikewiseError("--since and --until are for the audit trail, and not for --input.")
     if file:
@@ -152,7 +152,8 @@ def _shown(
     marks, found = local_marks(read_settings(), state), find_store(store) if store else None
     if model:
         marks |= lessons_of(model).private
-        marks |= found.private(model.ref) if found else marks
+    if model and found:
+        marks |= found.private(model.ref)
     forgotten = found.forgotten() if found else Forgotten()
     kept = [
         one for one in texts if not (one.is_private or one.text in marks or forgotten.bars(one.text, one.id))

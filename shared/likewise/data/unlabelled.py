@@ -1,6 +1,5 @@
 """Unlabelled texts, from a table, a folder, or a file with one on each line."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -17,8 +16,6 @@ from likewise.data.table import SURROGATE, Table
 from likewise.text.cleaning.excerpt import has_words
 from likewise.text.cleaning.message import as_read
 from likewise.text.spelling import tidy
-
-log = logging.getLogger(__name__)
 
 Unlabelled: TypeAlias = str | Path | Iterable[str]
 
@@ -49,10 +46,10 @@ def for_unlabelled(given: Unlabelled | None, reading: Reading) -> Reading:
     """Without the named columns that these texts lack, and that the labelled files beside them may have."""
     is_file = reading.named_columns and isinstance(given, str | os.PathLike)
     table = reading.open(Path(str(given))) if is_file else Table("", [], list)
-    others = dict.fromkeys(("label_column", "id_column", "quotable_column", "private_column"))
-    others |= {key: name for key in others if has_column(table, name := getattr(reading, key))}
+    single = {key: getattr(reading, key) for key in ("id_column", "quotable_column", "private_column")}
+    lacking = {key: None for key, name in single.items() if not has_column(table, name)}
     text = tuple(name for name in reading.text_column if has_column(table, name))
-    return reading.model_copy(update={**others, "text_column": text, "label_column": None})
+    return reading.model_copy(update={**lacking, "text_column": text, "label_column": None})
 
 
 def _lines(path: Path, encoding: str | None) -> Iterator[Text]:

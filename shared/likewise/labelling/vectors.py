@@ -32,10 +32,14 @@ def sentence_vectors(texts: Sequence[str], language: Language, progress: Progres
     return np.concatenate(progress.map("Encoding", encoded, texts, 1_024), dtype=np.float32)
 
 
-def known_to(model: Model) -> Known:
-    """Its landmarks. One with several labels counts for its first, and those with none are a class."""
+def require_sparse_labels(model: Model) -> None:
     if model.network != "sparse" or model.task not in ("label", "labels"):
         raise LikewiseError(f"{model.ref.name!r} is not a sparse model of labels, which this needs.")
+
+
+def known_to(model: Model) -> Known:
+    """Its landmarks. One with several labels counts for its first, and those with none are a class."""
+    require_sparse_labels(model)
     drawn = np.sort(np.random.default_rng(0).permutation(len(model.landmarks))[:MOST_LANDMARKS])
     vectors = unit(model.read_vectors()["sentence"][drawn].astype(np.float32))
     classes = np.pad(model.label_matrix[drawn], ((0, 0), (0, 1)), constant_values=True).argmax(axis=1)
