@@ -13,7 +13,7 @@ from likewise.core.arrays import unit
 from likewise.kernels.ridge import SparseRows, fit_ridge
 from likewise.labelling import clusters
 from likewise.labelling.discover import overlaps
-from likewise.labelling.guesses import Guesser, Known
+from likewise.labelling.guesses import Guesser, Known, are_near
 from likewise.labelling.suggest import most_telling
 from likewise.model.files import LEXICON
 from likewise.model.folder import Model
@@ -42,6 +42,19 @@ def test_a_held_out_label_has_no_say_in_the_guesses():
     guess = Guesser(known(np.array([0, 1, 2, 0, 0, 0]), np.array([0, 1, 2, 1, 1, 1])), around(classes))
     assert (guess([3, 4, 5]).argmax(axis=1) == classes).all()
     assert guess()[:40, 1].mean() > 0.2 > 10 * guess([3, 4, 5])[:40, 1].mean()
+
+
+def test_a_rare_label_is_not_filled_up_from_a_common_one():
+    classes = np.arange(4).repeat([400, 40, 4, 4])
+    names = unit(CENTRES[:4] + 0.6 * CENTRES[0]).astype(np.float32)
+    guesses = Guesser(Known(names, np.arange(4), np.zeros(4, bool)), around(classes))()
+    assert (guesses.argmax(axis=1) == classes).mean() > 0.95
+
+
+def test_a_text_of_no_known_kind_is_not_learned_from():
+    classes, examples = np.arange(5).repeat(40), known(np.arange(3).repeat(10))
+    near = are_near(examples, pile := around(classes), Guesser(examples, pile)().argmax(axis=1))
+    assert near[classes < 3].mean() > 0.8 and not near[classes >= 3].any()
 
 
 @pytest.mark.parametrize("most", [5_000, 150])

@@ -32,6 +32,8 @@ def rows(path):
         ("a.csv", "Description;Label\n;card_arrival\nMoney back;refunds\n", ["Money back"]),
         ("a.csv", "Id,Queue,Owner,Beschreibung\n1,card_arrival,Al,\n2,refunds,Bo,Money back", ["Money back"]),
         ("a.json", '{"card_arrival": "", "refunds": "Money back"}', ["Money back"]),
+        ("a.txt", "card_arrival\n\nrefunds: Money back, or: a voucher\n", ["Money back, or: a voucher"]),
+        ("a.md", "- card_arrival:\r\n- refunds:  Money back\r\n", ["Money back"]),
         ("a.json", '["card_arrival", "refunds"]', []),
     ],
 )
@@ -39,6 +41,11 @@ def test_a_list_of_labels_gives_their_names_and_descriptions(tmp_path, name, con
     (tmp_path / name).write_text(content)
     found = [(one.text, one.label, one.kind) for one in read_examples(tmp_path / name)]
     assert found == QUEUES + [(text, "refunds", "description") for text in more]
+
+
+def test_a_label_may_be_called_like_a_column(tmp_path):
+    (tmp_path / "a.json").write_text('{"question": "Asks how it works", "refunds": "Money back"}')
+    assert {one.label for one in read_examples(tmp_path / "a.json")} == {"question", "refunds"}
 
 
 def test_tickets_with_a_description_are_no_such_list(tmp_path):
@@ -88,7 +95,8 @@ def test_the_pile_helps_and_nothing_of_it_is_kept(tmp_path, monkeypatch):
         return sum(one.label == own.label for one, own in zip(decisions, tickets, strict=True))
 
     assert right(folder) > right(bare) and right(folder) > 0.8 * len(tickets)
-    assert 'the label\'s name "account"' in likewise.load(folder).explain("I cannot log in").explanation.text
+    said = likewise.load(folder).explain("I cannot log in").explanation.text
+    assert re.search("is account since it is similar to the label's (name|description) ", said)
 
 
 @pytest.mark.slow

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Collection, Iterator
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from likewise.core.messages import NONE
+from likewise.core.text_files import TextFile, is_binary
 from likewise.data import names
 from likewise.data.table import Row, Table, as_label, as_text
 from likewise.text.cleaning.sentences import SPOKEN
@@ -13,6 +15,9 @@ from likewise.text.masking import mask
 
 MOST_LABELS, LONGEST_NAME = 2_000, 5  # the second in words, in a list without a header
 DESCRIBING = ("description", "definition", "meaning", "beschreibung", "\u63cf\u8ff0")
+DESCRIBED = re.compile(
+    r"(?:[-*\u2022] +)?(?!__label__)(?P<label>[^:,;|\t]+)(?::(?: (?P<description>[^\t]+))?)?"
+)
 
 
 class Listed(NamedTuple):
@@ -23,7 +28,7 @@ class Listed(NamedTuple):
 
 def as_label_list(table: Table, known: Collection[str], is_first: bool) -> Table | None:
     """A row for each name and each description, if the table is such a list. `known` are a model's labels."""
-    listed = _in_object(table) or _in_rows(table)
+    listed = _in_object(table, is_alone=is_first and not known) or _in_rows(table)
     labels = {one.label for one in listed}
     if not 0 < len(listed) == len(labels) <= MOST_LABELS:
         return None
@@ -38,8 +43,23 @@ def as_label_list(table: Table, known: Collection[str], is_first: bool) -> Table
     return Table(table.name, ["text", "label"], lambda: _rows(listed), "a list of labels")
 
 
-def _in_object(table: Table) -> list[Listed]:
-    if table.header or len(table.columns) < 2 or any(map(names.is_known, table.columns)):
+def described_lines(path: Path, encoding: str | None) -> Table | None:
+    """A text file of lines such as "refunds: Money back", as a table. A comma there separates no cells."""
+    if not path.is_file() or path.suffix.lower() not in (".txt", ".md") or is_binary(path, None):
+        return None
+    lines = [*islice(TextFile(path, encoding).numbered(), MOST_LABELS + 1)]
+    found = {number: match for number, line in lines if (match := DESCRIBED.fullmatch(line.strip()))}
+    labels = {one["label"] for one in found.values() if _could_name(one["label"])}
+    if len(labels) < max(len(lines), 2) or not any(one["description"] for one in found.values()):
+        return None
+    rows = [Row(f"{path}, line {number}", one.groupdict("")) for number, one in found.items()]
+    return Table(str(path), ["label", "description"], lambda: rows)
+
+
+def _in_object(table: Table, is_alone: bool) -> list[Listed]:
+    """One example alone trains nothing, so there a key such as "question" is a label too."""
+    is_column = names.names_label if is_alone else names.is_known
+    if table.header or len(table.columns) < 2 or any(map(is_column, table.columns)):
         return []
     if len(rows := [*islice(table, 2)]) != 1 or not all(isinstance(v, str) for v in rows[0].cells.values()):
         return []

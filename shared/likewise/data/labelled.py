@@ -19,7 +19,7 @@ from likewise.data.example import Example, list_places, require_storable, warn_o
 from likewise.data.export_columns import take_hashes
 from likewise.data.formats.json_records import records_table
 from likewise.data.frames import for_commands, refuse_as_labels, with_parts
-from likewise.data.label_lists import as_label_list
+from likewise.data.label_lists import as_label_list, described_lines
 from likewise.data.label_sets import in_brackets, label_sets, refuse_one_hot
 from likewise.data.reading import Reading
 from likewise.data.table import Row, Table, as_label
@@ -163,7 +163,7 @@ def option_for(fault: str) -> str:
 def _tables(data: Any, reading: Reading) -> list[Table]:
     items = [data] if isinstance(data, str | os.PathLike) else list(data)
     if all(isinstance(item, str | os.PathLike) for item in items):
-        return [reading.open(Path(item)) for item in items]
+        return [described_lines(path, reading.encoding) or reading.open(path) for path in map(Path, items)]
     records = [
         {"text": item[0], "label": item[1]} if isinstance(item, tuple | list) and len(item) == 2 else item
         for item in items

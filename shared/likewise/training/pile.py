@@ -11,7 +11,7 @@ from likewise.core.progress import Progress
 from likewise.data.example import Example
 from likewise.data.reading import Reading
 from likewise.data.unlabelled import Unlabelled, for_unlabelled, read_unlabelled
-from likewise.labelling.guesses import Guesser, Known
+from likewise.labelling.guesses import Guesser, Known, are_near
 from likewise.model.config import Config
 from likewise.model.store import Store
 from likewise.privacy.ledger import Forgotten
@@ -52,15 +52,21 @@ def with_pile(corpus: Corpus, texts: Sequence[str], config: Config, seed: int, p
 class Guesses:
     def __init__(self, corpus: Corpus, labels: list[str]) -> None:
         is_example = np.array([one.kind == "example" for one in corpus.examples])
-        known = Known(sentences_of(corpus.instances).astype(np.float32), corpus.classes(labels), is_example)
-        self._guesser = Guesser(known, sentences_of(corpus.pile).astype(np.float32))
+        vectors, self._pile = (
+            sentences_of(own).astype(np.float32) for own in (corpus.instances, corpus.pile)
+        )
+        self._known = Known(vectors, corpus.classes(labels), is_example)
+        self._guesser = Guesser(self._known, self._pile)
 
     def __call__(self, without: Sequence[int]) -> tuple[Ints, Ints]:
-        """The classes of the pile's texts, and the positions of those that are sure enough to learn from."""
+        """The classes of the pile's texts, and the positions of those that are sure enough to learn from.
+
+        Learning from a text that fits no label would teach the model to route such texts.
+        """
         probabilities = self._guesser(without)
         classes, sureness = probabilities.argmax(axis=1), probabilities.max(axis=1)
-        ranked = (
-            own[np.argsort(sureness[own])]
-            for own in map(np.flatnonzero, classes == np.unique(classes)[:, None])
-        )
-        return classes, np.concatenate([own[int(DOUBTFUL * len(own)) :] for own in ranked])
+        is_sure = are_near(self._known.without(without), self._pile, classes)
+        for label in np.unique(classes):
+            own = np.flatnonzero(classes == label)
+            is_sure[own[np.argsort(sureness[own])[: int(DOUBTFUL * len(own))]]] = False
+        return classes, np.flatnonzero(is_sure)

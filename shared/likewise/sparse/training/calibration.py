@@ -33,7 +33,7 @@ PRIOR = Calibration(weights={"coverage": 1.0, "share": 3.5, "margin": 3.0, "clos
 LONELY_PRIOR = Calibration(
     weights={"coverage": 0.3, "share": 4.5, "margin": 2.0, "closeness": 4.0}, bias=-3.3
 )
-NAMES_PRIOR = Calibration(weights={"coverage": 0.5, "share": 2.5, "margin": 3.0, "closeness": 2.5}, bias=-1.7)
+NAMES_PRIOR = Calibration(weights={"coverage": 0.4, "share": 0.5, "margin": 3.0, "closeness": 3.5}, bias=-1.3)
 BELONGING = 4.0
 SEVERAL_PRIOR = Calibration(weights={"coverage": 6.0, "share": 4.0, "closeness": 8.0}, bias=-4.0)
 SPREAD, SEVERAL_SPREAD = 0.25, 0.1  # masking several labels leaves strays too near to learn the weights from
