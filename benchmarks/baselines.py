@@ -16,7 +16,7 @@ from benchmarks import linear, tasks
 from benchmarks.common import SEEDS, data, header, percentages, row
 from likewise.data.example import Example
 from likewise.data.labelled import read_examples
-from likewise.evaluation.evaluate import calibration_error
+from likewise.evaluation.metrics import calibration_error
 from likewise.training.sampling import split_folds
 
 Maker = Callable[[], Pipeline]

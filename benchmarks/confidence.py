@@ -20,7 +20,7 @@ from likewise.core.messages import NONE, Decision
 from likewise.data.example import Example
 from likewise.data.labelled import read_examples
 from likewise.data.reading import Reading
-from likewise.evaluation.evaluate import calibration_error
+from likewise.evaluation.metrics import calibration_error
 from likewise.model.calibration import Calibration, logit
 
 DRAWS = 200

@@ -6,7 +6,18 @@ from filelock import FileLock
 from hypothesis import settings
 
 import likewise
-from tests.support import CHINESE, COMMANDS, GERMAN, QUICK, commands, emails, orders, pairs_of, questions
+from tests.support import (
+    CHINESE,
+    COMMANDS,
+    DESK,
+    GERMAN,
+    QUICK,
+    commands,
+    emails,
+    orders,
+    pairs_of,
+    questions,
+)
 
 os.environ["LIKEWISE_TRAINING_CACHE_MB"] = "0"  # the cache's own tests give it a folder
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # two test processes share the cores
@@ -81,6 +92,12 @@ def student_model(trained):
 @pytest.fixture(scope="session")
 def mail_model(trained):
     return trained("mail", emails(), config=QUICK)
+
+
+@pytest.fixture(scope="session")
+def desk_model(trained):
+    fields = ["Plan", "Channel", "Order value"]
+    return trained("desk", DESK, label_column="Queue", parent_column="Team", field_column=fields)
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,7 @@ from likewise.text.language import Language
 ROOT = Path(__file__).parent.parent
 ENGLISH = Language.default(None, Settings().cores)
 COMMANDS = ROOT / "examples/commands.jsonl"
+DESK = ROOT / "examples/desk.csv"
 LIKEWISE = [sys.executable, "-m", "likewise"]
 QUICK = {"gibberish": 0, "word_vectors": {"most_steps": 10}}  # a sparse model that need not be good
 

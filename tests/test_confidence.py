@@ -10,7 +10,8 @@ from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.dense.network import read_weights
 from likewise.dense.training.calibration import best_temperature
-from likewise.evaluation.evaluate import calibration_error, evaluate
+from likewise.evaluation.evaluate import evaluate
+from likewise.evaluation.metrics import calibration_error
 from likewise.explanation.abstention import threshold
 from likewise.model.files import WEIGHTS
 from likewise.model.folder import Model

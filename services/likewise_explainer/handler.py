@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from likewise.core.messages import NONE
 from likewise.pipeline.explainer import ExplainerStage
 from likewise.streaming.kafka.topics import routes_of
 from likewise.streaming.service.handler import StageHandler
@@ -22,8 +21,7 @@ class RoutingHandler(StageHandler):
     async def start(self) -> None:
         await super().start()
         await self._router.start()
-        models = map(self.stage.catalogue.open, self.stage.ready_versions)
-        await self._router.create(label for model in models for label in model.text_labels if label != NONE)
+        await self._router.create(map(self.stage.catalogue.open, self.stage.ready_versions))
 
     async def deliver(self, answers: Sequence[Answer]) -> list[Answer]:
         """Return what was sent, once Kafka has confirmed it all, and each copy or else its rejection."""

@@ -12,8 +12,9 @@ from aiokafka.errors import KafkaError, KafkaTimeoutError, TopicAuthorizationFai
 
 from likewise.audit.facts import is_follow_up
 from likewise.core.errors import Refusal
-from likewise.core.messages import ROUTE_REFUSED, Decision
+from likewise.core.messages import NONE, ROUTE_REFUSED, Decision
 from likewise.core.settings import Settings
+from likewise.model.folder import Model
 from likewise.streaming.kafka.connection import Unreachable, check_access, wait_for_kafka
 from likewise.streaming.kafka.headers import FIRST_SOURCE, routed_in, with_routed
 from likewise.streaming.kafka.routes import Routes
@@ -45,9 +46,10 @@ class Router:
     async def start(self) -> None:
         await self._writer.start()
 
-    async def create(self, labels: Iterable[str]) -> None:
-        """Create the topics of all fixed routes and of these labels, so that the teams can subscribe."""
-        missing = await self._create(self._routes.fixed | self._routes.of_labels(labels))
+    async def create(self, models: Iterable[Model]) -> None:
+        """Create the topics of all fixed routes and of these models' labels, so that teams can subscribe."""
+        own = (self._routes.of_labels(set(one.text_labels) - {NONE}, one.manifest.parents) for one in models)
+        missing = await self._create(self._routes.fixed.union(*own))
         for topic, cause in missing.items():
             log.error("The route's topic %s %s", topic, cause)
 

@@ -10,9 +10,12 @@ from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Argument, Feedback, Source
 from likewise.core.orders import Receipt
+from likewise.data.fields import coarse, is_within
+from likewise.model.config import Config
+from likewise.model.folder import Landmark
 from likewise.model.lessons import lessons_of
 from likewise.model.manifest import Manifest
-from likewise.model.quotes import quotes_of
+from likewise.model.quotes import Quotes, quotes_of
 from likewise.model.store import Store
 from likewise.privacy.marks import Mark, Private
 from likewise.privacy.origins import text_hash
@@ -27,8 +30,10 @@ class Correction(BaseModel):
         source: That of the decision that was corrected.
         text: The decision's text.
         argument: The decision's argument.
+        fields: The decision's fields.
         decided_label: The label that the model gave.
         labels: The right label or, for a model of several, all that apply.
+        parents: The group of each that is new, or stands under several.
         private: Whether the text must never be quoted. It then cannot be taught, and waits for retraining.
     """
 
@@ -36,8 +41,10 @@ class Correction(BaseModel):
     source: Source
     text: str
     argument: Argument | None
+    fields: dict[str, str] = {}
     decided_label: str
     labels: list[str]
+    parents: dict[str, str] = {}
     private: bool
 
 
@@ -49,13 +56,13 @@ def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
     own = (
         one for one in feedback if one.model.name == name and (one.correction is not None or one.dismissed)
     )
-    last = {(text_hash(one.text), one.argument): one for one in own}
+    last = {question_of(one): one for one in own}
     receipts, forgotten = in_force(trail, store, name), store.forgotten()
     applied = {id for receipt in receipts for id in receipt.corrections}
     changed = {
         text_hash(item.text): r.time for r in receipts for item in r.added + r.relabelled + r.withdrawn
     }
-    quotes = quotes_of(store.current(name))
+    quotes = quotes_of(model := store.current(name))
 
     def waits(one: Feedback) -> bool:
         if one.correction is None or one.id in applied:  # None: it was dismissed since
@@ -64,9 +71,11 @@ def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
             return False
         if one.argument:  # the rest goes by the text, which may have several arguments
             return True
-        numbers = quotes.made_from(one.text) or quotes.shown_as(one.text)
+        numbers = landmarks_of(one, quotes, model.config)
         # Training on the export leaves no receipt.
-        is_known = any(set(quotes.records[i].labels) == set(_labels(one)) for i in numbers)
+        is_known = any(_is_labelled_so(quotes.records[i], one) for i in numbers)
+        if one.fields:  # a receipt does not say which of the tickets with these words it changed
+            return not is_known
         hashes = {*Mark.of(one.text), *map(quotes.key, numbers)}
         return not (is_known or any(changed.get(hash, one.given_at) > one.given_at for hash in hashes))
 
@@ -76,6 +85,24 @@ def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
         )
         for one in sorted(filter(waits, last.values()), key=lambda one: one.given_at)
     ]
+
+
+def question_of(feedback: Feedback) -> tuple[object, ...]:
+    """A later label for the same question replaces an earlier one."""
+    return text_hash(feedback.text), feedback.argument, *sorted(feedback.fields.items())
+
+
+def landmarks_of(feedback: Feedback, quotes: Quotes, config: Config) -> list[int]:
+    """Those that have its text, and no other fields."""
+    fields = coarse(tuple(feedback.fields.items()), config.fields)
+    numbers = quotes.made_from(feedback.text) or quotes.shown_as(feedback.text)
+    return [i for i in numbers if is_within(quotes.records[i].fields, fields)]
+
+
+def _is_labelled_so(landmark: Landmark, feedback: Feedback) -> bool:
+    return set(landmark.labels) == set(_labels(feedback)) and feedback.parents.items() <= set(
+        landmark.parents
+    )
 
 
 def request_of(feedback: Feedback, trail: Trail) -> tuple[str, ...]:

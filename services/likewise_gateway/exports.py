@@ -14,12 +14,14 @@ from likewise.data.writing import csv_lines
 from likewise.model.labels import without_frame
 from likewise.privacy.marks import DERIVED, Mark
 from likewise.privacy.origins import text_hash
+from likewise_gateway.corrections import question_of
 
 Format: TypeAlias = Literal["jsonl", "csv"]
 
 RESULT_COLUMNS = (
     *("time", "id", "source", "key", "model", "model_id", "text", "label", "confidence", "abstained"),
     *("explanation", "corrected_label", "rejection", "meta", "private", "labels", "frames"),
+    *("parent", "parent_confidence", "parent_abstained", "fields"),
 )
 
 
@@ -43,16 +45,16 @@ def corrections(
     """
     marks = [mark for mark in marks if mark.text != DERIVED]
     private = {mark.text for mark in marks}
-    last = {(text_hash(one.text), one.argument): one for one in feedback if _decides(one)}
+    last = {question_of(one): one for one in feedback if _decides(one)}
     labelled = {question: one for question, one in last.items() if one.correction is not None}
-    written = {hash for hash, _ in labelled}
+    written = {text_hash(one.text) for one in labelled.values()}
     unwritten = private - written  # a mark that was taken back is not among them
     marked = {h: one for one in feedback if one.private and (h := text_hash(one.text)) in unwritten}
     written |= marked.keys()
     rows = [
         *(
-            _row(one, hash in private) | ({LESSON_COLUMN: True} if one.id in taught else {})
-            for (hash, _), one in labelled.items()
+            _row(one, text_hash(one.text) in private) | ({LESSON_COLUMN: True} if one.id in taught else {})
+            for one in labelled.values()
         ),
         *(_row(one, True) for one in marked.values()),
         *lessons,
@@ -69,11 +71,12 @@ def _decides(one: Feedback) -> bool:
 def _row(one: Feedback, private: bool) -> dict[str, Any]:
     label = without_frame(one.correction, one.argument) if isinstance(one.correction, str) else one.correction
     row = {"id": one.decision_id, "text": one.text, "label": label, "private": private}
+    row |= one.model_dump(include={"fields", "parents"})
     return row | ({"argument": one.argument.model_dump()} if one.argument else {})
 
 
 def _flat(result: Mapping[str, Any]) -> dict[str, Any]:
-    source, model = result["source"], result.get("model", {})
+    source, model, parent = result["source"], result.get("model", {}), result.get("parent") or {}
     given = map(Feedback.model_validate, reversed(result["feedback"]))
     corrected = next((one.correction for one in given if _decides(one)), None)
     return {
@@ -87,6 +90,9 @@ def _flat(result: Mapping[str, Any]) -> dict[str, Any]:
         "explanation": result["explanation"]["text"] if model else result["message"],
         "corrected_label": "; ".join(corrected) or "[]" if isinstance(corrected, list) else corrected,
         "rejection": result.get("code"),
+        "parent": parent.get("label"),
+        "parent_confidence": parent.get("confidence"),
+        "parent_abstained": parent.get("abstained"),
     }
 
 

@@ -15,7 +15,7 @@ from likewise.privacy.hidden import Hidden
 from likewise.privacy.marks import Private
 from likewise.privacy.origins import Origin, every_hash
 from likewise.privacy.phrases import Phrase, Words
-from likewise_gateway.corrections import in_force, waiting
+from likewise_gateway.corrections import in_force, landmarks_of, waiting
 
 
 class Taught:
@@ -49,13 +49,14 @@ class Taught:
                 label = (
                     record.labels if self._model.task == "labels" else without_frame(record.label, argument)
                 )
-                row = {
+                row: dict[str, Any] = {
                     "id": record.id,
                     "text": quotes.text(number),
                     "label": label,
                     "private": False,
                     LESSON_COLUMN: True,
                 }
+                row |= {name: dict(own) for name in ("fields", "parents") if (own := getattr(record, name))}
                 yield row | ({"argument": argument.model_dump()} if argument else {})
         revoked = set[Withdrawal]().union(*map(self._withdrawals, labelled))
         for one in self._lessons.withdrawn:
@@ -81,7 +82,7 @@ class Taught:
 
     def _landmarks(self, one: Feedback) -> list[int]:
         quotes = self._quotes
-        numbers = quotes.made_from(one.text) or quotes.shown_as(one.text)
+        numbers = landmarks_of(one, quotes, self._model.config)
         return [i for i in numbers if _is_same_argument(one, quotes.text(i), quotes.argument(i))]
 
     def _withdrawals(self, one: Feedback) -> set[Withdrawal]:

@@ -19,7 +19,7 @@ from likewise.streaming.service import metrics
 from likewise_kernel.redis_link import connect, failed, sealed, unsealed
 
 PREFIX = "likewise:repeats:"
-LAYOUT = 7
+LAYOUT = 8
 # A text's hash picks one of a fixed number of slots, which bounds the cache with no bookkeeping.
 SLOT_BYTES = 32_000
 KEEP_SECONDS = 3600
@@ -36,7 +36,9 @@ class RememberingKernelStage(KernelStage):
         if time.monotonic() < self._avoided_until:
             return super().process_with(model, loaded, jobs)
         # All that the values depend on.
-        names = [ascii((LAYOUT, model.ref.id, job.parse, job.request.about)) for job in jobs]
+        names = [
+            ascii((LAYOUT, model.ref.id, job.parse, job.request.about, job.request.fields)) for job in jobs
+        ]
         found = self._recall(names)
         metrics.REPEATS.inc(sum(name in found for name in names))
         if new := {name: job.query for name, job in zip(names, jobs, strict=True) if name not in found}:

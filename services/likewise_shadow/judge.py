@@ -94,13 +94,15 @@ class Judge:
             yield result
 
     def _as_sent(self, record: ConsumerRecord, job: Parsed) -> Received:
-        """The request for the shadow, with its whole text, since its limits may not be the live model's."""
-        text = job.request.text
-        if job.truncated and self._intake.truncate:
-            form: Form | None = "request" if REQUEST in headers_of(record) else None
-            with suppress(Refusal):
-                text = self._intake.request_of(Received(job.id, job.payload, job.source, form=form)).text
-        request = job.request.model_copy(update={"text": text, "model": None, "id": job.id})
+        """The request with its whole text and all its fields, since the live model may have used less."""
+        sent = job.request
+        form: Form | None = "request" if REQUEST in headers_of(record) else None
+        with suppress(Refusal):
+            sent = self._intake.request_of(Received(job.id, job.payload, job.source, form=form))
+        text = sent.text if job.truncated and self._intake.truncate else job.request.text
+        request = job.request.model_copy(
+            update={"text": text, "fields": sent.fields, "model": None, "id": job.id}
+        )
         # As an extract, since its size has been checked, and may have grown by being written again.
         return Received(job.id, request.model_dump_json().encode(), job.source, form="extract")
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from likewise.core.errors import BadExample, LikewiseError
 from likewise.core.orders import Lesson, Order
 from likewise.data.example import Example
+from likewise.data.fields import values_of
 from likewise.data.frames import first_frame, parts_of
 from likewise.model.config import Config
 from likewise.model.folder import Model
@@ -50,7 +51,13 @@ def edit_for(order: Order, store: Store, note_parent: Callable[[Model], None]) -
 
 def _examples(lessons: Sequence[Lesson], config: Config) -> list[Example]:
     return [
-        replace(_example(lesson, place_of(number), config), id=lesson.id, request=lesson.request)
+        replace(
+            _example(lesson, place_of(number), config),
+            id=lesson.id,
+            request=lesson.request,
+            fields=values_of(lesson.fields, config.fields),
+            parents=tuple(lesson.parents.items()),
+        )
         for number, lesson in enumerate(lessons, start=1)
     ]
 

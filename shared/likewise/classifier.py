@@ -124,7 +124,8 @@ class Classifier:
         comparer: Any = self._pipeline.kernel.loaded(job.model)[1]
         scores, (relevance,) = job.scored.scores, explainer.relevance([job.scored])
         if self._model.network == "sparse":
-            near, kernel = scores.neighbours, comparer.kernel(comparer.encode([job.parse]))[0]
+            encoded = comparer.encode([job.parse], [tuple(decision.fields.items())])
+            near, kernel = scores.neighbours, comparer.kernel(encoded)[0]
             kernel[near.landmarks] = near.similarities  # to the last bit
             relevance = np.bincount(near.landmarks, relevance, len(kernel))
         else:

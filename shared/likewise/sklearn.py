@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from likewise.core.files import atomic_folder
 from likewise.core.messages import Rejection, Result
 from likewise.core.payloads import batched, to_payload
 from likewise.core.settings import read_settings
+from likewise.data.reading import Reading
 from likewise.data.table import as_label, as_text
 from likewise.model.destination import check_destination
 from likewise.model.folder import Model
@@ -36,7 +37,8 @@ log = logging.getLogger(__name__)
 class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn classifier of texts, for use in pipelines, cross-validation and grid searches.
 
-    In every method, `X` is a sequence of texts or a table with one column of them.
+    In every method, `X` is a sequence of texts or a table with one column of them. With `field_column`, it
+    is a data frame or a sequence of mappings that has those columns, and one more with the texts.
 
     Args:
         preset: The name of a training preset, such as "fast". The default is "sparse".
@@ -44,6 +46,7 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         config: A TOML file, or the same content as a mapping, whose values override the preset's.
         seed: The seed for all random choices in training.
         language: The texts' language as an ISO 639-1 code, or "multi" for a mix. The default is "en".
+        field_column: The names of the columns of `X` that are fields, such as ["Company"].
 
     Attributes:
         classes_: The distinct labels that `fit` saw, in sorted order. With several labels a text, these are
@@ -58,9 +61,10 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         config: str | Path | Mapping[str, Any] | None = None,
         seed: int = 0,
         language: str | None = None,
+        field_column: Sequence[str] | None = None,
     ) -> None:
         self.preset, self.landmarks, self.config, self.seed = preset, landmarks, config, seed
-        self.language = language
+        self.language, self.field_column = language, field_column
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train a model, which replaces any that was fitted before.
@@ -78,7 +82,7 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 two different labels are the same when written as text.
             LikewiseError: If the configuration is invalid, or there are fewer than two labels.
         """
-        texts, several = _texts(X), np.ndim(y) == 2 and type_of_target(y) == "multilabel-indicator"
+        texts, several = self._requests(X), np.ndim(y) == 2 and type_of_target(y) == "multilabel-indicator"
         y = (y.toarray() if hasattr(y, "toarray") else np.asarray(y)) if several else column_or_1d(y)
         check_consistent_length(texts, y)
         self.classes_ = np.arange(y.shape[1]) if several else np.unique(y)
@@ -86,7 +90,7 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("The labels must be distinct as text, and none may be blank.")
         with tempfile.TemporaryDirectory() as scratch:
             labels = [np.flatnonzero(row == 1).tolist() for row in y] if several else y.tolist()
-            examples = zip(texts, labels, strict=True)
+            examples = (one | {"label": label} for one, label in zip(texts, labels, strict=True))
             options = {
                 "progress": False,
                 "several_labels": "keep" if several else "whole",
@@ -116,7 +120,7 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         pipeline, model, _ = self._load()
         names = [as_label(label) for label in self.classes_.tolist()]
-        columns, texts = [names.index(label) for label in model.labels], _texts(X)
+        columns, texts = [names.index(label) for label in model.labels], self._requests(X)
         probabilities = np.zeros((len(texts), len(names)))
         jobs = (job for batch in pipeline.classify(batched(map(to_payload, texts))) for job in batch)
         for row, job in zip(probabilities, jobs, strict=True):
@@ -157,7 +161,7 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             NotFittedError: If `fit` has not been called.
             ValueError: If `X` is not one column of texts.
         """
-        return list(self._load()[0].explain(batched(map(to_payload, _texts(X)))))
+        return list(self._load()[0].explain(batched(map(to_payload, self._requests(X)))))
 
     def save(self, folder: str | Path, *, force: bool = False) -> None:
         """Write the fitted model to a folder that `likewise.load` and the services can read.
@@ -177,6 +181,18 @@ class LikewiseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             for name, content in self.files_.items():
                 (draft / name).write_bytes(content)
             Manifest.read(draft).model_copy(update={"name": Path(folder).resolve().name}).write(draft)
+
+    def _requests(self, X: Any) -> list[dict[str, Any]]:
+        if not (names := Reading.of(field_column=self.field_column).fields):
+            return [{"text": text} for text in _texts(X)]
+        rows, requests = X.to_dict("records") if hasattr(X, "columns") else X, []
+        for row in rows:
+            others = row.keys() - set(names) if isinstance(row, Mapping) else ()
+            if len(others) != 1:
+                raise ValueError(f"X must have the columns {', '.join(names)}, and one more with the texts.")
+            fields = {name: as_text(row.get(name)) or None for name in names}
+            requests.append({"text": as_text(row[next(iter(others))]), "fields": fields})
+        return requests
 
     def _load(self) -> tuple[Pipeline, Model, tempfile.TemporaryDirectory[str]]:
         if "_loaded" not in vars(self):

@@ -10,10 +10,12 @@ let last = {}; // the state of the last visit, which the tab returns to
 export function ask(main, query, { kept }) {
   last = Object.assign(kept, !query.model && !kept.marks && structuredClone(last));
   kept.marks ??= {};
+  kept.fields ??= {};
   kept.model ??= query.model;
   const text = h("textarea", { rows: 2, required: true, "aria-label": "Text", placeholder: "Type a text, and press Enter" }, kept.text);
   const model = select({ onchange: changeModel }, catalogue.models.map(({ name }) => [name]), kept.model);
   const [roles, preview, answer, said] = [h("div"), h("p"), h("div"), status("note")];
+  const fields = h("div", { class: "grid" });
   const chosen = () => catalogue.find(model.value);
 
   function showMarks() {
@@ -34,6 +36,13 @@ export function ask(main, query, { kept }) {
     const markers = Object.entries(PARTS).map(([part, name]) => button(["Mark the ", h("mark", { class: name }, name)], () => mark(part)));
     fill(roles, chosen()?.frames && [h("div", { class: "row" }, field("Frame", frame), markers), preview]);
     showMarks();
+  }
+
+  const values = () => Object.fromEntries((chosen()?.fields ?? []).map((name) => [name, Object.hasOwn(kept.fields, name) ? kept.fields[name] : ""]));
+
+  function showFields() {
+    const input = (name, value) => h("input", { value, maxlength: 200, oninput: ({ target }) => (kept.fields[name] = target.value) });
+    fill(fields, Object.entries(values()).map(([name, value]) => field(name, input(name, value))));
   }
 
   function tryExample({ text: words, argument }) {
@@ -57,6 +66,7 @@ export function ask(main, query, { kept }) {
   function changeModel() {
     Object.assign(kept, { model: model.value, frame: null, source: null });
     showRoles();
+    showFields();
     show("", () => null);
   }
 
@@ -67,7 +77,7 @@ export function ask(main, query, { kept }) {
       const argument = chosen()?.frames ? { frame: kept.frame, ...kept.marks } : null;
       if (argument && !(argument.predicate && argument.span)) throw new Error("Mark the predicate and the argument first.");
       if (argument && !argument.frame) throw new Error("Choose the frame first.");
-      const request = { text: text.value, model: model.value || kept.model || null, argument, trees: true };
+      const request = { text: text.value, model: model.value || kept.model || null, argument, fields: values(), trees: true };
       return sourceOf(await post("v1/explain", request).catch(noteOutage));
     });
   }
@@ -75,6 +85,7 @@ export function ask(main, query, { kept }) {
   const form = h("form", { class: "card", onsubmit },
     text,
     roles,
+    fields,
     h("div", { class: "row" }, model.length > 1 && field("Model", model), h("button", { class: "primary push" }, "Explain")));
   text.addEventListener("input", () => {
     Object.assign(kept, { text: text.value, marks: {} });
@@ -87,6 +98,7 @@ export function ask(main, query, { kept }) {
   });
   fill(main, h("h1", {}, "Ask"), form, said, answer);
   showRoles();
+  showFields();
   text.focus({ preventScroll: true });
   return show("", () => kept.source);
 }

@@ -48,6 +48,7 @@ function example(result, one, colour) {
     one.argument && [one.argument.frame === "(predicate)" ? "predicate " : "argument ", quoted(one.text, one.argument.span)],
     `${rounded(one.similarity)} alike${isSparse(result) ? "" : `, usually ${rounded(one.usual_similarity)}`}`,
     words.length > 0 && words.map(({ text, contribution }, i) => [i > 0 && ", ", h("bdi", {}, text), ` ${rounded(contribution)}`]),
+    one.fields?.map(({ name, same, contribution }, i) => [i > 0 && ", ", same && "same ", h("bdi", {}, name), ` ${Math.round(100 * contribution) || 0}%`]),
     unequal.length > 0 && h("bdi", {}, unequal.map((match) => `${match.word} ~ ${match.landmark_word}`).join(", ")),
     h("a", { href: `#/search?${query}`, title: "Decisions that cite it" }, one.id ?? `example ${one.landmark}`),
   ];

@@ -2,7 +2,7 @@
 
 import { give } from "./api.js";
 import { button, field, fill, h, oneAtATime, status } from "./dom.js";
-import { confirmed, givesSeveral, labelField, nameOf, namesOf } from "./labels.js";
+import { confirmedUnder, givesSeveral, labelField, nameOf, namesOf } from "./labels.js";
 import { markBox } from "./privacy.js";
 import { labelChoice } from "./several.js";
 
@@ -36,7 +36,7 @@ export function givenSoFar(result) {
 export async function answer(result, verdict) {
   const labels = rightLabels(result);
   const isRepeat = verdict.rating ? verdict.rating === lastRating(result) : "dismissed" in verdict ? verdict.dismissed === isDismissed(result) : labels && areSame(verdict, { labels });
-  if (!isRepeat || verdict.spot_check) await give(result, verdict);
+  if (!isRepeat || verdict.spot_check || verdict.parents) await give(result, verdict);
 }
 
 export function feedbackForm(result, onsaved) {
@@ -53,9 +53,9 @@ export function feedbackForm(result, onsaved) {
     event.preventDefault();
     act("Saving…", async () => {
       const typed = place.firstChild.value;
-      const label = choice && !typed.trim() ? null : confirmed(typed, result);
+      const { label, parents } = choice && !typed.trim() ? {} : confirmedUnder(typed, result);
       if (choice) choice.add(label);
-      const verdict = choice ? { labels: choice.labels() } : { label };
+      const verdict = choice ? { labels: choice.labels(), parents } : { label, parents };
       const thanks = await save(verdict, choice ? `Saved: ${namesOf(result, verdict)}.` : `Saved: the right label is ${nameOf(result, label)}.`);
       offerLabels();
       return thanks;

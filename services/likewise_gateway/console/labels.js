@@ -47,8 +47,30 @@ export function confirmed(typed, { model: { name }, argument }) {
   throw new Error(`Not saved, since "${label}" is not a known label.`);
 }
 
+/** The groups that a label of a served model stands under. */
+export const parentsOf = (model, label) => lookUp(catalogue.find(model)?.parents, label) ?? [];
+const groupsOf = (model) => [...new Set(Object.values(catalogue.find(model)?.parents ?? {}).flat())];
+
+/** As `confirmed`, but as a verdict, since "Group / label" gives the label's group too. */
+export function confirmedUnder(typed, result) {
+  const { name } = result.model;
+  const slashes = [...typed.matchAll(/\//g)].map(({ index }) => [typed.slice(0, index), typed.slice(index + 1)]);
+  const isLabel = labelsOf(name, true).some(([known]) => known === meant(typed, name));
+  const [parent, rest] = (!isLabel && slashes.map(([group, own]) => [groupsOf(name).find((one) => bare(one) === bare(group)), own]).find(([group]) => group)) || [null, typed];
+  const label = confirmed(rest, result);
+  const known = parentsOf(name, label);
+  if (!parent && known.length > 1) throw new Error(`Type ${known.map((one) => `"${one} / ${label}"`).join(" or ")}.`);
+  if (parent && known.length && !known.includes(parent) && !confirm(`"${label}" is under ${known.join(" and ")}. Put this text under ${parent}?`)) throw new Error("Not saved.");
+  return parent ? { label, parents: { [label]: parent } } : { label };
+}
+
 /** A text field that suggests a model's labels by name. Read it through `meant`. With `except`, only those that the model gives. */
 export function labelField(attributes, model, except) {
   const options = labelsOf(model, except === undefined).filter(([label]) => label !== except);
-  return suggesting(attributes, options.map(([label, name]) => (name !== label && meant(name, model) === label ? [name, label] : [label])));
+  const offers = ([label, name]) => {
+    const parents = parentsOf(model, label);
+    if (parents.length > 1 && except === undefined && !attributes.name) return parents.map((parent) => [`${parent} / ${label}`]);
+    return [name !== label && meant(name, model) === label ? [name, label] : [label, parents.join(", ") || null]];
+  };
+  return suggesting(attributes, options.flatMap(offers));
 }

@@ -76,6 +76,9 @@ function figures(found, model) {
       h("div", {},
         table("Most often corrected", found.pairs.map(({ count, ...pair }) => [[name(pair.decided), " → ", name(pair.corrected_to)], count, link(pair)]), wrong, "No decision was corrected to another label."),
         table("Rejections by cause", Object.entries(found.rejections).map(([code, n]) => [code.replaceAll("_", " "), n, link({ code })]), total.rejected, "None."))),
+    Object.keys(found.parents).length > 0 && h("div", { class: "columns" },
+      table("Groups given", Object.entries(found.parents).map(([parent, n]) => [name(parent), n, link({ parent })]), decided),
+      table("Routed by their group alone", Object.entries(found.by_parent).map(([parent, n]) => [name(parent), n, link({ parent, by_parent: true })]).sort((a, b) => b[1] - a[1]), total.abstained, "None.")),
     table("Examples most often behind corrected decisions", found.examples.map((one) => [example(one), one.count, link({ outcome, behind: one.behind })]), wrong, "None."),
   ];
 }

@@ -21,6 +21,7 @@ const fitsNone = (result) => result.doubts?.includes("fits_no_label");
 
 export function badge(result) {
   if (result.code) return h("span", { class: "badge rejected" }, `rejected: ${result.code.replaceAll("_", " ")}`);
+  if (result.abstained && result.parent?.abstained === false) return h("bdi", { class: "badge unsure" }, nameOf(result, result.parent.label), " / ", namesOf(result), "? not sure");
   if (fitsNone(result)) return h("span", { class: "badge unsure" }, "nothing fits");
   return h("bdi", { class: `badge${result.abstained ? " unsure" : ""}` }, namesOf(result), result.abstained && "? not sure");
 }
@@ -42,6 +43,11 @@ function role({ text, argument: { frame, predicate, span } }) {
   return ["The argument ", marked(span, "argument"), " of the predicate ", marked(predicate, "predicate"), `, in the frame ${frame}`];
 }
 
+function parents(result) {
+  const groups = new Map([result.parent, ...Object.values(result.parents ?? {})].filter(Boolean).map((one) => [one.label, one]));
+  return [...groups.values()].map((one) => h("p", { class: "parent" }, "Under ", h("b", {}, h("bdi", {}, nameOf(result, one.label))), `: ${verdict(one, "best guess")}`));
+}
+
 export function reasons(result, underText) {
   const [colour, isCommand] = [colours(result), result.frames?.length > 0];
   // A sparse model's runners-up are in its evidence. Its other scores are only doubt, spread evenly.
@@ -55,6 +61,8 @@ export function reasons(result, underText) {
       privateBadge(result),
       h("small", { class: "push", title: `Version ${result.model.id}` }, "by ", h("bdi", {}, result.model.name))),
     isCommand ? markedFrames(result) : message(result, colour.marks, citations(result).map((one) => one.passage).filter(Boolean)),
+    parents(result),
+    result.fields && h("p", { class: "soft" }, Object.entries(result.fields).map(([name, value], i) => [i > 0 && " · ", h("bdi", {}, name), ": ", h("b", {}, h("bdi", {}, value))])),
     result.argument && h("p", { class: "soft" }, role(result)),
     result.truncated && h("p", { class: "soft" }, "The text was truncated, so the decision rests on part of it."),
     givenSoFar(result),
@@ -66,10 +74,10 @@ export function reasons(result, underText) {
 
 /** The same question again. That is a new request, so it names the `original`, and the lists leave it out. */
 function askAgain(original, result, changes) {
-  const { text, argument, model, explanation } = result;
+  const { text, argument, fields, model, explanation } = result;
   const meta = { asked_again: sourceOf(original) };
   const about = explanation.accepted || explanation.about === result.label ? null : explanation.about;
-  return post("v1/explain", { text, argument, model: model.name, style: explanation.style, about, meta, ...changes });
+  return post("v1/explain", { text, argument, fields, model: model.name, style: explanation.style, about, meta, ...changes });
 }
 
 function trees(original, result) {

@@ -5,7 +5,7 @@ import { button, every, field, fill, h, oneAtATime, select, status } from "./dom
 import { citations, isSparse } from "./evidence.js";
 import { answer, isDismissed, rightLabels } from "./feedback.js";
 import { count } from "./filters.js";
-import { NONE, confirmed, givesSeveral, labelField, nameOf, namesOf } from "./labels.js";
+import { NONE, confirmedUnder, givesSeveral, labelField, nameOf, namesOf, parentsOf } from "./labels.js";
 import { figure, percent } from "./percents.js";
 import { go } from "./place.js";
 import { markBox } from "./privacy.js";
@@ -17,15 +17,19 @@ const CHECK_EVERY = 5; // texts
 const SHORT = 20; // texts
 const PATIENCE = 3000; // milliseconds for the order, after which the newest come first for a while
 
-const question = ({ model, text, argument }) => JSON.stringify([model.name, text.toLowerCase().split(/\s+/).filter(Boolean), argument]);
+const question = ({ model, text, argument, fields }) => JSON.stringify([model.name, text.toLowerCase().split(/\s+/).filter(Boolean), argument, fields]);
 
-/** The [label, score] pairs to choose from. A sparse model's labels without a vote tie, so of many none is offered. */
+/** The [label, score, parent] to choose from, with a parent only where there is a choice. A sparse model's labels without a vote tie, so of many none is offered. */
 function offered(result, right = []) {
   const scored = ranked(result).filter(([label]) => !isSparse(result) || result.explanation.evidence.some((one) => one.label === label));
   const model = catalogue.find(result.model.name);
   const all = model?.frames?.[result.argument?.frame] ?? model?.labels ?? [];
-  const others = [...citations(result).map(({ label }) => label), ...(all.length <= FEW ? all : []), ...right];
-  return [...new Set([...scored.map(([label]) => label), ...others])].map((label) => [label, new Map(scored).get(label)]);
+  const group = result.parent?.abstained === false ? all.filter((label) => parentsOf(model.name, label).includes(result.parent.label)) : [];
+  const others = [...citations(result).map(({ label }) => label), ...[all, group].filter((some) => some.length <= FEW).flat(), ...right];
+  return [...new Set([...scored.map(([label]) => label), ...others])].flatMap((label) => {
+    const parents = parentsOf(result.model.name, label);
+    return parents.length > 1 ? parents.map((parent) => [label, null, parent]) : [[label, new Map(scored).get(label)]];
+  });
 }
 
 export function review(main, { model }, { signal, kept }) {
@@ -116,25 +120,28 @@ export function review(main, { model }, { signal, kept }) {
       if (given.dismissed === false) return "It is back in the queue.";
       return `${given.dismissed ? "Dismissed" : `Saved as ${namesOf(result, given)}`}, with any equal texts. Press K to go back.`;
     });
+    const parents = {}; // of the labels that were typed with one
     const addTyped = () => {
-      if (other.value.trim()) choice.add(confirmed(other.value, result));
+      const typed = other.value.trim() && confirmedUnder(other.value, result);
+      if (typed) choice.add(typed.label);
+      Object.assign(parents, typed.parents);
       other.value = "";
     };
-    const choices = choice ? choice.element : h("div", { class: "row first" }, offered(result, right).map(([label, score], i) => {
-      keys[i + 1] = () => save(() => ({ label }));
-      const name = [h("kbd", {}, i + 1), " ", h("bdi", {}, nameOf(result, label)), score > 0 && figure({ ...result, confidence: score }) && h("small", {}, ` ${percent(score)}`)];
+    const choices = choice ? choice.element : h("div", { class: "row first" }, offered(result, right).map(([label, score, parent], i) => {
+      keys[i + 1] = () => save(() => ({ label, parents: parent && { [label]: parent } }));
+      const name = [h("kbd", {}, i + 1), " ", parent && [h("bdi", {}, nameOf(result, parent)), " / "], h("bdi", {}, nameOf(result, label)), score > 0 && figure({ ...result, confidence: score }) && h("small", {}, ` ${percent(score)}`)];
       return button(name, keys[i + 1], { "aria-pressed": String(label === right?.[0]) });
     }));
     Object.assign(keys, { l: () => other.focus(), p: () => secret.click(), d: () => save(() => ({ dismissed: !isDismissed(result) })) });
     if (!choice && !result.argument) keys.n = () => save(() => ({ label: NONE }));
     if (choice) {
       for (let i = 0; i < 9; i++) keys[i + 1] = () => choice.toggle(i);
-      keys.s = () => save(() => (addTyped(), { labels: choice.labels() }));
+      keys.s = () => save(() => (addTyped(), { labels: choice.labels(), parents: Object.keys(parents).length ? parents : undefined }));
     }
     const onsubmit = (event) => {
       event.preventDefault();
       if (choice) act("", async () => addTyped());
-      else save(() => ({ label: confirmed(other.value, result) }));
+      else save(() => confirmedUnder(other.value, result));
     };
     // Straight under the text, so that both are on a small screen at once.
     const controls = h("div", { class: "controls" },
@@ -142,7 +149,7 @@ export function review(main, { model }, { signal, kept }) {
       h("h2", {}, choice ? "The labels that apply" : "The right label"),
       choices,
       h("form", { class: "row", onsubmit },
-        field(h("span", {}, h("kbd", {}, "L"), " Another label"), [other, list]),
+        field(h("span", {}, h("kbd", {}, "L"), " Another label", result.parent && ", or Group / label"), [other, list]),
         h("button", {}, choice ? "Add" : "Save"),
         choice && key("s", "Save", { class: "primary" }),
         h("label", { class: "check" }, secret, h("kbd", {}, "P"), "Never quote this text")),

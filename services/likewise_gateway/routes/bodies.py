@@ -1,13 +1,14 @@
 """Checks that come before pydantic's, which keeps an error for each bad value, each with its whole path."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import HTTPException
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
-from likewise.core.messages import meta_fault
+from likewise.core.messages import MAX_LABEL_CHARACTERS, nesting_fault
 
 MOST_LISTED = 1_000
+Label = Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS)]
 
 
 class Closed(BaseModel, extra="forbid"):
@@ -24,11 +25,11 @@ class Closed(BaseModel, extra="forbid"):
 
 
 def screen_requests(body: Any) -> Any:
-    """Only the list and `meta` can hold any number of faults."""
+    """Only the list, `fields` and `meta` can hold any number of faults."""
     requests = body if isinstance(body, list) else [body]
     if len(requests) > MOST_LISTED:
         raise HTTPException(413, f"A list may hold {MOST_LISTED:,} requests at most.")
     for request in requests:
-        if isinstance(request, dict) and (fault := meta_fault(request.get("meta"))):
+        if isinstance(request, dict) and (fault := nesting_fault(request)):
             raise HTTPException(422, fault)
     return body

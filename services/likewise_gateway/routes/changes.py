@@ -12,7 +12,12 @@ from pydantic import Field, model_validator
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.files import sha256
-from likewise.core.messages import MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS, MAX_MESSAGE_CHARACTERS, Argument
+from likewise.core.messages import (
+    MAX_FIELDS,
+    MAX_ID_CHARACTERS,
+    MAX_MESSAGE_CHARACTERS,
+    Argument,
+)
 from likewise.core.orders import Lesson, Order, Receipt
 from likewise.data.frames import LabelledFrame
 from likewise.data.table import as_label
@@ -25,11 +30,10 @@ from likewise.privacy.origins import text_hash
 from likewise_gateway.corrections import Correction, in_force, request_of, waiting
 from likewise_gateway.history import note_changes
 from likewise_gateway.link import Link
-from likewise_gateway.routes.bodies import MOST_LISTED, Closed
+from likewise_gateway.routes.bodies import MOST_LISTED, Closed, Label
 from likewise_gateway.routes.common import have_feedback, problems
 from likewise_gateway.routes.orders import TeacherClient
 
-Label = Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS)]
 Text = Annotated[str, Field(max_length=MAX_MESSAGE_CHARACTERS)]
 Key = Annotated[
     str | None,
@@ -47,6 +51,15 @@ class Labelled(Closed, coerce_numbers_to_str=True):
     label: Label | None = None
     labels: list[Label] | None = Field(
         None, max_length=100, fail_fast=True, description="Of a model of several"
+    )
+    parents: dict[Label, Label] = Field(
+        {},
+        max_length=100,
+        description="By label, the group of one that is new or stands under several",
+        exclude_if=lambda own: not own,
+    )
+    fields: dict[Label, Label | bool | None] = Field(
+        {}, max_length=MAX_FIELDS, exclude_if=lambda own: not own
     )
     argument: Argument | None = None
     frames: list[LabelledFrame] | None = Field(
@@ -69,7 +82,9 @@ class Labelled(Closed, coerce_numbers_to_str=True):
     def lesson(self) -> Lesson:
         labels = filter(None, map(as_label, self.labels or [self.label or ""]))
         frames = self.model_dump(mode="json").get("frames")
-        return Lesson(text=self.text, argument=self.argument, labels=list(labels), frames=frames, id=self.id)
+        parents = {as_label(label): as_label(parent) for label, parent in self.parents.items()}
+        given = self.model_dump(include={"text", "argument", "fields", "id"})
+        return Lesson(**given, labels=list(labels), parents=parents, frames=frames)
 
 
 class Cited(Closed):
@@ -189,7 +204,10 @@ def as_order(id: str, proposal: Proposal, name: str, trail: Trail, store: Store)
     chosen = [known[one] for one in proposal.corrections]
     requests = {one.id: request_of(one, trail) for one in trail.feedback() if one.id in proposal.corrections}
     lessons = [
-        Lesson(text=one.text, argument=one.argument, labels=one.labels, request=requests.get(one.id, ()))
+        Lesson(
+            **one.model_dump(include={"text", "argument", "fields", "labels", "parents"}),
+            request=requests.get(one.id, ()),
+        )
         for one in chosen
     ]
     lessons += [one.lesson() for one in proposal.teach]

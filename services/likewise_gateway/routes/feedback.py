@@ -16,7 +16,7 @@ from likewise.data.table import as_label
 from likewise.model.catalogue import Catalogue
 from likewise_gateway import exports
 from likewise_gateway.link import Link
-from likewise_gateway.routes.bodies import Closed
+from likewise_gateway.routes.bodies import Closed, Label
 from likewise_gateway.routes.common import STORING_SECONDS, have_feedback, latest, problems, publish
 from likewise_gateway.taught import Taught
 
@@ -24,11 +24,14 @@ from likewise_gateway.taught import Taught
 class Verdict(Closed, coerce_numbers_to_str=True):
     id: str = Field(description="The decision's source, as topic:partition:offset, or its id")
     label: str | None = Field(None, max_length=MAX_LABEL_CHARACTERS)
-    labels: list[Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS)]] | None = Field(
+    labels: list[Label] | None = Field(
         None,
         max_length=100,
         fail_fast=True,
         description="For a model of several labels: all that apply, if any",
+    )
+    parents: dict[Label, Label] = Field(
+        {}, max_length=100, description="By label, the group of one that is new or stands under several"
     )
     rating: Rating | None = None
     private: bool = Field(False, description="The text may be used for training, but is never quoted")
@@ -77,6 +80,8 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             model=decided.model,
             text=decided.text,
             argument=decided.argument,
+            fields=decided.fields,
+            parents=_parents(verdict, labels or [label or ""], decided, catalogue),
             decided_label=decided.label,
             label=label,
             labels=labels,
@@ -109,6 +114,26 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
         return await asyncio.to_thread(export, trail, catalogue, model)
 
     return router
+
+
+def _parents(
+    verdict: Verdict, labels: list[str], decided: Decision, catalogue: Catalogue | None
+) -> dict[str, str]:
+    """A label that stands under several groups is taken to be in the decision's, if that is one of them."""
+    known = dict[str, list[str]]()
+    if catalogue and decided.model.name in catalogue.names:
+        known = catalogue.open(catalogue.named(decided.model.name)).manifest.parents
+    given = {as_label(label): as_label(parent) for label, parent in verdict.parents.items()}
+    if given and not (known or decided.parent):
+        raise HTTPException(422, f"The labels of {decided.model.name!r} have no parents.")
+    found = {label: given[label] for label in labels if given.get(label)}
+    for label in (one for one in labels if one not in found and len(known.get(one, ())) > 1):
+        if not (parent := decided.parents.get(label, decided.parent)) or parent.label not in known[label]:
+            raise HTTPException(
+                422, f"{label!r} stands under {' and '.join(known[label])}. Say which, in `parents`."
+            )
+        found[label] = parent.label
+    return found
 
 
 def export(trail: Trail, catalogue: Catalogue | None, model: str | None) -> Response:

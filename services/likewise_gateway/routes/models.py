@@ -44,6 +44,10 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teaching: bool
         return [
             one.ref.model_dump()
             | {"labels": one.text_labels, "names": one.explanation.names, "frames": one.manifest.frames}
+            | {
+                "parents": one.manifest.parents,
+                "fields": [name for name, own in one.config.fields.items() if own.weight],
+            }
             | {"commands": (one.task == "commands")}
             | {"teachable": teaching and one.network == "sparse" and catalogue.is_stored(one.ref)}
             | {"shadow": (running := catalogue.shadow_of(one.ref.name)) and running.version}

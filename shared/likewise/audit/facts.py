@@ -32,10 +32,19 @@ def note_result(database: sqlite3.Connection, seq: int, result: Result, served: 
         outcome = result.model.name, result.model.id, json.dumps(labels), joined(labels)
         outcome += result.abstained, "", follow_up
         note_texts(database, seq, result)
+        if result.parent or result.parents:
+            note_parent(database, seq, result)
     columns = "model, version, labels, decided, abstained, code, follow_up"
     database.execute(f"INSERT OR IGNORE INTO outcomes ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", outcome)
     known = f"SELECT id FROM outcomes WHERE ({columns}) = (?, ?, ?, ?, ?, ?, ?)"
     database.execute(f"UPDATE results SET outcome = ({known}) WHERE seq = ?", (*outcome, seq))
+
+
+def note_parent(database: sqlite3.Connection, seq: int, decision: Decision) -> None:
+    """Only a group that is sure, since others route nothing."""
+    sure = {one.label for one in (decision.parent, *decision.parents.values()) if one and not one.abstained}
+    rows = ((seq, parent, decision.is_routed_by_parent) for parent in sure)
+    database.executemany("INSERT INTO parents VALUES (?, ?, ?)", rows)
 
 
 def note_texts(database: sqlite3.Connection, seq: int, decision: Decision) -> None:
@@ -79,8 +88,9 @@ def _name(cited: Citation, decision: Decision) -> object:
 
 
 def _question(about: Decision | Feedback) -> str:
-    """Equal for equal texts that were put to one model."""
-    return _hash((about.model.name, text_hash(about.text), about.argument and about.argument.model_dump()))
+    """Equal for equal texts and fields that were put to one model."""
+    argument = about.argument and about.argument.model_dump()
+    return _hash((about.model.name, text_hash(about.text), argument, *sorted(about.fields.items())))
 
 
 def _hash(value: object) -> str:

@@ -99,6 +99,15 @@ TOPIC_IDS = """
     ALTER TABLE positions ADD COLUMN topic_id TEXT;
     ALTER TABLE feedback DROP COLUMN label;
 """
+PARENTS = """
+    -- The groups that a decision is sure of. `alone` says that its label is not routed.
+    CREATE TABLE parents (
+        seq INT NOT NULL REFERENCES results ON DELETE CASCADE,
+        parent TEXT NOT NULL,
+        alone INT NOT NULL,
+        PRIMARY KEY (seq, parent)
+    ) WITHOUT ROWID;
+"""
 
 
 def keep_mark(database: sqlite3.Connection, feedback: Feedback) -> None:
@@ -146,8 +155,12 @@ def _add_topic_ids(database: sqlite3.Connection) -> None:
     database.executescript(f"BEGIN; {TOPIC_IDS}")
 
 
+def _add_parents(database: sqlite3.Connection) -> None:
+    database.executescript(f"BEGIN; {PARENTS}")
+
+
 # Each begins a transaction, and leaves it open.
-STEPS = (_create, _add_marks, _space_words, _add_quotes_and_changes, _add_facts, _add_topic_ids)
+STEPS = (_create, _add_marks, _space_words, _add_quotes_and_changes, _add_facts, _add_topic_ids, _add_parents)
 FORMAT = len(STEPS)
 
 

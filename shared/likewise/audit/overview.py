@@ -66,6 +66,8 @@ class Overview(BaseModel):
     parts: list[Part]
     versions: list[Switch]
     labels: dict[str, int] = Field(description="Of the decisions that did not abstain")
+    parents: dict[str, int] = Field(description="The groups that decisions were sure of")
+    by_parent: dict[str, int] = Field(description="Those among them whose label was not routed")
     rejections: dict[str, int] = Field(description="By code")
     corrected: int = Field(description="The decisions to which feedback gave a label")
     wrong: int = Field(description="Those to which it last gave another than the model")
@@ -111,6 +113,7 @@ def overview(database: sqlite3.Connection, period: Period) -> Overview:
         labels.update(dict.fromkeys(json.loads(outcome.labels) if outcome.kind == "answered" else (), count))
         rejections.update({outcome.code: count} if outcome.code else {})
     corrections = _corrections(database, (edges[0], edges[-1]), period.model)
+    groups = _groups(database, (edges[0], edges[-1]), period.model)
     wrong = [one for one in corrections if one.decided != one.corrected_to]
     pairs = Counter((one.decided, one.corrected_to) for one in wrong).most_common(LISTED)
     return Overview(
@@ -118,6 +121,8 @@ def overview(database: sqlite3.Connection, period: Period) -> Overview:
         parts=parts,
         versions=versions,
         labels=dict(labels.most_common()),
+        parents={name: count for name, count, _ in groups},
+        by_parent={name: alone for name, _, alone in groups if alone},
         rejections=dict(rejections.most_common()),
         corrected=len(corrections),
         wrong=len(wrong),
@@ -142,6 +147,18 @@ def _part(span: tuple[float, float], counts: Counter[_Outcome]) -> Part:
     for outcome, count in counts.items():
         kinds[outcome.kind] += count
     return Part(since=_at(span[0]), until=_at(span[1]), **kinds)
+
+
+def _groups(
+    database: sqlite3.Connection, span: tuple[float, float], model: str | None
+) -> list[tuple[str, int, int]]:
+    query = """
+        SELECT parent, count(*), sum(alone) FROM parents p
+        CROSS JOIN results r ON r.seq = p.seq CROSS JOIN outcomes o ON o.id = r.outcome
+        WHERE r.time >= ? AND r.time < ? AND NOT o.follow_up AND o.model = coalesce(?, o.model)
+        GROUP BY parent ORDER BY count(*) DESC
+    """
+    return database.execute(query, (*span, model)).fetchall()
 
 
 class _Correction(NamedTuple):

@@ -76,6 +76,7 @@ class Record(NamedTuple):
     def said(self) -> Iterator[str]:
         """Every string that came with the request."""
         yield from _strings([self.request_id, *map(self.fields.get, ("text", "meta"))])
+        yield from _strings(self.fields.get("fields"))
         yield key_text(self.key or b"")
         if payload := self.fields.get("payload"):
             if self.fields.get("payload_encoding") == "base64":

@@ -35,6 +35,8 @@ class Filter(BaseModel, extra="forbid"):
     text: str | None = Field(None, max_length=500, description="Words that the text contains")
     quote: str | None = Field(None, max_length=500, description="Words that its cited examples contain")
     label: str | None = Field(None, description="A label that applies")
+    parent: str | None = Field(None, description="A group that it is sure of")
+    by_parent: bool | None = Field(None, description="Whether its group is routed, and its label is not")
     model: str | None = Field(None, description="A model's name or id")
     for_model: str | None = Field(None, description="A model's name or id. By name, its rejections too")
     landmark: str | None = Field(None, description="A cited landmark's number, or its row's id")
@@ -82,6 +84,8 @@ class Filter(BaseModel, extra="forbid"):
             f"({corrected('c.labels != o.decided')}) = ?": self.wrong,
             corrected("c.labels = ?"): self.corrected_to,
             f"(r.question IS '{NO_QUESTION}' OR {settled}) = ?": self.reviewed,
+            "EXISTS (SELECT 1 FROM parents p WHERE p.seq = r.seq AND parent = ?)": self.parent,
+            "EXISTS (SELECT 1 FROM parents p WHERE p.seq = r.seq AND alone) = ?": self.by_parent,
             "r.behind = ?": self.behind,
             outcome("? IN (model, version)"): self.for_model,
             outcome("decided = ?"): self.decided,

@@ -8,6 +8,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.messages import NONE, Decision
 from likewise.core.settings import Settings
 from likewise.data.example import Example, as_requests
+from likewise.data.parents import true_parents
 from likewise.model.folder import Model
 from likewise.model.labels import labels_of
 from likewise.model.quotes import quotes_of
@@ -33,11 +34,17 @@ def reviews_of(model: Model, examples: Sequence[Example], settings: Settings) ->
         log.warning("Texts that are the model's own examples, and are left out: %d", seen)
     results = Pipeline(model, settings, Intake(truncate=True)).explain(as_requests(unseen))
     return [
-        Review.of(result, labels_of(example, model.config), bool(model.manifest.calibration))
+        _review(result, example, model)
         if isinstance(result, Decision)
         else Review("", 0, is_right=False, is_open=False)
         for result, example in zip(results, unseen, strict=True)
     ]
+
+
+def _review(decision: Decision, example: Example, model: Model) -> Review:
+    truth, manifest = labels_of(example, model.config), model.manifest
+    parents = true_parents(truth, example.parents, manifest.parents) or {NONE}
+    return Review.of(decision, truth, bool(manifest.calibration), parents)
 
 
 def _check(model: Model, examples: Sequence[Example]) -> None:
@@ -51,5 +58,5 @@ def _check(model: Model, examples: Sequence[Example]) -> None:
         )
     if unknown:
         log.warning("Labels that the model lacks, counted as mistakes: %s", named)
-    if 4 * len({(one.text, one.argument) for one in examples}) < len(examples):
+    if 4 * len({one.identity for one in examples}) < len(examples):
         raise LikewiseError("Most of these rows repeat another, so they are no random sample of traffic.")

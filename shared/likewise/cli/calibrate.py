@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,6 +16,8 @@ from likewise.core.terminal import printable
 if TYPE_CHECKING:
     from likewise.data.reading import Reading
     from likewise.model.calibration import Calibration
+
+SHOWN: dict[str, Any] = dict.fromkeys(("threshold", "thresholds", "promise", "reviews"), True)
 
 
 @with_reading()
@@ -62,12 +64,11 @@ def calibrate(
             parent.manifest.calibration, reviews_of(parent, examples, target.settings), precision
         )
     if threshold is not None:
-        calibration = calibration.model_copy(
-            update={"threshold": threshold, "thresholds": {}, "promise": None}
-        )
+        calibration = calibration.with_threshold(threshold)
     id = write_calibrated(target, parent, calibration, is_refitted=bool(data))
     if as_json:
-        shown = calibration.model_dump(include={"threshold", "thresholds", "promise", "reviews"})
+        shown = calibration.model_dump(include=SHOWN | ({"parent": SHOWN} if calibration.parent else {}))
+        shown |= {"groups": shown.pop("parent")} if calibration.parent else {}
         print(json.dumps({"id": id, "parent": parent.ref.id, **shown}))
     else:
         print(printable("\n".join([*_described(calibration), changes.outcome(target, id)]), keep_lines=True))
@@ -80,4 +81,8 @@ def _described(calibration: "Calibration") -> list[str]:
     own = calibration.thresholds
     lines = [f"On {label} it {rule(threshold)}." for label, threshold in own.items()]
     lines.append(f"{'On other labels it' if own else 'It'} {rule(calibration.threshold)}.")
+    if (groups := calibration.parent) and groups.promise:
+        lines.append(f"Of what only its parent routes: {groups.promise} more.")
+    elif groups and calibration.promise:
+        lines.append("The reviews prove nothing for the parents, so no text is routed by its parent alone.")
     return [f"Promise: {calibration.promise}.", *lines] if calibration.promise else lines

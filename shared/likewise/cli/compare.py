@@ -34,12 +34,14 @@ def compare(
     from likewise.data.requests import RequestTable, is_table
     from likewise.evaluation.compare import Comparison
     from likewise.model.folder import Model, find_model
+    from likewise.model.labels import with_fields_of
 
     if file is None:
         raise LikewiseError("Give the texts to compare on, with --input FILE.")
+    comparison = Comparison(Model(find_model(old)), Model(find_model(new)), read_settings())
+    reading = with_fields_of(reading, comparison.old.config, comparison.new.config)
     tabular = is_table(file, reading) or ending(file) == ".jsonl"
     requests = RequestTable(file, reading) if tabular else request_batches(None, file, reading)
-    comparison = Comparison(Model(find_model(old)), Model(find_model(new)), read_settings())
     for change in comparison.changes(requests):
         (_print_json if as_json else _show)(change)
     moves, rejected = comparison.moves, comparison.rejected_by_both

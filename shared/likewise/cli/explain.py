@@ -2,12 +2,12 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from likewise.cli.file_options import FOR_TEXTS, with_reading
-from likewise.cli.options import About, Input, Json, ModelFolder, StyleOption, Texts
+from likewise.cli.file_options import FOR_REQUESTS, with_reading
+from likewise.cli.options import About, Fields, Input, Json, ModelFolder, StyleOption, Texts
 from likewise.core.errors import LikewiseError
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@with_reading(*FOR_TEXTS)
+@with_reading(*FOR_REQUESTS)
 def explain(
     reading: "Reading",
     texts: Texts = None,
@@ -27,6 +27,7 @@ def explain(
         typer.Option("--out", "--output", metavar="FILE", help="Write a table: .csv, .tsv, .xlsx or .jsonl."),
     ] = None,
     model: ModelFolder = None,
+    field: Fields = None,
     style: StyleOption = None,
     about: About = None,
     ranking: Annotated[
@@ -43,8 +44,13 @@ def explain(
 ) -> None:
     """Classify and explain texts in this process, without Kafka."""
     from likewise.cli.explained_table import open_input, write_explained
-    from likewise.cli.input_batches import request_batches
+    from likewise.cli.input_batches import given_fields, request_batches
+    from likewise.model.folder import Model, find_model
+    from likewise.model.labels import with_fields_of
+    from likewise.model.manifest import Manifest
 
+    reading = with_fields_of(reading, Manifest.read(find_model(model)).config)
+    defaults: dict[str, Any] = {"style": style, "about": about, "fields": given_fields(field)}
     table = open_input(texts, file, out, as_json, reading)
     batches = iter(()) if table else request_batches(texts, file, reading, with_cells=True)
 
@@ -53,15 +59,14 @@ def explain(
     from likewise.core.messages import Rejection
     from likewise.core.payloads import to_payload
     from likewise.model.catalogue import read_explanation
-    from likewise.model.folder import Model, find_model
 
     named = {name: value for name, value in (("ranking", ranking), ("wording", wording)) if value}
     loaded = Model(find_model(model), read_explanation(config) | named)
     if about and not any(label == about or label.endswith(f".{about}") for label in loaded.labels):
         raise LikewiseError(f"The model has no label {about!r}. Its labels are: {', '.join(loaded.labels)}.")
     if table:
-        return write_explained(table, loaded, out, style=style, about=about)
-    payloads = ([to_payload(request, style=style, about=about) for request in batch] for batch in batches)
+        return write_explained(table, loaded, out, **defaults)
+    payloads = ([to_payload(request, **defaults) for request in batch] for batch in batches)
     finish, rejected = _as_line if as_json else _as_it_is, 0
     for result in explain_all(loaded, payloads, finish):
         if isinstance(result, bytes):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 ADDED = ("label", "confidence", "abstained", "explanation", "landmark_id", "rejection", "model")
+OF_PARENT = ("parent", "parent_confidence", "parent_abstained")
 
 
 def open_input(
@@ -47,7 +48,8 @@ def write_explained(requests: RequestTable, model: "Model", out: Path | None, **
     from likewise.core.payloads import batched
 
     columns, prefix, rejected = requests.table.columns, "likewise_", 0
-    added = ("labels",) * (model.task == "labels") + ("frames",) * (model.task == "commands") + ADDED
+    added = ("labels",) * (model.task == "labels") + ("frames",) * (model.task == "commands")
+    added += ADDED + OF_PARENT * bool(model.manifest.parents)
     while any(prefix + name in columns for name in added):  # the table was explained before
         prefix = f"new_{prefix}"
 
@@ -80,7 +82,14 @@ def write_explained(requests: RequestTable, model: "Model", out: Path | None, **
 def _cells(result: Result) -> dict[str, Any]:
     if isinstance(result, Rejection):
         return {"rejection": f"{result.code}: {result.message}"}
-    return {
+    parent = result.parent
+    return dict(
+        zip(
+            OF_PARENT,
+            (parent.label, round(parent.confidence, 4), parent.abstained) if parent else (),
+            strict=False,
+        )
+    ) | {
         "label": result.label,
         "labels": "; ".join(result.labels),
         "frames": on_one_line(result),

@@ -23,6 +23,16 @@ OPTIONS = {
         None,
     ),
     "label_column": _name("The column of labels."),
+    "parent_column": _name("The column of the labels' groups."),
+    "field_column": (
+        Annotated[
+            list[str] | None,
+            typer.Option(
+                metavar="NAME", help="A column of categories or numbers beside the text; repeat it."
+            ),
+        ],
+        None,
+    ),
     "none_label": _name("The label that stands for (none): no label fits the text."),
     "id_column": _name("The column of the rows' ids."),
     "quotable_column": _name("A column that says yes where a row may be quoted."),
@@ -59,6 +69,7 @@ OPTIONS = {
     ),
 }
 FOR_TEXTS = ("text_column", "id_column", "header_row", "sheet", "records", "encoding", "incomplete")
+FOR_REQUESTS = (*FOR_TEXTS, "field_column")
 
 
 def with_reading(*names: str) -> Callable[[Command], Command]:

@@ -14,6 +14,12 @@ from likewise.data.reading import Reading
 from likewise.data.requests import RequestTable, is_table
 
 
+def given_fields(options: list[str] | None) -> dict[str, str] | None:
+    if bare := [one for one in options or () if "=" not in one]:
+        raise LikewiseError(f"--field needs NAME=VALUE, and {bare[0]!r} has no value.")
+    return dict(one.split("=", 1) for one in options) if options else None
+
+
 def request_batches(
     texts: list[str] | None, file: Path | None, reading: Reading, with_cells: bool = False
 ) -> Iterator[list[bytes]]:

@@ -30,6 +30,10 @@ LanguageOption = Annotated[
         metavar="CODE", help="The texts' language: en (the default), de, zh, ..., or multi for a mix."
     ),
 ]
+Fields = Annotated[
+    list[str] | None,
+    typer.Option("--field", metavar="NAME=VALUE", help="A field of the texts; repeat it for several."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, with one result on each line.")]
 ModelFolder = Annotated[
     Path | None,

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from likewise.cli.file_options import FOR_TEXTS, with_reading
-from likewise.cli.options import About, Bootstrap, Input, Json, StyleOption, Texts
+from likewise.cli.file_options import FOR_REQUESTS, with_reading
+from likewise.cli.options import About, Bootstrap, Fields, Input, Json, StyleOption, Texts
 from likewise.core.errors import LikewiseError
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@with_reading(*FOR_TEXTS)
+@with_reading(*FOR_REQUESTS)
 def send(
     reading: "Reading",
     texts: Texts = None,
@@ -23,6 +23,7 @@ def send(
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The served model to use, for requests that name none.")
     ] = None,
+    field: Fields = None,
     style: StyleOption = None,
     about: About = None,
     key: Annotated[str | None, typer.Option(help="The records' Kafka key.")] = None,
@@ -38,11 +39,15 @@ def send(
     """Publish texts to Kafka, for the services to classify."""
     import asyncio
 
-    from likewise.cli.input_batches import request_batches
+    from likewise.cli.input_batches import given_fields, request_batches
     from likewise.cli.terminal.render import show
+    from likewise.core.payloads import to_payload
     from likewise.streaming.kafka.client import Client
 
-    batches = request_batches(texts, file, reading)
+    fields = given_fields(field)
+    batches = (
+        [to_payload(one, fields=fields) for one in own] for own in request_batches(texts, file, reading)
+    )
 
     async def publish() -> None:
         options: dict[str, Any] = {"key": key, "model": model, "style": style, "about": about}

@@ -166,6 +166,12 @@ def describe(folder: Path, place: str | None = None) -> None:
     elif model.task != "commands" and not is_young:
         facts.append("too few examples to hold any out")
     print(printable(f"Wrote {place or folder}: {', '.join(facts)}"))
+    if fields := model.config.fields:
+        weights = (
+            f"{name} {one.weight:g}" + " (it says nothing new)" * (not one.weight)
+            for name, one in fields.items()
+        )
+        print(printable(f"The fields' weights, where the words have 1: {', '.join(weights)}"))
     if accuracy is None and is_young:
         print(UNKNOWN)
 

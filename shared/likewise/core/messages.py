@@ -16,6 +16,7 @@ MAX_COMMAND_TOKENS = 60
 LONG = 280  # characters. A longer text is cited by its passages
 MAX_CITED = 300  # characters of such a passage
 MAX_ID_CHARACTERS, MAX_LABEL_CHARACTERS = 1_000, 200
+MAX_FIELDS = 50
 MAX_DEPTH = 200  # pydantic's JSON reader goes no deeper
 
 # In a model of commands: the frame of a word that is asked which frame it evokes, and the answer "none".
@@ -42,6 +43,11 @@ Doubt: TypeAlias = Literal[
 ]
 Rating: TypeAlias = Literal["V.Good", "Good", "Weak", "Bad", "Incoherent"]
 Span: TypeAlias = tuple[StrictInt, StrictInt]  # Unicode code points, end exclusive
+Pairs: TypeAlias = tuple[tuple[str, str], ...]  # the items of a small mapping, where it must be hashable
+
+
+def _is_empty(value: object) -> bool:
+    return not value
 
 
 class Message(BaseModel):
@@ -84,6 +90,7 @@ class Request(Message):
         style: The style of the explanation, if not the model's own.
         about: The label to explain, if not the predicted one.
         argument: The phrase to label. A model of semantic roles requires it, and other models reject it.
+        fields: Values beside the text, by the names of the model's fields, such as {"Company": "Acme"}.
         meta: Any JSON object, which comes back in the decision.
         trees: Whether the decision and its cited landmarks should include their dependency trees.
     """
@@ -94,6 +101,7 @@ class Request(Message):
     style: Style | None = None
     about: str | None = None
     argument: Argument | None = None
+    fields: dict[str, JsonValue] | None = Field(None, exclude_if=_is_empty)
     meta: dict[str, JsonValue] | None = None
     trees: bool | None = None  # asks for the dependency trees
 
@@ -103,16 +111,20 @@ class Request(Message):
         return str(value) if type(value) is int else value
 
 
-def meta_fault(meta: object) -> str | None:
+def nesting_fault(request: dict[str, Any]) -> str | None:
     """A check ahead of pydantic's, which would keep an error for each bad value, each with its whole path."""
-    level = [meta]
+    return _fault_in("meta", request.get("meta")) or _fault_in("fields", request.get("fields"))
+
+
+def _fault_in(name: str, given: object) -> str | None:
+    level = [given]
     for _ in range(MAX_DEPTH):
         if any(isinstance(value, float) and not math.isfinite(value) for value in level):
-            return "The numbers in meta must be finite."
+            return f"The numbers in {name} must be finite."
         nested = (v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list))
         if not (level := [value for values in nested for value in values]):
             return None
-    return f"The values in meta may be nested {MAX_DEPTH} deep at most."
+    return f"The values in {name} may be nested {MAX_DEPTH} deep at most."
 
 
 class Source(Message):
@@ -173,6 +185,21 @@ class Words(Message):
     contribution: float
 
 
+class FieldMatch(Message):
+    """A field of the request that makes it similar to a landmark.
+
+    Attributes:
+        name: The field's name.
+        same: Whether the landmark has a close number, or the same value as have two others at least.
+            Otherwise the request's value only speaks for labels such as the landmark's.
+        contribution: How much of the citation's `similarity` is due to it. It may be negative.
+    """
+
+    name: str
+    same: bool
+    contribution: float
+
+
 class Node(Message):
     """A word in a dependency tree.
 
@@ -209,6 +236,7 @@ class Citation(Message):
         label: Its label. Of several, this is the explanation's `about` or else the one with the highest
             score. It is empty if the landmark has none.
         labels: All its labels.
+        parents: The group of each of its labels that has one.
         share: In a sparse model, its part of the decision, from 0 to 1. It is null in a dense model.
         relevance: Its part of the network's output: in a dense model in logits, and in a sparse model its
             `share` with a sign. A positive value favours the explanation's `about` under the "analogy"
@@ -217,6 +245,7 @@ class Citation(Message):
         usual_similarity: The mean of its kernel value over the training examples.
         words: In a sparse model, up to ten words and phrases of the request's text that carry `similarity`,
             the weightiest first. It is empty in a model of commands.
+        fields: Those of the request's fields that have a part in `similarity`, the weightiest first.
         matches: Up to five pairs of a word of the text and a word of the landmark that belong together.
         passage: In a sparse model, the span of the request's text that holds most of those words. That is a
             sentence of a long text, or all of a short one.
@@ -234,11 +263,13 @@ class Citation(Message):
     argument: Argument | None
     label: str
     labels: list[str] = Field(default_factory=_just_label)
+    parents: dict[str, str] = Field({}, exclude_if=_is_empty)
     share: float | None = None
     relevance: float
     similarity: float
     usual_similarity: float
     words: list[Words] = []
+    fields: list[FieldMatch] = Field([], exclude_if=_is_empty)
     matches: list[Match]
     passage: Span | None = None
     landmark_passage: Span | None = None
@@ -251,14 +282,17 @@ class Quotation(Message):
     Attributes:
         of: "text" is the decision's text or its `span`, and "context" all of it with the `span` in capitals.
             "passage" is the citation's `passage` of that text. "landmark", "landmark_passage" and "id" are
-            the citation's own `text`, `landmark_passage` and `id`.
+            the citation's own `text`, `landmark_passage` and `id`. "fields" is the `clause`, unless the
+            citation's `fields` have been hidden.
         landmark: The citation's `landmark`, where it is about one.
         span: A span of the decision's text.
+        clause: The words that say which fields the text shares with the landmark.
     """
 
-    of: Literal["text", "context", "passage", "landmark", "landmark_passage", "id"]
+    of: Literal["text", "context", "passage", "landmark", "landmark_passage", "id", "fields"]
     landmark: int | None = Field(None, exclude_if=lambda value: value is None)  # a sentence has many
     span: Span | None = Field(None, exclude_if=lambda value: value is None)
+    clause: str | None = Field(None, exclude_if=_is_empty)
 
 
 Phrases: TypeAlias = list[str | Quotation]
@@ -368,6 +402,20 @@ class Frame(Message):
     arguments: list[Role]
 
 
+class Parent(Message):
+    """The group of a decision's label. It may be sure where the label is not.
+
+    Attributes:
+        label: The group's name.
+        confidence: The probability that the text belongs to this group, from the decision's evidence.
+        abstained: Whether the model is not sure of the group.
+    """
+
+    label: str
+    confidence: float
+    abstained: bool
+
+
 def _evident_task(fields: dict[str, Any]) -> Task:
     """That of a stored decision which does not state it."""
     if fields.get("frames") or fields.get("unsure"):
@@ -391,10 +439,13 @@ class Decision(Message):
         judged: The spans of `text` that the decision rests on. Quoted replies, signatures and HTML lie
             outside them. It is null in a decision from a release that did not record it.
         argument: Copied from the request.
+        fields: Those of the request's fields that the model has, as text.
         meta: Copied from the request.
         model: The model that made the decision.
         label: The most probable label, even if the model abstains or no label applies.
         labels: All labels that apply, the likeliest first. With a model of one label a text, just `label`.
+        parent: The group of `label`, or null if it has none.
+        parents: In a model of several labels, the group of each label that applies and has one.
         confidence: The probability that `label` is right, allowing for texts that no label fits.
         support: How well the decision is founded, from 0 to 1. It is the network's own probability of the
             label, times how much of the text the evidence accounts for or, in a dense model, times the mean
@@ -422,10 +473,13 @@ class Decision(Message):
     truncated: bool = False  # not all that was sent was judged
     judged: list[Span] | None = None
     argument: Argument | None
+    fields: dict[str, str] = Field({}, exclude_if=_is_empty)
     meta: dict[str, JsonValue] | None
     model: ModelRef
     label: str
     labels: list[str] = Field(default_factory=_just_label)
+    parent: Parent | None = None
+    parents: dict[str, Parent] = Field({}, exclude_if=_is_empty)
     confidence: float
     support: float
     abstained: bool
@@ -443,6 +497,11 @@ class Decision(Message):
     def is_routed(self) -> bool:
         """Whether it gives a label that a program may act on."""
         return bool(self.labels) and not self.abstained
+
+    @property
+    def is_routed_by_parent(self) -> bool:
+        """Whether a program may act on its group, though not on its label."""
+        return not self.is_routed and self.parent is not None and not self.parent.abstained
 
     @property
     def parts(self) -> list[tuple[Argument, Frame | Role]]:
@@ -515,9 +574,11 @@ class Feedback(Message):
         model: The model that made the decision.
         text: The decision's text.
         argument: The decision's argument.
+        fields: The decision's fields.
         decided_label: The label that the model predicted.
         label: The correct label, if one was given. Of several, it is the first.
         labels: All the correct labels, if they were given as a list. An empty list says that none applies.
+        parents: The group of each correct label that is new, or stands under several.
         rating: A rating of the explanation, if one was given.
         private: Whether the text must never be quoted. A model may still learn from it.
         unmark: Whether it takes back the mark of privacy that was made on this decision.
@@ -534,9 +595,11 @@ class Feedback(Message):
     model: ModelRef
     text: str
     argument: Argument | None
+    fields: dict[str, str] = Field({}, exclude_if=_is_empty)
     decided_label: str
     label: str | None  # the right one
     labels: list[str] | None = None
+    parents: dict[str, str] = Field({}, exclude_if=_is_empty)
     rating: Rating | None  # of the explanation
     private: bool  # the text may be learned from, but never quoted
     unmark: bool = False

@@ -13,7 +13,9 @@ class Lesson(Message):
 
     text: str
     argument: Argument | None = None
+    fields: dict[str, JsonValue] = {}
     labels: list[str]
+    parents: dict[str, str] = {}  # by label
     frames: list[JsonValue] | None = None  # of a command, as in a file of examples
     id: str | None = None
     request: tuple[str, ...] = ()  # of a correction, as in a landmark's origin

@@ -47,7 +47,11 @@ def to_payload(request: RequestLike | bytes, **defaults: Any) -> bytes:
         fields = request.model_dump()
     else:
         fields = request if isinstance(request, Mapping) else {"text": request}
+    if isinstance(own := fields.get("fields"), Mapping) and "fields" in defaults:
+        fields = {**fields, "fields": defaults["fields"] | dict(own)}
     fields = defaults | {name: value for name, value in fields.items() if value is not None}
+    if isinstance(values := fields.get("fields"), Mapping):  # NaN is how pandas says nothing
+        fields["fields"] = {name: value if value == value else None for name, value in values.items()}
     text = json.dumps(fields, ensure_ascii=False, default=pydantic_core.to_jsonable_python)
     return text.encode(errors="surrogatepass")
 

@@ -57,6 +57,7 @@ class Settings(BaseSettings):
     input_format: Literal["auto", "text", "json"] = "auto"
     text_fields: str = "text"
     id_field: str = "id"
+    fields: str = ""
     long_text: Literal["reject", "truncate"] = "reject"
     start_from: Literal["earliest", "latest"] = "earliest"
 

@@ -9,8 +9,10 @@ from unicodedata import normalize
 
 from likewise.core.messages import MAX_MESSAGE_CHARACTERS, NONE
 from likewise.data.example import Example, list_places
+from likewise.data.field_checks import columns_of, gives_label_away, is_id
 from likewise.data.labelled import AMBIGUOUS, NO_LABEL, SEVERAL, TURNED_DOWN, Labelled, describe_fault
 from likewise.data.languages import languages_of
+from likewise.data.parents import by_label
 from likewise.data.reading import Reading
 from likewise.text.cleaning.markup import IS_HTML
 from likewise.text.masking import mask
@@ -45,6 +47,8 @@ def check(labelled: Labelled, reading: Reading, language: str = "en") -> list[Fi
         *_labels(examples),
         *_unlisted(examples),
         *_texts(examples),
+        *_fields(examples),
+        *_parents(examples),
         *_privacy(examples),
         *_language(examples, language),
     ]
@@ -210,7 +214,7 @@ def _unlisted(examples: Sequence[Example]) -> Iterator[Finding]:
 
 
 def _texts(examples: Sequence[Example]) -> Iterator[Finding]:
-    repeats = _groups(examples, lambda example: example.key)
+    repeats = _groups(examples, lambda example: (example.key, example.fields))
     conflicts = [group for group in repeats if len({example.label for example in group}) > 1]
     yield Finding(
         "conflicts",
@@ -218,7 +222,7 @@ def _texts(examples: Sequence[Example]) -> Iterator[Finding]:
         "A model gives each text one label. Correct the wrong rows, in this file or in a later one.",
         [f"{_quote(g[0])}: {'; '.join(f'{e.label} ({e.place})' for e in g[:5])}" for g in conflicts],
     )
-    duplicates = _groups(examples, lambda example: (example.key, example.label))
+    duplicates = _groups(examples, lambda example: (example.key, example.fields, example.label))
     yield Finding(
         "duplicates",
         f"Rows that repeat another: {sum(len(group) - 1 for group in duplicates):,}",
@@ -238,6 +242,38 @@ def _texts(examples: Sequence[Example]) -> Iterator[Finding]:
         f"Texts over {MAX_MESSAGE_CHARACTERS:,} characters: {len(long):,}, cut to that length",
         "In serving such a text is rejected, unless LIKEWISE_LONG_TEXT is `truncate`.",
         long,
+    )
+
+
+def _fields(examples: Sequence[Example]) -> Iterator[Finding]:
+    columns = columns_of(examples)
+    yield Finding(
+        "id_fields",
+        "Fields that look like ids",
+        "Nearly every row has a value of its own, which says nothing of a new text. Leave them out.",
+        [name for name, column in columns.items() if is_id(name, column)],
+    )
+    yield Finding(
+        "telling_fields",
+        "Fields that give the label away",
+        "If one is filled in only after routing, leave it out: the model will rely on it, and not get it.",
+        [name for name, column in columns.items() if gives_label_away(column)],
+    )
+
+
+def _parents(examples: Sequence[Example]) -> Iterator[Finding]:
+    parents = by_label(one.parents for one in examples)
+    yield Finding(
+        "several_parents",
+        "Labels that stand under several parents",
+        "The evidence will choose the parent. If a label should have only one, correct its rows.",
+        [f"{label}: {'; '.join(own)}" for label, own in parents.items() if len(own) > 1],
+    )
+    yield Finding(
+        "no_parent",
+        "Labels without a parent",
+        "Their decisions will have none.",
+        sorted(count_labels(examples).keys() - {*parents, NONE}) if parents else [],
     )
 
 

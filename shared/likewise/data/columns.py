@@ -3,12 +3,13 @@
 import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import Argument
+from likewise.core.messages import Argument, Pairs
 from likewise.data import names
+from likewise.data.fields import values_of
 from likewise.data.guessing import (
     Free,
     label_column,
@@ -45,6 +46,8 @@ class Columns:
     quotable: tuple[str, ...]  # a row may be quoted only if these say yes
     private: tuple[str, ...]  # and none of these does
     verdicts: tuple[str, ...] = ()  # these say whether the annotator stood by the row's label
+    parent: str | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)  # each one's column
 
     def examples_in(self, row: Row) -> Iterator[Row]:
         """The row or, if its text is a list, a row for each item."""
@@ -72,6 +75,12 @@ class Columns:
         cells = [_labels_in(row, column) for column in self.label]
         return cells[0] if len(cells) == 1 else [label for cell in cells for label in _as_list(cell)]
 
+    def fields_of(self, row: Row) -> Pairs:
+        """A column may also be an object of them, as in a request."""
+        cells = ((name, _saved(row, column)) for name, column in self.fields.items())
+        given = {name: cell.get(name) if isinstance(cell, Mapping) else cell for name, cell in cells}
+        return values_of(given, given)
+
     def is_turned_down(self, row: Row) -> bool:
         said = ((name, row.get(name)) for name in self.verdicts)
         return any(own and all(_turns_down(name, one) for one in _as_list(own)) for name, own in said)
@@ -91,6 +100,8 @@ class Columns:
         parts = {
             "text": self.text,
             "label": self.label,
+            "parent": [self.parent],
+            "fields": list(self.fields),
             "id": [self.id],
             "quotable if": self.quotable,
             "private if": self.private,
@@ -106,7 +117,8 @@ def has_column(table: Table, name: str | None) -> bool:
 def require_named(tables: Sequence[Table], reading: Reading, elsewhere: Collection[str] = ()) -> None:
     """Each column that the user names must stand in one of the files, or `elsewhere`."""
     for name in reading.named_columns:
-        if name not in elsewhere and not any(_find(table, name) for table in tables):
+        find = _find_field if name in reading.field_column else _find
+        if name not in elsewhere and not any(find(table, name) for table in tables):
             known = "; ".join(
                 f"{table.name} has {listed([*table.columns, *table.nested])}" for table in tables
             )
@@ -139,7 +151,15 @@ def choose_columns(
     ids = given(reading.id_column) or called("id") or tuple(filter(names.names_id, table.columns))
     fine = called("fine label")
     verdicts = _verdicts(table, rows, label)
+    wanted = reading.parent_column or reading.known_parent
+    parent = (given(wanted) or called("parent", "parents"))[:1] if wanted and labelled else ()
+    fields = {name: column for name in reading.fields if (column := _find_field(table, name))}
+    if twice := {*fields.values(), *parent} & {*label, *text} or {*fields.values()} & {*parent}:
+        raise LikewiseError(f"The column {twice.pop()!r} can be only one of text, label, parent and field.")
+    if table.name and (lacking := [name for name in reading.fields if name not in fields]):
+        log.warning("%s has no column %s, so that field is missing.", table.name, listed(lacking))
     taken = {*text, *label, *quotable, *private, *ids, *fine, *verdicts, *called("argument", "meta")}
+    taken |= {*parent, *fields.values(), *(f"{column}.{name}" for name, column in fields.items())}
 
     def marking(test: Callable[[str], bool], among: Iterable[str]) -> tuple[str, ...]:
         """A column such as "Private notes" is no mark."""
@@ -180,7 +200,7 @@ def choose_columns(
     again = [c for c in table.columns if label and re.fullmatch(rf"{re.escape(label[0])} \(\d+\)", c)]
     if label and reading.several_labels == "keep":  # others number them: label1, label2
         again = [c for c in table.columns if c != label[0] and unnumbered(c) == unnumbered(label[0]) != ""]
-    return replace(columns, label=(*label, *again))
+    return replace(columns, label=(*label, *again), parent=next(iter(parent), None), fields=fields)
 
 
 def _verdicts(table: Table, rows: Sequence[Row], label: tuple[str, ...]) -> tuple[str, ...]:
@@ -251,6 +271,13 @@ def _find(table: Table, name: str) -> str | None:
     alike = (column for column in every if names.plain(column) == names.plain(name))
     at = table.columns[int(name) - 1 : int(name)] if name.isdecimal() else []
     return name if name in every else next(iter([*alike, *at]), None)
+
+
+def _find_field(table: Table, name: str) -> str | None:
+    """An object of numbers alone is not among a table's nested names."""
+    nested = [one for one in table.nested if one.startswith("fields.")]
+    is_within = "fields" in table.columns and (f"fields.{name}" in nested or not nested)
+    return _find(table, name) or ("fields" if is_within else None)
 
 
 def _says_yes(row: Row, column: str) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from likewise.core.messages import LONG
 from likewise.data.example import Example, list_places
+from likewise.data.fields import is_within
 from likewise.privacy.first_masking import first_mask
 from likewise.privacy.origins import text_key
 from likewise.privacy.phrases import Phrase, Words
@@ -40,7 +41,7 @@ class _Earlier:
             phrase = Phrase(new.text)
             long = (old for old in self._by_id[new.id] if len(old.text) > LONG)
             fits = [old for old in long if phrase.is_in(Words(old.text))]
-        return fits
+        return [old for old in fits if _has_fields_of(new, old)]
 
     @functools.cached_property
     def _words(self) -> list[tuple[Example, Words]]:
@@ -53,6 +54,11 @@ class _Earlier:
     def _forms(self, example: Example) -> set[str]:
         text = _unmasked(example)
         return {text_key(first_mask(text)), text_key(replaced(text, self._masker.find([text])[0]))}
+
+
+def _has_fields_of(new: Example, old: Example) -> bool:
+    """The same words with other fields are another ticket."""
+    return not old.fields or is_within(new.fields, old.fields)
 
 
 def _unmasked(example: Example) -> str:
@@ -89,9 +95,13 @@ def correct(
             changed += old.label != new.label
             as_it_is = new.key == old.key or new.parts is not None  # whose spans are those of its own text
             unmasked = new if as_it_is else replace(new, text=old.text, argument=old.argument)
-            new = replace(unmasked, id=new.id or old.id)
+            new = replace(unmasked, id=new.id or old.id, fields=old.fields or new.fields)
+            new = replace(new, parents=tuple((dict(old.parents) | dict(new.parents)).items()))
         added.append(new)
     if changed:
         log.info("%s corrects the label of %s", name, f"{changed:,} text{'s' * (changed > 1)}")
-    keys = {new.key for new in added}
-    return [old for old in earlier if old.key not in keys] + added, ambiguous
+    by_key = defaultdict(list)
+    for new in added:
+        by_key[new.key].append(new)
+    kept = [old for old in earlier if not any(_has_fields_of(new, old) for new in by_key.get(old.key, ()))]
+    return kept + added, ambiguous

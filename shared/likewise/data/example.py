@@ -15,6 +15,7 @@ from likewise.core.messages import (
     Decision,
     Frame,
     Kind,
+    Pairs,
     Request,
 )
 from likewise.core.payloads import batched, to_payload
@@ -49,14 +50,25 @@ class Example:
     origins: tuple[Origin, ...] = ()  # of one that is `stored`, or was a landmark
     taught: bool = False  # it is a lesson of an earlier version, and so must be a landmark
     kind: Kind = "example"
+    fields: Pairs = ()
+    parents: Pairs = ()  # by label
 
     @property
     def as_stored(self) -> "Example":
         return self.stored or self
 
     @property
+    def as_request(self) -> Request:
+        return Request(text=self.text, argument=self.argument, fields=dict(self.fields))
+
+    @property
     def label(self) -> str:
         return joined(self.labels)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Stored examples that have the same make one landmark."""
+        return (self.text, self.argument, *self.fields)
 
     @property
     def key(self) -> tuple[str, Argument | None]:
@@ -67,6 +79,7 @@ class Example:
 def require_storable(example: Example) -> None:
     """Refuse labels and ids that could not be written to a model, or published with each decision."""
     labels = [*example.labels, *(label for _, label in example.parts or ()), example.fine_label or ""]
+    labels += [parent for _, parent in example.parents]
     labels += [example.argument.frame] if example.argument else []
     given = ("label", labels, MAX_LABEL_CHARACTERS), ("id", [example.id or ""], MAX_ID_CHARACTERS)
     for kind, values, limit in given:
@@ -129,4 +142,4 @@ def list_places(places: Sequence[str], count: int | None = None, most: int = NAM
 
 def as_requests(examples: Iterable[Example]) -> Iterator[list[bytes]]:
     """In batches, as a pipeline takes them."""
-    return batched(to_payload(Request(text=one.text, argument=one.argument)) for one in examples)
+    return batched(to_payload(one.as_request) for one in examples)

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from pydantic import ValidationError
 
 from likewise.core.errors import LikewiseError, describe
-from likewise.core.messages import NONE, Argument
+from likewise.core.messages import NONE, Argument, Pairs
 from likewise.data.columns import Columns, choose_columns, require_named
 from likewise.data.corrections import correct
 from likewise.data.example import Example, list_places, require_storable, warn_of
@@ -21,6 +21,7 @@ from likewise.data.formats.json_records import records_table
 from likewise.data.frames import for_commands, refuse_as_labels, with_parts
 from likewise.data.label_lists import as_label_list, described_lines
 from likewise.data.label_sets import in_brackets, label_sets, refuse_one_hot
+from likewise.data.parents import parents_in
 from likewise.data.reading import Reading
 from likewise.data.table import Row, Table, as_label
 from likewise.privacy.marks import Mark, Private
@@ -193,7 +194,7 @@ def _examples(
         text, whole = columns.text_of(row), reading.several_labels == "whole" or as_label(cell) in settled
         if has_lists and not whole and isinstance(cell, str) and cell.strip().startswith("["):
             cell = cell if (listed := in_brackets(as_label(cell))) is None else listed
-        labels = _labels(cell, known, whole)
+        labels = written = _labels(cell, known, whole)
         if text and not labels and columns.is_marked(row):  # it is there only to mark its text
             continue
         if len(labels) == 1 and TOTAL.fullmatch(labels[0]) and row.place in sums:
@@ -218,6 +219,8 @@ def _examples(
                 id or None,
                 parts=row.parts,
                 kind=row.kind,
+                fields=columns.fields_of(row),
+                parents=tuple(pair for pair in _parents(row, columns, written) if pair[0] == label),
             )
 
 
@@ -238,18 +241,29 @@ def _with_all_labels(
             _note(row, NO_LABEL, reading.incomplete, faults)
         if text and (not blank or (reading.keeps_blanks and not columns.is_marked(row))):
             id = row.text(columns.id) or None
-            examples.append(Example(text, labels, row.place, argument_of(row), id=id, kind=row.kind))
+            example = Example(text, labels, row.place, argument_of(row), id=id, kind=row.kind)
+            parents = _parents(row, columns, labels)
+            examples.append(replace(example, fields=columns.fields_of(row), parents=parents))
     return iter(examples) if any(len(one.labels) > 1 for one in examples) else _united(examples)
+
+
+def _parents(row: Row, columns: Columns, labels: Sequence[str]) -> Pairs:
+    return (
+        parents_in(row.get(columns.parent), labels, columns.label_of(row), row.place)
+        if columns.parent
+        else ()
+    )
 
 
 def _united(examples: list[Example]) -> Iterator[Example]:
     """Of a file that gives a text a row for each of its labels."""
-    rows: dict[str, list[Example]] = defaultdict(list)
+    rows: dict[object, list[Example]] = defaultdict(list)
     for example in examples:
-        rows[text_key(example.text)].append(example)
+        rows[text_key(example.text), example.fields].append(example)
     for own in rows.values():
         labels = tuple(sorted({label for example in own for label in example.labels}))
-        yield replace(own[0], labels=labels)
+        parents = {label: parent for example in own for label, parent in example.parents}
+        yield replace(own[0], labels=labels, parents=tuple(sorted(parents.items())))
 
 
 def _note(row: Row, fault: str, action: str | None, faults: dict[str, list[str]]) -> None:

@@ -16,6 +16,11 @@ from likewise.data.table import Table
 class Reading(Section):
     text_column: tuple[str, ...] = ()  # several are joined, a line each
     label_column: str | None = None
+    parent_column: str | None = None
+    field_column: tuple[str, ...] = ()
+    # Those that a model was trained with. Unlike the named ones, a file may lack them.
+    known_parent: str | None = None
+    known_fields: tuple[str, ...] = ()
     none_label: str | None = None
     id_column: str | None = None
     quotable_column: str | None = None
@@ -28,7 +33,7 @@ class Reading(Section):
     several_labels: Literal["skip", "first", "each", "whole", "keep", "stop"] = "skip"
     task: Literal["commands"] | None = None
 
-    @field_validator("text_column", mode="before")
+    @field_validator("text_column", "field_column", mode="before")
     @classmethod
     def _one_or_more(cls, value: Any) -> Any:
         return (value,) if isinstance(value, str) else value or ()
@@ -59,7 +64,11 @@ class Reading(Section):
     @property
     def named_columns(self) -> list[str]:
         others = (self.label_column, self.id_column, self.quotable_column, self.private_column)
-        return [*self.text_column, *filter(None, others)]
+        return [*self.text_column, *self.field_column, *filter(None, (*others, self.parent_column))]
+
+    @property
+    def fields(self) -> list[str]:
+        return list(dict.fromkeys((*self.field_column, *self.known_fields)))
 
     def open(self, path: Path) -> Table:
         if self.task == "commands" and (path.is_dir() or (path.is_file() and ending(path) == ".hrc")):

@@ -87,6 +87,7 @@ class RequestTable:
                 "text": self.columns.text_of(row),
                 "id": row.text(self.columns.id) or None,
                 "argument": argument_of(row),
+                "fields": dict(self.columns.fields_of(row)) or None,
                 "meta": {name: row.text(name) for name in others} if with_cells and others else None,
             }
         )

@@ -18,6 +18,7 @@ from likewise.text.cleaning.message import as_read
 from likewise.text.spelling import tidy
 
 Unlabelled: TypeAlias = str | Path | Iterable[str]
+OF_LABELLED = {"label_column": None, "parent_column": None, "field_column": (), "known_fields": ()}
 
 
 class Text(NamedTuple):
@@ -30,7 +31,7 @@ def read_unlabelled(given: Unlabelled, reading: Reading) -> list[Text]:
     """`given` is a path, or the texts themselves. Those without a word are left out."""
     if not isinstance(given, str | os.PathLike):
         texts = [Text(_read(text)) for text in given]
-    elif is_table(path := Path(given), reading := reading.model_copy(update={"label_column": None})):
+    elif is_table(path := Path(given), reading := reading.model_copy(update=OF_LABELLED)):
         table = RequestTable(path, reading.model_copy(update={"incomplete": "skip"}))
         columns, private = table.columns, table.private()
         rows = ((columns.text_of(row), row.text(columns.id) or None) for row in table)
@@ -49,7 +50,7 @@ def for_unlabelled(given: Unlabelled | None, reading: Reading) -> Reading:
     single = {key: getattr(reading, key) for key in ("id_column", "quotable_column", "private_column")}
     lacking = {key: None for key, name in single.items() if not has_column(table, name)}
     text = tuple(name for name in reading.text_column if has_column(table, name))
-    return reading.model_copy(update={**lacking, "text_column": text, "label_column": None})
+    return reading.model_copy(update={**lacking, **OF_LABELLED, "text_column": text})
 
 
 def _lines(path: Path, encoding: str | None) -> Iterator[Text]:

@@ -68,7 +68,8 @@ def outcome(result: Result) -> str:
     if isinstance(result, Rejection):
         return f"rejected ({result.code})"
     frames = (f"{one.frame}({', '.join(own.role for own in one.arguments)})" for one in result.frames)
-    return (" ".join(frames) or joined(result.labels)) + " (not sure)" * result.abstained
+    group = f" (routed as {result.parent.label})" if result.parent and result.is_routed_by_parent else ""
+    return (" ".join(frames) or joined(result.labels)) + " (not sure)" * result.abstained + group
 
 
 def _spans(result: Result) -> list[Argument]:

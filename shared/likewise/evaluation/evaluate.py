@@ -5,21 +5,19 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import NONE, Decision, Rejection
 from likewise.core.progress import Progress
 from likewise.core.settings import Settings
 from likewise.data.example import Example, as_requests, warn_of
 from likewise.evaluation.explanations import MEASURES
+from likewise.evaluation.metrics import by_class, calibration_error
+from likewise.evaluation.parents import ParentTally
 from likewise.model.folder import Model
 from likewise.model.labels import given_for, labels_of
 from likewise.pipeline.intake import Intake
 from likewise.pipeline.jobs import Classified
 from likewise.pipeline.pipeline import Pipeline
-
-BINS = 15
 
 
 class _Outcome(NamedTuple):
@@ -47,7 +45,7 @@ def evaluate(
     correct only if all of them are.
     """
     pipeline, cut = Pipeline(model, settings, Intake(truncate=True)), []
-    measures = MEASURES[model.network](model)
+    measures, groups = MEASURES[model.network](model), ParentTally(model)
     remaining, outcomes, refused = iter(examples), [], []
     with progress.step("Explaining", len(examples)) as advance:
         for batch in pipeline.classify(as_requests(examples)):
@@ -65,6 +63,7 @@ def evaluate(
                     )
                     cut += [example.place] * (result.text != example.text)
                     observe(example, result)
+                    groups.add(example, result)
                     jobs.append(job.scored)
                     fine_labels.append(example.fine_label if correct else None)
             if jobs:
@@ -99,26 +98,11 @@ def evaluate(
         "strays_routed": sum(one.truth <= {NONE} for one in routed) / strays if strays else None,
         "calibration_error": calibration_error([(o.confidence, o.best_is_right) for o in outcomes]),
         "classes": classes,
+        "parents": groups.figures(),
         "rankings": measures.figures(),
     }
 
 
-def calibration_error(decisions: Sequence[tuple[float, bool]]) -> float:
-    """The expected gap between confidence and accuracy, over equally wide bins of confidence."""
-    confidence, correct = np.array(decisions).T
-    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
-    return float(np.abs(np.bincount(bins, confidence - correct)).sum() / len(decisions))
-
-
 def _by_class(actual: Counter[str], outcomes: list[_Outcome]) -> dict[str, dict[str, float]]:
-    predicted = Counter(label for outcome in outcomes for label in outcome.labels)
-    correct = Counter(label for outcome in outcomes for label in outcome.labels & outcome.truth)
-    return {
-        label: {
-            "examples": actual[label],
-            "precision": correct[label] / (predicted[label] or 1),
-            "recall": correct[label] / (actual[label] or 1),
-            "f1": 2 * correct[label] / (actual[label] + predicted[label]),
-        }
-        for label in sorted(actual | predicted)
-    }
+    given = Counter(label for outcome in outcomes for label in outcome.labels)
+    return by_class(actual, given, Counter(label for one in outcomes for label in one.labels & one.truth))

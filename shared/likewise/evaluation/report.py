@@ -16,8 +16,8 @@ from likewise.core.files import atomic_file
 from likewise.core.messages import LONG, Decision, Span
 from likewise.core.settings import Settings
 from likewise.data.example import Example, joined
-from likewise.evaluation.evaluate import BINS
 from likewise.evaluation.findings import findings
+from likewise.evaluation.metrics import BINS
 from likewise.explanation.passages import shortened
 from likewise.model.folder import Model
 from likewise.model.labels import given_for, labels_of

@@ -6,6 +6,7 @@ from likewise.core.arrays import Bools, Floats
 
 NEIGHBOURS = 3
 OBJECTED = 0.3  # the most confidence in a label that the wording of its text speaks against
+BY_CONFIDENCE = {"unlike_examples", "split_vote", "below_precision"}  # the doubts that a threshold can lift
 
 
 def support(confidence: float, c: Floats, same_class: Bools) -> float:

@@ -1,13 +1,23 @@
 """What the explanations of both networks share: from landmarks to citations, and on to words."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from likewise.core.arrays import Floats
-from likewise.core.messages import NONE, Citation, Doubt, Explanation, Phrases, Reason, Style
+from likewise.core.messages import (
+    NONE,
+    Citation,
+    Doubt,
+    Explanation,
+    FieldMatch,
+    Parent,
+    Phrases,
+    Reason,
+    Style,
+)
 from likewise.explanation.abstention import OBJECTED, rescaled
 from likewise.explanation.citing import Json, quote
 from likewise.explanation.matches import Likeness
@@ -90,19 +100,30 @@ class LabelExplainer(Explainer[Single]):
         confidence, doubts = self._judged(job, best[0], support, applies=bool(labels))
         if model.task != "labels":  # whose scores are shares of the evidence
             scores = rescaled(scores, confidence)
-        explanation = self.explain(job, relevance, label, labels, confidence, doubts)
+        parents = self._parents(job, {**scores, label: confidence}, labels, doubts)
+        parent = parents.get(label)
+        explanation = self.explain(job, relevance, label, labels, confidence, doubts, parent)
         if names := self._config.names:
             used = (
                 *scores,
+                *(one.label for one in parents.values()),
                 explanation.about,
                 *(one for cited in explanation.citations for one in cited.labels),
             )
             explanation = explanation.model_copy(
                 update={"names": {one: names[one] for one in used if one in names}}
             )
-        return Verdict(
+        verdict = Verdict(
             label, labels, confidence, round(support, 6), bool(doubts), doubts, scores, explanation
         )
+        several = {one: parents[one] for one in labels if one in parents and model.task == "labels"}
+        return verdict._replace(parent=parent, parents=several)
+
+    def _parents(
+        self, job: Scored[Single], scores: Mapping[str, float], labels: list[str], doubts: Sequence[Doubt]
+    ) -> dict[str, Parent]:
+        """The groups of the first of the `scores`, and of the `labels` that apply."""
+        return {}
 
     def _judged(
         self, job: Scored[Single], label: int, support: float, applies: bool
@@ -172,6 +193,7 @@ class LabelExplainer(Explainer[Single]):
         labels: list[str],
         confidence: float,
         doubts: Sequence[Doubt],
+        parent: Parent | None = None,
     ) -> Explanation:
         """Why a text got its label, or why not the label that it asks about."""
         model, request = self._model, job.request
@@ -181,7 +203,10 @@ class LabelExplainer(Explainer[Single]):
         reasons = self._reasons(
             job, relevance, Claim(label, labels, about, style, confidence, bool(doubts), by_frame)
         )
-        reasons = reasons._replace(phrases=joined_up([*reasons.phrases, *self._wording.doubts(doubts)]))
+        closing = self._wording.doubts(doubts)
+        if parent and parent.abstained != (bool(doubts) or not labels):
+            closing += self._wording.parent(parent)
+        reasons = reasons._replace(phrases=joined_up([*reasons.phrases, *closing]))
         cited = (*reasons.evidence, *reasons.supporting, *reasons.opposing, *reasons.nearest)
         return Explanation(
             **reasons._asdict(),
@@ -201,6 +226,7 @@ class LabelExplainer(Explainer[Single]):
         relevance: float,
         likeness: Likeness,
         share: float | None = None,
+        shared: Sequence[FieldMatch] = (),
     ) -> Citation:
         landmark = self._model.landmarks[i]
         fields: Json = {
@@ -210,6 +236,8 @@ class LabelExplainer(Explainer[Single]):
             "argument": landmark.argument and landmark.argument.model_dump(),
             "label": landmark.label,
             "labels": landmark.labels,
+            "parents": dict(landmark.parents),
+            "fields": shared,
             "share": share,
             "relevance": significant(relevance),
             "similarity": round(float(c), 6),

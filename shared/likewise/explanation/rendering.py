@@ -29,6 +29,8 @@ def _quoted(quotation: Quotation, text: str, cited: Citation | None, width: int)
     assert cited
     if quotation.of == "id":
         return cited.id or FORGOTTEN
+    if quotation.of == "fields":
+        return (quotation.clause or "") if cited.fields else ""
     if cited.private:
         return "[private example]"
     if not cited.text:

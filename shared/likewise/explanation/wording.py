@@ -2,6 +2,7 @@
 
 import functools
 import string
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Protocol, TypeAlias
 
@@ -12,6 +13,7 @@ from likewise.core.messages import (
     Argument,
     Citation,
     Doubt,
+    Parent,
     Phrases,
     Quotation,
     Request,
@@ -19,11 +21,14 @@ from likewise.core.messages import (
 )
 from likewise.data.example import unpair
 from likewise.explanation.percents import votes
+from likewise.model.templates import WORDINGS
 from likewise.text.cleaning.excerpt import has_words
 
 Clause: TypeAlias = tuple[str, Citation | None]  # a template's name, and the landmark that it quotes
 COUNTS = ("one", "both", "all three", "all four", "all five")
 TELLING, LONGEST_WORDS = 3, 40  # phrases that a sentence quotes; and the characters of one
+SURELY = 0.8  # a confidence
+COUNTING = 0.02  # the least part of a similarity for which a sentence names a field that is not the same
 
 
 class Quotable(Protocol):
@@ -69,6 +74,13 @@ class Wording:
     def doubts(self, codes: Sequence[Doubt]) -> Phrases:
         """A sentence for each."""
         return [self._templates[code] for code in codes]
+
+    def parent(self, parent: Parent) -> Phrases:
+        """Where the group is sure and the label is not, or the other way round."""
+        name = "unsure" if parent.abstained else "surely" if parent.confidence >= SURELY else "probably"
+        return _filled(
+            self._templates[f"{name}_parent"], {"label": [self._names.get(parent.label, parent.label)]}
+        )
 
     def no_command(self) -> Phrases:
         template = self._templates["no_command"] + self._templates["end"]
@@ -165,10 +177,27 @@ class Wording:
             if cited and cited.kind != "example":
                 fields["landmark"] = _filled(self._templates[cited.kind], fields)
             template = self._templates[name]
+            if name == "end" and first and clauses[0][0] == "accept":
+                telling = [one.name for one in first.fields if not one.same and one.contribution >= COUNTING]
+                phrases += self._of_fields("telling_fields", telling[:1], first)
             phrases += _filled(
                 self._templates.get(f"long_{name}", template) if by_passage else template, fields
             )
+            if cited and name in ("similar", "each"):
+                phrases += self._of_fields(
+                    "same_fields", [one.name for one in cited.fields if one.same], cited
+                )
         return joined_up(phrases)
+
+    def _of_fields(self, template: str, names: Sequence[str], cited: Citation) -> Phrases:
+        """As a quotation, so that it can be taken out if the landmark is hidden."""
+        if not names:
+            return []
+        words = [self._names.get(one, one.replace("_", " ")) for one in names]
+        if self._templates[template] == WORDINGS["plain"][template]:  # English nouns have no capital
+            words = [one.lower() if one[1:].islower() else one for one in words]
+        clause = self._templates[template].format_map(defaultdict(str, fields=self._joined(words)))
+        return [Quotation(of="fields", landmark=cited.landmark, clause=clause)]
 
     def _passages(self, cited: Citation | None, first: Citation | None) -> dict[str, Phrases]:
         own: Phrases = [Quotation(of="passage", landmark=one.landmark if (one := cited or first) else None)]
@@ -193,7 +222,10 @@ class Wording:
         return self._listed(cited.labels, cited) if cited and phrase != "less_alike" else claimed
 
     def _listed(self, labels: Sequence[str], of: Quotable) -> str:
-        *others, last = [self._name(label, of) for label in labels] or [self._templates["no_label"]]
+        return self._joined([self._name(label, of) for label in labels] or [self._templates["no_label"]])
+
+    def _joined(self, words: Sequence[str]) -> str:
+        *others, last = words
         return self._templates["comma"].join(others) + self._templates["and"] + last if others else last
 
     def _name(self, label: str, of: Quotable) -> str:

@@ -42,6 +42,23 @@ class VectorKernelConfig(Section):
 KernelConfig: TypeAlias = Annotated[TreeKernelConfig | VectorKernelConfig, Field(discriminator="kind")]
 
 
+class FieldConfig(Section):
+    """A value beside the text."""
+
+    weight: float | None = Field(None, ge=0)  # where the text's words have 1. None: by the data
+    edges: tuple[float, ...] = ()  # of a field of numbers: two are as alike as they are on one side of these
+
+    @property
+    def width(self) -> int:
+        """The number of its features. A field without weight has none."""
+        return len(self.edges or [0]) if self.weight else 0
+
+    @property
+    def match_weight(self) -> float:
+        """That of its own term of the kernel. Most of its effect is on the lexical term."""
+        return 0.2 * min(self.weight or 0, 1)
+
+
 class SimilarityConfig(Section):
     """The sparse network's kernel."""
 
@@ -53,9 +70,20 @@ class SimilarityConfig(Section):
     mu: float = Field(0.4, gt=0)
     function_words: float = Field(0.5, gt=0, le=1)  # their vectors' length, beside other words'
     shortlist: int = Field(32, ge=5)
+    fields: dict[str, FieldConfig] = Field(default_factory=dict)
 
     @property
     def weights(self) -> list[float]:
-        """Of the trees, the topic, the frame and the profile. They sum to 1, as a text does with itself."""
-        own = self.trees, self.topic, self.frame, self.lexical or 0
-        return [weight / sum(own) for weight in own]
+        """Of the trees, the topic, the frame and the profile. With the fields' they sum to 1."""
+        return [weight / self._total for weight in (self.trees, self.topic, self.frame, self.lexical or 0)]
+
+    @property
+    def field_weights(self) -> list[float]:
+        """Of a match of each of the fields' features."""
+        fields = self.fields.values()
+        return [one.match_weight / one.width / self._total for one in fields for _ in range(one.width)]
+
+    @property
+    def _total(self) -> float:
+        of_fields = sum(one.match_weight for one in self.fields.values())
+        return self.trees + self.topic + self.frame + (self.lexical or 0) + of_fields

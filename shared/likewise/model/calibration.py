@@ -30,6 +30,9 @@ class Calibration(BaseModel):
     threshold: float = EVEN  # the confidence below which the model abstains
     thresholds: dict[str, float] = {}  # of those labels that have one of their own
     promise: Promise | None = None
+    parent: "Calibration | None" = (
+        None  # that its group is right where the label is not, and the group's threshold
+    )
     reviews: int = 0  # of real traffic, that it was fitted to
     # What the model was like then: its number of earlier versions, its changed landmarks, and its labels.
     generation: int = 0
@@ -39,8 +42,20 @@ class Calibration(BaseModel):
     def confidence(self, signs: Signs) -> float:
         return sigmoid(self.bias + sum(weight * signs[name] for name, weight in self.weights.items()))
 
+    def with_threshold(self, threshold: float) -> "Calibration":
+        """For all labels and groups, and with no promise."""
+        parent = self.parent and self.parent.with_threshold(threshold)
+        return self.model_copy(
+            update={"threshold": threshold, "thresholds": {}, "promise": None, "parent": parent}
+        )
+
     def threshold_for(self, label: str) -> float:
         return self.thresholds.get(label, self.threshold)
+
+
+def group_confidence(label: float, of_label: float, otherwise: float) -> float:
+    """A group is right with its part of the label's confidence, or `otherwise` by another of its labels."""
+    return round(label * of_label + (1 - label) * otherwise, 6)
 
 
 def sigmoid(x: float) -> float:

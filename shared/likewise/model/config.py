@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError, model_validator
 from likewise.core.errors import describe
 from likewise.core.messages import MAX_COMMAND_TOKENS, MAX_TOKENS, Task
 from likewise.core.section import Section
-from likewise.kernels.config import KernelConfig, SimilarityConfig, VectorKernelConfig
+from likewise.kernels.config import FieldConfig, KernelConfig, SimilarityConfig, VectorKernelConfig
 from likewise.model.explanation_config import ExplanationConfig
 from likewise.model.network_config import CommandConfig, NetworkConfig, NystromConfig, WordVectorConfig
 from likewise.text.scope import WHOLE, Scope
@@ -79,6 +79,8 @@ class DenseConfig(_Common):
     kind: ClassVar[NetworkName] = "dense"
     int8: ClassVar = False
     student: ClassVar = None
+    parent_column: ClassVar = None
+    fields: ClassVar[dict[str, FieldConfig]] = {}
     messages: ClassVar = MessageConfig()  # what it stores is cleaned, though it reads each text whole
 
     @property
@@ -114,10 +116,18 @@ class SparseConfig(_Common):
     word_vectors: WordVectorConfig = Field(default_factory=WordVectorConfig)
     nystrom: NystromConfig = Field(default_factory=NystromConfig)
     messages: MessageConfig = MessageConfig()
+    parent_column: str | None = None  # where files give a label's group
     commands: CommandConfig = Field(default_factory=CommandConfig)
     kind: ClassVar[NetworkName] = "sparse"
     selection: ClassVar = "stratified"
     landmark_words: ClassVar = None
+
+    @property
+    def fields(self) -> dict[str, FieldConfig]:
+        return self.similarity.fields
+
+    def with_similarity(self, **settings: Any) -> Self:
+        return self.model_copy(update={"similarity": self.similarity.model_copy(update=settings)})
 
     @property
     def scope(self) -> Scope:

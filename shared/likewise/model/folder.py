@@ -15,8 +15,9 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from likewise.core.arrays import Arrays, Bools, Floats, Ints
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.files import atomic_folder, sha256
-from likewise.core.messages import Argument, Kind, ModelRef
+from likewise.core.messages import Argument, Kind, ModelRef, Pairs
 from likewise.data.example import Example
+from likewise.data.parents import by_label
 from likewise.model import labels
 from likewise.model.config import DenseConfig, SparseConfig
 from likewise.model.explanation_config import ExplanationConfig
@@ -43,6 +44,8 @@ class Landmark(BaseModel, frozen=True):
         fine_label: Its finer label, if the data had one.
         id: The id of its row in the training data, if the data had ids.
         kind: Whether it is an "example", or the "name" or "description" of its label.
+        fields: The name and the value of each of its fields that counts, and that holds no personal data.
+        parents: Each of its labels that has a group, with that.
         origins: Hashes of the texts that it was made from. A landmark of a folder in format 3 or earlier has
             none, and its text is cleaned and masked when it is quoted.
     """
@@ -54,6 +57,8 @@ class Landmark(BaseModel, frozen=True):
     fine_label: str | None = None
     id: str | None = None
     kind: Kind = "example"
+    fields: Pairs = ()
+    parents: Pairs = ()
     origins: tuple[Origin, ...] = ()
 
     @property
@@ -86,7 +91,8 @@ class Model:
         except ValidationError as error:
             raise LikewiseError(f"The explanation's settings are wrong. {describe(error)}.") from None
         known = {*self.labels, *(part for label in self.labels for part in label.split("."))}
-        if unknown := set(self.explanation.names) - known - set(self.frames):
+        parents = (parent for own in self.manifest.parents.values() for parent in own)
+        if unknown := set(self.explanation.names) - known - {*self.frames, *self.config.fields, *parents}:
             log.warning(
                 "The model %s ignores these display names, which match none of its labels or frames: %s",
                 self.ref.name,
@@ -151,7 +157,7 @@ class Model:
         instances = [Instance(parse, {}) for parse in self.parses]
         word_starts = [0, *itertools.accumulate(len(parse.words) for parse in self.parses)]
         for kind, rows in self.read_vectors().items():
-            starts = range(len(instances) + 1) if kind in ("sentence", "profile") else word_starts
+            starts = range(len(instances) + 1) if kind in ("sentence", "profile", "fields") else word_starts
             for instance, (start, end) in zip(instances, itertools.pairwise(starts), strict=True):
                 instance.vectors[kind] = rows[start:end]
         return instances
@@ -238,4 +244,5 @@ def write_model(
     with atomic_folder(folder) as draft:
         for name, content in files.items():
             (draft / name).write_bytes(content)
-        manifest.model_copy(update={"checksums": checksums}).write(draft)
+        parents = by_label(one.parents for one in records)
+        manifest.model_copy(update={"checksums": checksums, "parents": parents}).write(draft)

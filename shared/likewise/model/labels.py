@@ -43,6 +43,9 @@ def without_frame(label: str, argument: Argument | None) -> str:
 
 def reading_for(config: Config, reading: "Reading") -> "Reading":
     """A model of several labels takes all of a row's, and one of commands its frames."""
+    if reading.parent_column and not config.parent_column:
+        raise LikewiseError("This model's labels have no parents. For --parent-column, train it anew.")
+    reading = with_fields_of(reading, config).model_copy(update={"known_parent": config.parent_column})
     if config.task == "commands":
         return reading.model_copy(update={"task": "commands"})
     if reading.task == "commands":
@@ -52,6 +55,17 @@ def reading_for(config: Config, reading: "Reading") -> "Reading":
     if reading.several_labels == "keep":
         raise LikewiseError("This model gives one label a text. For --several-labels keep, retrain it.")
     return reading
+
+
+def with_fields_of(reading: "Reading", *configs: Config) -> "Reading":
+    """A table's columns are found by the names that they had in training."""
+    fields = {name: one for config in configs for name, one in config.fields.items()}
+    if unknown := [name for name in reading.field_column if name not in fields]:
+        raise LikewiseError(
+            f"The model has no field {unknown[0]!r}. Its fields are: {', '.join(fields) or 'none'}."
+        )
+    counted = (name for config in configs for name, one in config.fields.items() if one.weight)
+    return reading.model_copy(update={"known_fields": (*reading.known_fields, *counted)})
 
 
 def label_matrix(own: Sequence[Collection[str]], labels: list[str]) -> Bools:

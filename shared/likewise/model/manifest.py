@@ -13,7 +13,7 @@ from likewise.model.calibration import Calibration
 from likewise.model.config import CONFIGS, Config, NetworkName
 from likewise.model.upgrade import upgrade
 
-FORMAT = 7
+FORMAT = 8
 FILE = "manifest.json"
 STALE_COUNT, STALE_SHARE = 20, 0.05  # of changed landmarks. Both must be reached
 
@@ -55,6 +55,7 @@ class Manifest(BaseModel):
     name: str
     labels: list[str]
     frames: dict[str, list[str]] | None  # for a role model, the labels seen with each frame
+    parents: dict[str, list[str]] = {}  # of each label that has any
     config: Config
     threshold: float  # the support below which it abstains, or 0 where the calibration decides that alone
     calibration: Calibration | None = None

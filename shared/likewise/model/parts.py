@@ -5,11 +5,11 @@ those into a verdict. `pipeline/kinds.py` says which parts a model gets.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from likewise.core.arrays import Arrays, Floats
-from likewise.core.messages import Argument, Doubt, Explanation, Frame, Request
+from likewise.core.messages import Argument, Doubt, Explanation, Frame, Parent, Request
 from likewise.model.folder import Model
 from likewise.text.language import Language
 from likewise.text.parse import Parse
@@ -83,6 +83,8 @@ class Verdict(NamedTuple):
     explanation: Explanation
     frames: Sequence[Frame] = ()
     unsure: Sequence[Argument] = ()
+    parent: Parent | None = None
+    parents: Mapping[str, Parent] = {}
 
 
 class HasProbabilities(Protocol):

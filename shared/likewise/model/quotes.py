@@ -2,12 +2,14 @@
 
 import functools
 import threading
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from cachetools import LRUCache, cached
 
-from likewise.core.messages import LONG, Argument
+from likewise.core.messages import LONG, Argument, Pairs
+from likewise.data.fields import SHARED, category
 from likewise.model.folder import Model
 from likewise.model.redaction import Redactor, moved
 from likewise.privacy.first_masking import first_forms
@@ -45,6 +47,15 @@ class Quotes:
         """Its labelled phrase within that text."""
         own, redacted = self.records[number].argument, self.redacted(number)
         return moved(own, redacted) if own and redacted else own
+
+    def fields(self, number: int) -> Pairs:
+        """Those of its fields whose value several landmarks have. A rare one could tell whose it is."""
+        own = self.records[number].fields
+        return tuple((name, value) for name, value in own if self._sharing[name, category(value)] >= SHARED)
+
+    @functools.cached_property
+    def _sharing(self) -> Counter[tuple[str, str]]:
+        return Counter((name, category(value)) for one in self.records for name, value in one.fields)
 
     def _key(self, number: int) -> str:
         """A citation's `example`."""

@@ -1,11 +1,13 @@
 """What a model may hold of a text: the part that its sender wrote, masked."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from likewise.core.messages import MAX_MESSAGE_CHARACTERS, Argument
 from likewise.data.example import Example, Part
+from likewise.data.fields import coarse
 from likewise.model.config import Config
 from likewise.privacy.origins import Origin
 from likewise.text.cleaning.excerpt import Squeezed
@@ -39,6 +41,7 @@ class Redactor:
         texts = list(dict.fromkeys(one.text[:MAX_MESSAGE_CHARACTERS] for one in examples))
         redacted = dict(zip(texts, self(texts, has_spans), strict=True))
         stored = [self._stored(one, redacted[one.text[:MAX_MESSAGE_CHARACTERS]]) for one in examples]
+        stored = self._with_fields(stored) if any(one.fields for one in stored) else stored
         origins = defaultdict[object, dict[Origin, None]](dict)
         for example, own in zip(examples, stored, strict=True):
             given = example.origins or [Origin.of(example.text, own.id, example.request)]
@@ -47,6 +50,18 @@ class Redactor:
         return [
             replace(example, stored=replace(own, origins=shared[_identity(own)]))
             for example, own in zip(examples, stored, strict=True)
+        ]
+
+    def _with_fields(self, examples: Sequence[Example]) -> list[Example]:
+        """Numbers are rounded. A category with personal data is dropped, as is a field without weight."""
+        wanted = {name: one for name, one in self._config.fields.items() if one.weight != 0}
+        own = [coarse(tuple(pair for pair in one.fields if pair[0] in wanted), wanted) for one in examples]
+        values = sorted({pair for pairs in own for pair in pairs if not wanted[pair[0]].edges})
+        found = self._masker.find([value for _, value in values]) if self._masker else []
+        personal = set(itertools.compress(values, found))
+        return [
+            replace(one, fields=tuple(pair for pair in pairs if pair not in personal))
+            for one, pairs in zip(examples, own, strict=True)
         ]
 
     def _stored(self, example: Example, redacted: Squeezed) -> Example:
@@ -80,4 +95,4 @@ def public_id(id: str | None, config: Config) -> str | None:
 
 
 def _identity(stored: Example) -> object:
-    return stored.text, stored.argument, stored.label, stored.quotable
+    return stored.identity, stored.label, stored.quotable

@@ -48,7 +48,7 @@ def quotable_as_labelled(examples: Sequence[Example], config: Config) -> list[in
     alike = defaultdict(list)
     for i, example in enumerate(examples):
         if example.quotable:
-            alike[example.as_stored.text, example.as_stored.argument].append(i)
+            alike[example.as_stored.identity].append(i)
     kept: list[int] = []
     for group in alike.values():
         labels = [class_of(examples[i], config) for i in group]
@@ -67,5 +67,7 @@ def as_landmark(example: Example, parse: Parse, config: Config) -> Landmark:
         labels=labels_of(example, config),
         text=parse.text,
         argument=parse.argument,
+        fields=example.fields,
+        parents=example.parents,
         origins=example.origins,
     )

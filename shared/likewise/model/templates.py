@@ -11,7 +11,16 @@ from likewise.core.messages import Doubt
 WordingName: TypeAlias = Literal["plain", "paper", "de", "zh"]
 TRANSLATED = ("de", "zh")
 TRANSLATIONS = Path(__file__).parent.parent / "wordings"
-FIGURES = ("count", "number", "figure", "against", "decided", "id", "words")  # which only some phrases have
+FIGURES = (
+    "count",
+    "number",
+    "figure",
+    "against",
+    "decided",
+    "id",
+    "words",
+    "fields",
+)  # which only some phrases have
 FIELDS = ("input", "context", "label", "landmark", *FIGURES)
 _PLAIN = {
     "accept": "I think {input} is {label}{context}",
@@ -57,6 +66,12 @@ _PLAIN = {
     "long_nearest": ". The nearest examples are {landmark} ({label})",
     "telling": ". The words that count most are {words}",
     "source": " in example {id}",
+    # For fields and parents.
+    "same_fields": ", and it is about the same {fields}",
+    "telling_fields": ". Its {fields} also counts for that",
+    "surely_parent": " It is surely {label}, though I cannot tell which kind.",
+    "probably_parent": " It is probably {label}, though I cannot tell which kind.",
+    "unsure_parent": " I cannot tell whether it belongs under {label}.",
     # For several labels.
     "each": ". It is {label} since it is similar to {landmark}",
     "long_each": ". It is {label} since {input} is similar to {landmark}",
@@ -115,6 +130,8 @@ STAND_INS: dict[str, tuple[str, str | None]] = {
     "less_alike": ("different", "different"),
     "source": ("similar", None),
     "telling": ("similar", None),
+    **dict.fromkeys(("same_fields", "telling_fields"), ("similar", None)),
+    **dict.fromkeys(("surely_parent", "probably_parent", "unsure_parent"), ("abstain", None)),
     **{name: (name.removeprefix("long_"),) * 2 for name in _PLAIN if name.startswith("long_")},
 }
 

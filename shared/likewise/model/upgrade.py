@@ -1,7 +1,7 @@
 """Reading the manifests of earlier formats.
 
 Format 2 added the sparse network and other languages, 3 commands, 4 the landmarks' origins, 5 the task,
-6 the calibration, and 7 the everyday texts.
+6 the calibration, 7 the everyday texts, and 8 fields and parents.
 """
 
 from typing import Any

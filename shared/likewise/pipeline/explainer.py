@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from likewise.core.messages import Decision, Span
+from likewise.data.fields import values_of
 from likewise.explanation.explainer import Explainer
 from likewise.model.folder import Model
 from likewise.model.parts import Verdict
@@ -48,6 +49,7 @@ def _decision(model: Model, job: Classified, verdict: Verdict) -> Decision:
         truncated=job.truncated,
         judged=_judged(model, job.parse),
         argument=job.request.argument,
+        fields=dict(values_of(job.request.fields, model.config.fields)),
         meta=job.request.meta,
         model=model.ref,
         task=model.task,

@@ -13,10 +13,11 @@ from likewise.core.messages import (
     MAX_REQUEST_BYTES,
     Rejection,
     Request,
-    meta_fault,
+    nesting_fault,
 )
 from likewise.core.payloads import InputFormat, is_framed, read_payload, to_payload
 from likewise.core.settings import Settings
+from likewise.data.fields import values_of
 from likewise.pipeline.jobs import Received
 from likewise.text.cleaning.message import as_read
 
@@ -48,6 +49,7 @@ class Intake:
     id_field: str = "id"
     truncate: bool = False
     schemas: Schemas | None = None
+    fields: tuple[tuple[str, str], ...] = ()  # each of a model's fields, with its path in a foreign record
 
     @classmethod
     def of(cls, settings: Settings, schemas: Schemas | None = None) -> Self:
@@ -58,7 +60,13 @@ class Intake:
                 "of their fields. Keep one."
             )
         truncate = settings.long_text == "truncate"
-        return cls(settings.input_format, settings.input_topic, fields, settings.id_field, truncate, schemas)
+        named = (one.partition("=") for one in settings.fields.split(",") if one.strip())
+        paths = tuple((name.strip(), (path or name).strip()) for name, _, path in named)
+        if paths and settings.input_format == "text":
+            raise LikewiseError("With LIKEWISE_INPUT_FORMAT=text, a record has no LIKEWISE_FIELDS. Keep one.")
+        return cls(
+            settings.input_format, settings.input_topic, fields, settings.id_field, truncate, schemas, paths
+        )
 
     def identified(self, job: Received) -> Received | Rejection:
         """The job with its sender's id, even if it is invalid.
@@ -83,7 +91,7 @@ class Intake:
         if len(job.payload or b"") > MAX_REQUEST_BYTES and not self.truncate and job.form != "extract":
             raise _too_large(MAX_REQUEST_BYTES)
         fields = self._own_fields(job)
-        if fault := meta_fault(fields.get("meta")):
+        if fault := nesting_fault(fields):
             raise Refusal("invalid_request", f"The request is not valid. {fault}")
         try:
             return Request.model_validate(fields)
@@ -95,15 +103,18 @@ class Intake:
             return job.form == "foreign"
         if self.input_topic:
             return job.source is not None and job.source.topic == self.input_topic
-        return self.text_fields != TEXT_FIELDS  # the other system writes to Likewise's own topic
+        # The other system writes to Likewise's own topic.
+        return self.text_fields != TEXT_FIELDS or bool(self.fields)
 
     def _extract(self, job: Received) -> Received | Rejection:
-        """A request made of the record's text and id, or else a rejection without a payload."""
+        """A request made of the record's text, id and fields, or else a rejection without a payload."""
         id = None
         try:
             fields = self._foreign_fields(job)
             id = _id(_at(fields, self.id_field))
-            payload = to_payload({"text": self._text(fields), "id": id})
+            given = {name: _at(fields, path) for name, path in self.fields}
+            values = dict.fromkeys(given) | dict(values_of(given, given))
+            payload = to_payload({"text": self._text(fields), "id": id, "fields": values or None})
         except Refusal as refusal:
             return Received(id or job.id, None, job.source).reject("parser", refusal)
         return Received(id or job.id, payload, job.source, form="extract")

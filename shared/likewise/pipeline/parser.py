@@ -1,14 +1,16 @@
 """Stage 1: validate the request, fix its id and its model, and parse it."""
 
+import difflib
 import reprlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from likewise.core.errors import Refusal
 from likewise.core.messages import ModelRef, Rejection, Request
 from likewise.core.settings import Settings
 from likewise.data.example import pair
+from likewise.data.fields import values_of
 from likewise.model.catalogue import Catalogue
 from likewise.model.files import WORD_VECTORS
 from likewise.model.folder import Model
@@ -102,8 +104,11 @@ class ParserStage(Stage[Received, Parsed, Reader]):
 
 
 def _fitted(request: Request, model: Model) -> Request:
-    """The request, checked against its model, with `about` as one of the model's labels."""
+    """The request, checked against its model, with `about` as one of its labels, and only its fields."""
     name, frames, argument, about = model.ref.name, model.manifest.frames, request.argument, request.about
+    if request.fields:
+        _check_fields(request.fields, model)
+        request = request.model_copy(update={"fields": dict(values_of(request.fields, model.config.fields))})
     if frames is None:
         if argument:
             raise Refusal("invalid_argument", f"{name!r} is not a role model, so it takes no argument.")
@@ -119,6 +124,15 @@ def _fitted(request: Request, model: Model) -> Request:
     if about and about not in model.text_labels:
         raise Refusal("unknown_label", _unknown(name, "label", about, model.text_labels))
     return request
+
+
+def _check_fields(given: Collection[str], model: Model) -> None:
+    """Further fields may be meant for another version. A name is a slip where it leaves one of these out."""
+    known = model.config.fields
+    missing = [name.casefold() for name in known if name not in given]
+    for name in (one for one in given if one not in known and missing):
+        if len(missing) == len(known) or difflib.get_close_matches(name[:200].casefold(), missing):
+            raise Refusal("unknown_field", _unknown(model.ref.name, "field", name, list(known)))
 
 
 def _unknown(model: str, kind: str, value: str, known: list[str]) -> str:

@@ -54,13 +54,13 @@ def conceal(fields: Json, landmarks: Mapping[int, str], own: bool = False) -> No
     """Put `FORGOTTEN` or `PRIVATE` in the place of some landmarks' words, and erase its `own` text."""
     _add_phrases(fields)
     if own:
-        fields.update(text=FORGOTTEN, argument=None, tree=None, judged=None, frames=[], unsure=[])
+        fields.update(text=FORGOTTEN, argument=None, fields={}, tree=None, judged=None, frames=[], unsure=[])
     for cited in citations_in(fields):
         if own:
-            cited.update(words=[], matches=[], passage=None)
+            cited.update(words=[], fields=[], matches=[], passage=None)
         if shown := landmarks.get(cited["landmark"]):
             cited.update(dict.fromkeys(("excerpt", "example", "argument", "landmark_passage", "tree")))
-            cited.update(text=shown, words=[], matches=[], private=shown == PRIVATE)
+            cited.update(text=shown, words=[], fields=[], matches=[], private=shown == PRIVATE)
             cited["id"] = cited.get("id") if shown == PRIVATE else None
     _render(fields)
 

@@ -23,8 +23,11 @@ class Hidden:
     def landmark(self, number: int) -> Landmark:
         """Reduce a landmark to what may be shown of it."""
         stored = self._quotes.records[number]
+        stored = (
+            stored.model_copy(update={"fields": self._quotes.fields(number)}) if stored.fields else stored
+        )
         if placeholder := self.placeholder(number):
-            return stored.model_copy(update={"text": placeholder, "argument": None})
+            return stored.model_copy(update={"text": placeholder, "argument": None, "fields": ()})
         if not self._quotes.redacted(number):
             return stored
         shown = {"text": self._quotes.text(number), "argument": self._quotes.argument(number)}

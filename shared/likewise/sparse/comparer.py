@@ -8,10 +8,13 @@ import numpy as np
 import safetensors.numpy
 
 from likewise.core.arrays import Arrays
+from likewise.core.messages import Pairs
+from likewise.data.fields import values_of
 from likewise.model.files import LEXICON, WEIGHTS, WORD_VECTORS
 from likewise.model.folder import Model
 from likewise.model.parts import Comparer, Kernel, Query
 from likewise.sparse.division import carrying, divide
+from likewise.sparse.fields import with_fields
 from likewise.sparse.kernel import SparseKernel, Terms
 from likewise.sparse.lexicon import Lexicon
 from likewise.sparse.network import ENCODED, WordVectors
@@ -57,13 +60,14 @@ class SparseComparer(SparseSearch[Neighbours]):
             else []
         )
         given = [Instance(one.parse, one.encoded) if one.encoded else next(encoded) for one in queries]
-        instances = list(map(self._projected, given))
         requests = [one.request for one in queries]
+        fields = [values_of(request.fields, self._model.config.fields) for request in requests]
+        instances = list(map(self._projected, given, fields))
         allowed = [self._model.allowed(request.argument) for request in requests]
         about = [self._model.labels.index(request.about) if request.about else None for request in requests]
         found = self.kernel.neighbours(instances, allowed, about)
         if self._model.task == "label":
-            found = [self._with_requests(one.parse, own) for one, own in zip(queries, found, strict=True)]
+            found = list(map(self._with_requests, (one.parse for one in queries), fields, found))
         found = list(map(self._with_words, found, instances, given, self.kernel.terms(instances, found)))
         found = self._with_kinship([one.parse for one in queries], found)
         return [(neighbours, one.cut) for neighbours, one in zip(found, instances, strict=True)]
@@ -71,8 +75,10 @@ class SparseComparer(SparseSearch[Neighbours]):
     def _with_words(
         self, found: Neighbours, instance: Instance, encoded: Instance, terms: Terms
     ) -> Neighbours:
-        words, parts = carrying(divide(instance, encoded, terms, self._lexicon), instance.parse.text)
-        return found._replace(words=words, parts=parts)
+        words, parts = carrying(
+            division := divide(instance, encoded, terms, self._lexicon), instance.parse.text
+        )
+        return found._replace(words=words, parts=parts, field_parts=division.fields)
 
     def _with_kinship(self, parses: Sequence[Parse], found: Sequence[Neighbours]) -> list[Neighbours]:
         """By each word's own vector from the encoder. Training draws together any two of one label."""
@@ -105,17 +111,21 @@ class SparseComparer(SparseSearch[Neighbours]):
             ):
                 yield (k, p), (word.lemma, other)
 
-    def _with_requests(self, parse: Parse, whole: Neighbours) -> Neighbours:
+    def _with_requests(self, parse: Parse, fields: Pairs, whole: Neighbours) -> Neighbours:
         if not (parts := requests_in(parse)):
             return whole
         allowed = [self._model.allowed(None)] * len(parts)
-        found = self.kernel.neighbours(self.encode(parts), allowed, [None] * len(parts))
+        found = self.kernel.neighbours(
+            self.encode(parts, [fields] * len(parts)), allowed, [None] * len(parts)
+        )
         return whole._replace(requests=different_requests(whole, found, self.kernel.classes))
 
-    def encode(self, parses: Sequence[Parse]) -> list[Instance]:
-        return list(map(self._projected, self._language.encode(parses, ENCODED) if parses else []))
+    def encode(self, parses: Sequence[Parse], fields: Sequence[Pairs] = ()) -> list[Instance]:
+        encoded = self._language.encode(parses, ENCODED) if parses else []
+        return list(map(self._projected, encoded, fields or [()] * len(parses)))
 
-    def _projected(self, encoded: Instance) -> Instance:
+    def _projected(self, encoded: Instance, fields: Pairs) -> Instance:
         """With the kernel's vectors. A student has given its words theirs already."""
         instance = encoded if "words" in encoded.vectors else self._word_vectors(encoded)
+        instance = with_fields(instance, fields, self._model.sparse.similarity)
         return self._lexicon.profiled(instance, encoded) if self._lexicon else instance

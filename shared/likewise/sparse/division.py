@@ -2,7 +2,7 @@
 
 The tree kernel is a sum over the text's words. So is the topic, before it is scaled to unit length, and so is
 the profile, but for its bias. Each word therefore has an exact part of all three. What is left over belongs
-to the punctuation, the encoder's two markers and that bias.
+to the fields, the punctuation, the encoder's two markers and that bias.
 """
 
 import re
@@ -15,6 +15,7 @@ from likewise.kernels.compiler import compiled
 from likewise.sparse.function_words import is_function_word
 from likewise.sparse.kernel import Terms
 from likewise.sparse.lexicon import Lexicon
+from likewise.sparse.payloads import UNSET
 from likewise.text.instance import Instance
 from likewise.text.masks import MASK
 from likewise.text.parse import Word
@@ -28,6 +29,7 @@ class Division(NamedTuple):
     spans: Ints  # [words, 2], in order
     parts: Floats  # [landmarks, words]
     is_slight: Bools  # [words]: a function word or a mask, whose part says nothing to a reader
+    fields: Floats = UNSET  # [landmarks, features]
 
 
 def divide(instance: Instance, encoded: Instance, terms: Terms, lexicon: Lexicon | None) -> Division:
@@ -43,13 +45,14 @@ def divide(instance: Instance, encoded: Instance, terms: Terms, lexicon: Lexicon
     if not lexicon:
         whole = Division(spans, terms.trees + np.einsum("ld,wd->lw", terms.topics, addends), is_slight)
         return _merged(whole) if joined else whole
-    others, lexical, topics = lexicon.divided(instance, encoded, terms.profiles)
+    others, lexical, fields, topics = lexicon.divided(instance, encoded, terms.profiles)
     parts = np.hstack([terms.trees + np.einsum("ld,wd->lw", terms.topics + topics, addends), lexical])
     # The lexicon also has the words that were not parsed. Such a one is slight if it is so elsewhere.
     slight = {parse.text[start:end].casefold() for start, end in spans[is_slight].tolist()}
     unparsed = np.array([parse.text[start:end].casefold() in slight for start, end in others.tolist()], bool)
     unparsed &= ~np.isin(others[:, 0], spans[:, 0])
-    return _merged(Division(np.vstack([spans, others]), parts, np.append(is_slight, unparsed)))
+    whole = _merged(Division(np.vstack([spans, others]), parts, np.append(is_slight, unparsed)))
+    return whole._replace(fields=fields) if fields.size else whole
 
 
 def _is_slight(word: Word, in_long_text: bool) -> bool:

@@ -1,17 +1,22 @@
 """Explaining the sparse network: the landmarks that voted are the evidence, and there is nothing else."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from likewise.core.arrays import Floats
-from likewise.core.messages import LONG, NONE, Citation, Doubt
+from likewise.core.messages import LONG, NONE, Citation, Doubt, FieldMatch, Parent
+from likewise.data.fields import values_of
+from likewise.explanation.abstention import BY_CONFIDENCE
 from likewise.explanation.explainer import NEAREST, Claim, LabelExplainer, Reasons, distinct
 from likewise.explanation.refusals import Grounds
-from likewise.model.calibration import Signs
+from likewise.model.calibration import Signs, group_confidence
 from likewise.model.parts import Scored
+from likewise.sparse.fields import features, field_matches
 from likewise.sparse.likeness import likenesses
+from likewise.sparse.parents import Parents
 from likewise.sparse.payloads import Vote
 
 NEAR = 0.8  # a lower confidence in a unanimous vote means that the voters are far away
@@ -43,6 +48,29 @@ class SparseExplainer(LabelExplainer[Vote]):
     def _objections(self, job: Scored[Vote], label: int) -> list[Doubt]:
         asked = {self._model.landmarks[i].label for i in job.scores.neighbours.requests} - {NONE}
         return super()._objections(job, label) or (["several_requests"] if len(asked) > 1 else [])
+
+    @functools.cached_property
+    def _groups(self) -> Parents:
+        return Parents([one.parents for one in self._model.landmarks])
+
+    def _parents(
+        self, job: Scored[Vote], scores: Mapping[str, float], labels: list[str], doubts: Sequence[Doubt]
+    ) -> dict[str, Parent]:
+        manifest, found, first = self._model.manifest, dict[str, Parent](), next(iter(scores))
+        if not (manifest.calibration and (calibration := manifest.calibration.parent)):
+            return found
+        for label in dict.fromkeys((first, *labels)):
+            if not (group := self._groups.of(job.scores, label)):
+                continue
+            is_open = BY_CONFIDENCE.issuperset(doubts)  # or the wording speaks against the group as well
+            otherwise = calibration.confidence(group.signs) if group.signs and is_open else 0
+            confidence = group_confidence(min(scores[first], scores[label]), group.of_label, otherwise)
+            if label in labels and not doubts:
+                is_sure = group.of_label == 1 or confidence >= manifest.calibration.threshold_for(label)
+            else:
+                is_sure = is_open and confidence >= calibration.threshold_for(group.name)
+            found[label] = Parent(label=group.name, confidence=confidence, abstained=not is_sure)
+        return found
 
     def relevance(self, jobs: Sequence[Scored[Vote]]) -> Sequence[Floats]:
         return [self.signed_shares(job) for job in jobs]
@@ -91,10 +119,30 @@ class SparseExplainer(LabelExplainer[Vote]):
         found = job.scores.neighbours
         alike = likenesses(job.parse, found, self._model.parses)
         rows = zip(
-            found.landmarks.tolist(), found.similarities.tolist(), relevance.tolist(), alike, strict=True
+            found.landmarks.tolist(),
+            found.similarities.tolist(),
+            relevance.tolist(),
+            alike,
+            self._fields(job),
+            strict=True,
         )
-        citations = [self._cite(job, i, c, share, likeness, abs(share)) for i, c, share, likeness in rows]
+        citations = [
+            self._cite(job, i, c, share, own, abs(share), fields) for i, c, share, own, fields in rows
+        ]
         return sorted(citations, key=lambda one: -one.similarity)
+
+    def _fields(self, job: Scored[Vote]) -> list[list[FieldMatch]]:
+        found, config = job.scores.neighbours, self._model.sparse.similarity
+        if (
+            not job.request.fields
+            or not (own := features(values_of(job.request.fields, config.fields), config)).any()
+        ):
+            return [[] for _ in found.landmarks]
+        lexical = found.field_parts if found.field_parts.size else np.zeros((len(found.landmarks), len(own)))
+        return [
+            field_matches(own, self._model.landmarks[i].fields, self.quotes.fields(i), parts, config)
+            for i, parts in zip(found.landmarks.tolist(), lexical, strict=True)
+        ]
 
     def _rivals(self, job: Scored[Vote], cited: list[Citation], label: str) -> list[Citation]:
         """The runner-up's landmarks first. Where no other label has a share, the nearest first."""

@@ -11,6 +11,7 @@ from likewise.kernels.vectors import linear_kernel
 from likewise.model.config import SparseConfig
 from likewise.sparse.centres import Centres, margins
 from likewise.sparse.domain import belonging, fit_domain
+from likewise.sparse.fields import features_of, reliance, shared_features
 from likewise.sparse.payloads import Neighbours
 from likewise.sparse.search import shortlist
 from likewise.sparse.search.cover import find_cover
@@ -32,7 +33,13 @@ def as_texts(instances: Sequence[Instance], config: SimilarityConfig, frames: Se
     """The instances have learned "words" vectors, and their topic as "sentence"."""
     parses, words = [one.parse for one in instances], [one.vectors["words"] for one in instances]
     trees = compile_word_trees(parses, words, config.lam, config.mu)
-    return Texts(trees, topics(instances, config, frames), np.float32(config.weights[0]))
+    return _texts(trees, topics(instances, config, frames), features_of(instances), config)
+
+
+def _texts(trees: WordTrees, topics: Floats, fields: Ints, config: SimilarityConfig) -> Texts:
+    return Texts(
+        trees, topics, np.float32(config.weights[0]), fields, np.array(config.field_weights, np.float32)
+    )
 
 
 def topics(instances: Sequence[Instance], config: SimilarityConfig, frames: Sequence[str]) -> Floats:
@@ -63,14 +70,14 @@ class Terms(NamedTuple):
 
 
 class SparseKernel:
-    """A weighted sum of the normalised SPTK, the cosines of topics and profiles, and the frames' match."""
+    """A weighted sum: the normalised SPTK, cosines of topics and profiles, and equal frames and fields."""
 
     def __init__(self, config: SparseConfig, frames: Sequence[str], arrays: Arrays) -> None:
         self.arrays = arrays  # all that was compiled, for a cache to keep
         self._config, self._frames, self._task = config.similarity, frames, config.task
         self._multilabel, self._nystrom = config.task == "labels", np.array(config.nystrom.both)
         trees = WordTrees(*(arrays[name] for name in WordTrees._fields))
-        self._landmarks = Texts(trees, arrays["topics"], np.float32(self._config.weights[0]))
+        self._landmarks = _texts(trees, arrays["topics"], arrays["fields"], self._config)
         self.label_matrix, self._basis, self._keys = arrays["labels"], arrays["basis"], arrays["keys"]
         self.classes = self.label_matrix.argmax(axis=1)
         self._centres = Centres(*map(arrays.__getitem__, Centres._fields)) if "centres" in arrays else None
@@ -98,10 +105,19 @@ class SparseKernel:
         missing = kin.copy_keys(texts, keys) if kin else np.arange(count)
         for part in (missing[chunk] for chunk in _chunks(len(missing))):
             keys[part] = shortlist.keys(shortlist.features(texts, part), basis)
-        arrays = {"topics": texts.topics, "labels": label_matrix, "basis": basis, "keys": keys}
+        arrays = {
+            "topics": texts.topics,
+            "fields": texts.fields,
+            "labels": label_matrix,
+            "basis": basis,
+            "keys": keys,
+        }
         sentences = sentences_of(landmarks).astype(np.float32)
         if config.task in ("label", "roles"):
             arrays |= Centres.of(sentences, label_matrix)._asdict()
+        if texts.fields.size:
+            arrays["reliance"] = reliance(texts.fields, label_matrix.argmax(axis=1), config.similarity)
+            arrays["shared"] = shared_features(texts.fields)
         if everyday is not None:
             arrays["domain"] = fit_domain(sentences, everyday.astype(np.float32))
         return cls(config, frames, texts.trees._asdict() | arrays)
@@ -129,6 +145,8 @@ class SparseKernel:
             return found
         sentences = sentences_of(instances).astype(np.float32)
         found = list(map(self._with_closeness, found, sentences))
+        if texts.fields.size:
+            found = list(map(self._with_lack, found, texts.fields))
         if not self._centres:
             return found
         rows = zip(found, self._centres.cosines(sentences), allowed, strict=True)
@@ -142,6 +160,11 @@ class SparseKernel:
         if "domain" in self.arrays:
             found = found._replace(belonging=belonging(self.arrays["domain"], sentence, theirs))
         return found._replace(closeness=(theirs * sentence).sum(axis=1))
+
+    def _with_lack(self, found: Neighbours, fields: Ints) -> Neighbours:
+        """A value that is rare or unseen is as good as missing."""
+        is_lacking = np.isin(fields, self.arrays["shared"], invert=True)
+        return found._replace(lack=(self.arrays["reliance"][found.landmarks] * is_lacking).sum(axis=1))
 
     def terms(self, instances: Sequence[Instance], found: Sequence[Neighbours]) -> Iterator[Terms]:
         """What dividing each text's similarities among its words needs."""

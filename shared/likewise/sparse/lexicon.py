@@ -1,7 +1,8 @@
 """The kernel's lexical term: a text's words and their spelling, weighed by what they say of each label.
 
-A linear map takes a text's TF-IDF features and its topic to its profile, which has an entry for each label.
-The term is the cosine of two profiles. Unlike the trees, it sees all that the sender wrote.
+A linear map takes a text's TF-IDF features, its topic and its fields to its profile, which has an entry for
+each label and each parent. The term is the cosine of two profiles. Unlike the trees, it sees all that
+the sender wrote.
 
 A topic blurs the several things that a text may ask for. So with several labels the map also takes how near
 the text's words come to each of some anchors, which are typical words' vectors.
@@ -19,6 +20,7 @@ import numpy as np
 
 from likewise.core.arrays import Floats, Ints, unit
 from likewise.core.messages import Span
+from likewise.sparse.fields import features_of
 from likewise.text.cleaning.excerpt import ENTITY, TAG, plain
 from likewise.text.instance import Instance
 from likewise.text.parse import Parse
@@ -116,6 +118,12 @@ class Lexicon(NamedTuple):
     ceiling: Floats  # float32 [1]: of an entry
     subject: Ints = np.ones(1, np.int32)  # [1]: how many times a subject counts
     anchors: Floats = np.empty((0, 0), np.float32)  # [anchors, the encoder's size]
+    field_keys: Ints = np.empty(0, np.uint32)  # the features of sparse/fields.py, sorted
+    field_weights: Floats = np.empty((0, 0), np.float32)  # [those, labels]
+
+    def with_only(self, field_keys: Ints) -> "Lexicon":
+        kept = np.isin(self.field_keys, field_keys)
+        return self._replace(field_keys=self.field_keys[kept], field_weights=self.field_weights[kept])
 
     def without(self, unwanted: Ints) -> "Lexicon":
         kept = ~np.isin(self.keys, unwanted) | (self.keys == 0)  # 0 stays, so that there always is a key
@@ -126,11 +134,14 @@ class Lexicon(NamedTuple):
         profile = unit(self._profile(self._entries(instance, encoded)))[None].astype(np.float16)
         return Instance(instance.parse, instance.vectors | {"profile": profile}, instance.cut)
 
-    def divided(self, instance: Instance, encoded: Instance, profiles: Floats) -> tuple[Ints, Floats, Floats]:
+    def divided(
+        self, instance: Instance, encoded: Instance, profiles: Floats
+    ) -> tuple[Ints, Floats, Floats, Floats]:
         """The dot product of the text's profile with other `profiles`, divided among what gave it.
 
-        Returns the spans [words, 2] of the text's words and their parts [profiles, words]. The rest is the
-        dot product of its topic with the last result [profiles, size], and what the bias and anchors give.
+        Returns the spans [words, 2] of the text's words, their parts [profiles, words], and the fields' parts
+        [profiles, features]. The rest is the dot product of its topic with the last result [profiles, size],
+        and what the bias and anchors give.
         """
         entries = self._entries(instance, encoded)
         profile = self._profile(entries)
@@ -145,7 +156,12 @@ class Lexicon(NamedTuple):
         in_subject = len(WORD.findall(_folded(_subject(plain(_own(instance.parse))))))
         parts = self._parts(words, in_subject, worth)
         size = instance.vectors["sentence"].shape[1]
-        return spans, parts, np.einsum("pl,dl->pd", worth, self.topic_weights[:size])
+        return (
+            spans,
+            parts,
+            np.einsum("pl,fl->pf", worth, self._of_fields(instance)),
+            np.einsum("pl,dl->pd", worth, self.topic_weights[:size]),
+        )
 
     def _parts(self, words: list[str], in_subject: int, worth: Floats) -> Floats:
         """A feature's value is shared among its occurrences, and a pair's between its two words."""
@@ -169,7 +185,15 @@ class Lexicon(NamedTuple):
         topic = np.append(instance.vectors["sentence"], nearness(encoded, self.anchors))
         of_words = np.einsum("f,fl->l", values, self.weights[places].astype(np.float32))
         entries: Floats = of_words + self.bias + np.einsum("d,dl->l", topic, self.topic_weights)
-        return entries
+        return entries + self._of_fields(instance).sum(axis=0) if len(self.field_keys) else entries
+
+    def _of_fields(self, instance: Instance) -> Floats:
+        """[features, labels]. A value that is missing, rare or unseen says nothing."""
+        (own,) = features_of([instance])
+        found, known = np.zeros((len(own), len(self.bias)), np.float32), np.isin(own, self.field_keys)
+        if known.any():
+            found[known] = self.field_weights[self.field_keys.searchsorted(own[known])]
+        return found
 
     def _profile(self, entries: Floats) -> Floats:
         clipped = entries.clip(0, self.ceiling)

@@ -46,6 +46,8 @@ def with_words(instance: Instance, words: Floats) -> Instance:
             instance.vectors["contextual"][parse.focus()].sum(axis=0, keepdims=True, dtype=np.float32)
         )
     vectors = {"words": words.astype(np.float16), "sentence": topic.astype(np.float16)}
+    if "fields" in instance.vectors:
+        vectors["fields"] = instance.vectors["fields"]
     return Instance(parse, vectors, instance.cut)
 
 

@@ -30,6 +30,8 @@ class Neighbours(NamedTuple):
     words: Ints = np.empty((0, 3), np.int32)  # [words, 3]: a position among the landmarks, a start, an end
     parts: Floats = UNSET  # [words]: of that landmark's similarity
     akin: Bools = np.empty((0, 0), bool)  # [k, pairs]: whether the pair's two words mean much the same
+    field_parts: Floats = UNSET  # [k, features]: the fields' parts of the lexical term
+    lack: Floats = UNSET  # [k]: how far each one's label relies on fields that the text lacks
 
 
 class Vote(NamedTuple):
@@ -53,6 +55,8 @@ class Vote(NamedTuple):
             signs["closeness"] = float(closeness[votes[: len(closeness)] > 0].max(initial=0))
         if len(belonging := self.neighbours.belonging):
             signs["belonging"] = float(belonging[votes.argmax()])
+        if len(lack := self.neighbours.lack):
+            signs["completeness"] = -float(lack @ votes) / max(signs["share"], 1e-9)
         return signs
 
     @property

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from likewise.core.messages import NONE, PRIVATE, Rejection
-from likewise.core.payloads import batched, to_payload
-from likewise.data.example import Example, joined, parts_in
+from likewise.data.example import as_requests, joined, parts_in
 from likewise.model.folder import Landmark
 from likewise.teaching.leave_one_out import LeaveOneOut
 from likewise.teaching.revision import Revision
 
-HIDDEN = {"text": PRIVATE, "argument": None}
+HIDDEN = {"text": PRIVATE, "argument": None, "fields": ()}
 NEAR_DUPLICATE = 0.9  # the least similarity, apart from the lexical term, which texts of one label share
 STALE_SHARE, STALE_COUNT = 0.2, 20  # changed landmarks, against the training examples. Both must be reached
 
@@ -84,7 +83,7 @@ def rivals_of_taught(revision: Revision, after: LeaveOneOut) -> dict[int, list[i
     rows, found = revision.rows, {}
     least = 1 - (1 - NEAR_DUPLICATE) * (1 - revision.config.similarity.weights[-1])
     lessons = {i: row.lesson for i, row in enumerate(rows) if row.lesson}
-    results = after.pipeline.explain(batched(map(_request, lessons.values())))
+    results = after.pipeline.explain(as_requests(lessons.values()))
     for i, result in zip(lessons, results, strict=True):
         label = rows[i].record.label
         if isinstance(result, Rejection):  # it has words only once it is masked
@@ -140,7 +139,3 @@ def _shifted(revision: Revision, after: LeaveOneOut) -> list[Shift]:
     verdicts = before.verdicts(np.array([*kept], int)), after.verdicts(np.array([*kept.values()], int))
     rows = zip(kept.values(), *verdicts, strict=True)
     return [Shift(revision.rows[i].record.text, old, new) for i, old, new in rows if old != new]
-
-
-def _request(lesson: Example) -> bytes:
-    return to_payload({"text": lesson.text, "argument": lesson.argument})

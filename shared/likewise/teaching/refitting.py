@@ -11,9 +11,10 @@ from likewise.core.messages import NONE
 from likewise.model.files import LEXICON
 from likewise.model.labels import label_matrix
 from likewise.model.language import language_of
+from likewise.sparse.fields import features_of, scales, shared_features
 from likewise.sparse.kernel import sentences_of
 from likewise.sparse.lexicon import Lexicon, count_features, nearness
-from likewise.sparse.lexicon_fit import SUBJECT, are_long, fit_lexicon
+from likewise.sparse.lexicon_fit import SUBJECT, FieldRows, are_long, fit_lexicon, targets_of
 from likewise.sparse.network import ENCODED
 from likewise.teaching.revision import Revision
 from likewise.text.instance import Instance
@@ -27,6 +28,15 @@ def fresh_labels(revision: Revision) -> set[str]:
     new = Counter(label for row in changed for label in row.record.labels)
     every = Counter(label for row in revision.rows for label in row.record.labels)
     return {label for label, count in new.items() if 2 * count >= every[label]}
+
+
+def has_new_values(revision: Revision) -> bool:
+    """Whether a field's value has become common enough to be learned."""
+    if not (revision.added and revision.config.fields):
+        return False
+    every = features_of([row.instance for row in revision.rows])
+    earlier = np.delete(every, revision.added, axis=0)
+    return len(shared_features(every)) > len(shared_features(earlier))
 
 
 def drawn_together(revision: Revision, labels: set[str]) -> list[Instance]:
@@ -54,12 +64,16 @@ def refitted(
         encoded = language_of(parent, revision.recent.settings).encode(
             [one.parse for one in instances], ENCODED
         )
+    records = [row.record for row in revision.rows]
     counts = [count_features(one.parse, SUBJECT) for one in instances]
     lexicon = fit_lexicon(
         counts,
         np.concatenate([one.vectors["sentence"] for one in instances]),
         np.stack([nearness(one, anchors) for one in encoded]),
-        label_matrix([row.record.labels for row in revision.rows], labels),
+        FieldRows(
+            fields := features_of(instances), scales(revision.config.similarity), shared_features(fields)
+        ),
+        targets_of(label_matrix([one.labels for one in records], labels), [one.parents for one in records]),
         counts,
         parent.task == "labels",
         are_long([one.parse.text for one in instances]),

@@ -4,13 +4,13 @@ import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 from likewise.commands.comparer import CommandComparer
 from likewise.commands.parts import UNREACHABLE, labelled_candidates, on_words, unreachable
 from likewise.core.errors import BadExample, Refusal
-from likewise.core.messages import Argument
 from likewise.data.example import Example, Part, require_storable, warn_of
+from likewise.data.fields import is_within
+from likewise.data.parents import with_parents
 from likewise.model.folder import Landmark, Model
 from likewise.model.labels import is_none, labels_of
 from likewise.model.language import language_of
@@ -19,6 +19,7 @@ from likewise.model.redaction import Redactor
 from likewise.model.selection import as_landmark, cut_to_fit
 from likewise.privacy.marks import Private
 from likewise.privacy.origins import Origin, text_key
+from likewise.sparse.comparer import SparseComparer
 from likewise.teaching.leave_one_out import LeaveOneOut, RecentVotes
 from likewise.text.instance import Instance
 from likewise.text.masking import without_secrets
@@ -26,8 +27,6 @@ from likewise.text.masks import MASK
 from likewise.text.parse import Parse
 
 CHUNK = 256  # texts whose encoder's vectors are held at once
-
-Key: TypeAlias = tuple[str, Argument | None]
 
 
 @dataclass(eq=False)
@@ -75,7 +74,8 @@ class Revision:
         return {row.number: i for i, row in enumerate(self.rows) if row.number is not None}
 
     def _differs(self, old: int, new: int) -> bool:
-        return self.parent.landmarks[old].label != self.rows[new].record.label
+        before, after = self.parent.landmarks[old], self.rows[new].record
+        return (before.label, before.parents) != (after.label, after.parents)
 
     @property
     def is_changed(self) -> bool:
@@ -108,11 +108,12 @@ class Revision:
 
     def relabel(self, row: Row, lesson: Example) -> None:
         new = as_landmark(lesson, row.instance.parse, self.config)
-        if new.label != row.record.label:
-            row.record = new.model_copy(update={"id": row.record.id, "origins": row.record.origins})
+        if (new.label, new.parents) != (row.record.label, row.record.parents):
+            kept = {name: getattr(row.record, name) for name in ("id", "origins", "fields")}
+            row.record = new.model_copy(update=kept)
 
     def teach(self, examples: Sequence[Example]) -> None:
-        self._check(examples)
+        self._check(examples := with_parents(examples, self.parent.manifest.parents))
         known = {one.text for one in self.parent.landmarks} | {one.text for one in examples}
         redactor = Redactor(self.config, self.parent.manifest.parser, known, teaching=True)
         lessons = cut_to_fit(redactor.examples(examples), self._language)
@@ -120,15 +121,17 @@ class Revision:
             for command in lessons:
                 self._teach_command(command)
             return
-        last, overruled = dict[Key, Example](), []
+        last, overruled = dict[object, Example](), []
         for lesson in lessons:
-            if (earlier := last.get(lesson.as_stored.key, lesson)).label != lesson.label:
+            key = lesson.as_stored.key, lesson.as_stored.fields
+            if (earlier := last.get(key, lesson)).label != lesson.label:
                 overruled.append(f"{earlier.place} ({earlier.label}), by {lesson.place} ({lesson.label})")
-            last[lesson.as_stored.key] = lesson
+            last[key] = lesson
         warn_of(overruled, "Examples overruled by a later one with the same text, once masked")
         new = []
         for lesson in last.values():
             rows = [row for row in self._rows_of(lesson) if self._has_argument(row, lesson)]
+            rows = [row for row in rows if is_within(lesson.as_stored.fields, row.record.fields)]
             for row in rows:
                 self.relabel(row, lesson)
                 row.lesson = lesson
@@ -212,16 +215,26 @@ class Revision:
 
     def _add(self, lessons: Sequence[Example]) -> None:
         parses = self._parse([lesson.as_stored for lesson in lessons])
-        instances = self.before.comparer.encode([parse for parse in parses if parse])
-        for lesson, instance in zip(itertools.compress(lessons, parses), instances, strict=True):
+        lessons, comparer = list(itertools.compress(lessons, parses)), self.before.comparer
+        assert isinstance(comparer, SparseComparer)
+        instances = comparer.encode([*filter(None, parses)], [one.as_stored.fields for one in lessons])
+        for lesson, instance in zip(lessons, instances, strict=True):
             record = as_landmark(lesson.as_stored, instance.parse, self.config)
             self.rows.append(Row(record, instance, None, lesson))
 
     def _check(self, examples: Sequence[Example]) -> None:
         name, frames = self.parent.ref.name, self.parent.frames
         known, spellings = set(self.parent.labels), {_bare(label): label for label in self.parent.labels}
+        groups = {_bare(one): one for own in self.parent.manifest.parents.values() for one in own}
         for example in examples:
             require_storable(example)
+            for _, parent in example.parents:
+                if not self.config.parent_column:
+                    raise BadExample(example.place, f"the labels of {name!r} have no parents.")
+                if (other := groups.setdefault(_bare(parent), parent)) != parent:
+                    raise BadExample(
+                        example.place, f"{parent!r} would be a new parent beside {other!r}. Spell them alike."
+                    )
             if (example.parts is None) == (self.config.task == "commands"):
                 need = (
                     "a model of commands, so it needs"

@@ -15,12 +15,13 @@ from likewise.model.labels import allowed
 from likewise.model.lessons import Lessons, Withdrawal, lessons_of, withdrawals
 from likewise.model.manifest import Changes
 from likewise.privacy.origins import every_hash
+from likewise.sparse.fields import features_of, shared_features
 from likewise.sparse.kernel import as_texts, fit_basis
 from likewise.sparse.lexicon import Lexicon, count_features
 from likewise.sparse.network import USUAL
 from likewise.sparse.search import shortlist
 from likewise.sparse.search.neighbours import kernel_values
-from likewise.teaching.refitting import drawn_together, fresh_labels, refitted
+from likewise.teaching.refitting import drawn_together, fresh_labels, has_new_values, refitted
 from likewise.teaching.revision import Revision
 from likewise.text.cleaning.message import excerpt_of
 from likewise.text.parse import Parse
@@ -46,11 +47,12 @@ def write_version(revision: Revision, folder: Path, in_place: bool = False) -> M
     files = {name: parent.read(name) for name in parent.manifest.checksums if name not in rewritten}
     if parent.has_lessons or not in_place:
         files[LESSONS] = _lessons(revision).as_file()
-    if is_refitted := bool(fresh and LEXICON in files):
+    if is_refitted := bool(LEXICON in files and (fresh or has_new_values(revision))):
         lexicon, instances = refitted(revision, instances, labels)
         files[LEXICON] = safetensors.numpy.save(lexicon._asdict())
     elif LEXICON in files and revision.withdrawn:
         lexicon = Lexicon(**safetensors.numpy.load(files[LEXICON])).without(_orphaned_words(revision))
+        lexicon = lexicon.with_only(shared_features(features_of(instances)))
         files[LEXICON] = safetensors.numpy.save(lexicon._asdict())
     weights = safetensors.numpy.load(parent.read(WEIGHTS)) | {"references": _references(revision)}
     # A small basis spans just its own landmarks, and a large one may miss what many new ones are about.

@@ -17,6 +17,7 @@ from likewise.model.calibration import EVEN, Calibration, Signs
 SIZES, STRAY_SHARES = (500, 10_000), (0.3, 0.07)
 BIAS_SPREAD = 2.0  # of its prior
 FIXED = ("belonging",)  # whose weight cannot be fitted, since these strays all lie within the domain
+LOOSE = ("completeness",)  # whose weight depends wholly on the data
 
 
 class Trial(NamedTuple):
@@ -43,7 +44,7 @@ def fit_calibration(
         counts = np.where(strays, share / (1 - share) * (~strays).sum() / max(strays.sum(), 1), 1)
         signs = np.array([[one.signs[name] for name in free] for one in trials])
         means = np.array([*free.values(), prior.bias])
-        spreads = np.append(spread * means[:-1], BIAS_SPREAD)
+        spreads = np.array([*(free[name] * (1 if name in LOOSE else spread) for name in free), BIAS_SPREAD])
         right = np.array([one.is_right for one in trials])
         *weights, bias = fit_logistic(signs, right, counts, means, spreads).round(4).tolist()
         fitted = Calibration(weights=prior.weights | dict(zip(free, weights, strict=True)), bias=bias)

@@ -1,12 +1,14 @@
 """Learning a model's lessons again, together with the training data."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import PREDICATE, Argument
 from likewise.data.example import Example, Part, joined, warn_of
+from likewise.data.fields import is_within
 from likewise.data.frames import first_frame
 from likewise.model.config import Config
 from likewise.model.folder import Landmark, Model
@@ -61,6 +63,8 @@ class Predecessor:
                 origins=origins,
                 taught=taught,
                 kind=first.kind,
+                fields=tuple(pair for pair in first.fields if pair[0] in config.fields),
+                parents=first.parents,
             )
             examples.append(_labelled(example, [records[i] for i in numbers], config))
         return examples
@@ -80,17 +84,17 @@ def overruled(examples: Sequence[Example], lessons: Lessons, config: Config) -> 
     All have their `stored` form, since a lesson is about every row that is masked like it.
     """
     taught = [one for one in examples if one.taught]
-    positions = {
-        (hash, one.as_stored.argument): i
-        for i, one in enumerate(taught)
-        for hash in own_hashes(one.as_stored.text, one.as_stored.origins)
-    }
+    positions = defaultdict(list)
+    for i, one in enumerate(taught):
+        for hash in own_hashes(one.as_stored.text, one.as_stored.origins):
+            positions[hash, one.as_stored.argument].append(i)
     kept, relabelled, withdrawn = [], [], []
     for row in (one for one in examples if not one.taught):
         stored = row.as_stored
         hashes = every_hash(stored.text, stored.origins)
         reasons = lessons.withdrawals_of(hashes, _classes(row, config))
-        if found := [positions[key] for hash in hashes if (key := (hash, stored.argument)) in positions]:
+        alike = (i for hash in hashes for i in positions.get((hash, stored.argument), ()))
+        if found := [i for i in alike if is_within(taught[i].as_stored.fields, stored.fields)]:
             lesson = taught[max(found)] = _with_origins_of(row, taught[max(found)])
             if _classes(row, config) != _classes(lesson, config):
                 relabelled.append(f"{row.place}: {row.label} -> {lesson.label}")
@@ -148,7 +152,7 @@ def _as_private(row: Example, reasons: Iterable[Withdrawal], config: Config) -> 
     row = replace(row, quotable=False, stored=replace(row.as_stored, quotable=False))
     for labels in (one.taught for one in reasons if one.taught is not None):
         if config.task == "labels" or (len(labels) == 1 and not config.fine_labels):
-            row = replace(row, labels=labels)
+            row = replace(row, labels=labels, parents=tuple(own for own in row.parents if own[0] in labels))
     return row
 
 

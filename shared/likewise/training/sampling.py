@@ -50,7 +50,7 @@ def draw_landmarks(
 ) -> list[int]:
     """Positions of distinct training examples that may be quoted, drawn without replacement."""
     quotable = ((corpus.examples[i], i) for i in train if corpus.examples[i].quotable)
-    distinct = {(example.text, example.argument): i for example, i in quotable}
+    distinct = {(example.text, example.argument, example.as_stored.fields): i for example, i in quotable}
     if not distinct:
         raise LikewiseError(
             "No example may be quoted, but a model needs examples to quote, its landmarks. "
@@ -62,10 +62,10 @@ def draw_landmarks(
     else:
         # Texts that differ only in what is masked are one landmark.
         stored = ((corpus.examples[i].as_stored, i) for i in distinct.values())
-        distinct = {(example.text, example.argument): i for example, i in stored}
+        kept = {example.identity: i for example, i in stored}
         # Each text draws its own lot, so that a few more examples change only a few landmarks.
-        lots = sorted(distinct, key=lambda key: hashlib.sha256(ascii((seed, key)).encode()).digest())
-        candidates = _in_turns([distinct[key] for key in lots], corpus.labels)
+        lots = sorted(kept, key=lambda key: hashlib.sha256(ascii((seed, key)).encode()).digest())
+        candidates = _in_turns([kept[key] for key in lots], corpus.labels)
     if taught := {i for i in candidates if corpus.examples[i].taught}:
         firsts = {corpus.labels[i]: i for i in reversed(candidates)}
         needed = taught.union(firsts.values())

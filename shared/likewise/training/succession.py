@@ -11,6 +11,7 @@ from likewise.core.progress import Progress
 from likewise.core.settings import Settings
 from likewise.data.example import Example
 from likewise.data.labelled import Labelled
+from likewise.data.parents import by_label, with_parents
 from likewise.model.config import Config
 from likewise.model.destination import check_destination, taught_model_in
 from likewise.model.folder import Model, find_model
@@ -66,6 +67,8 @@ class Succession:
         if marks := self.marks:
             examples = [replace(one, quotable=False) if one.text in marks else one for one in examples]
         if predecessor:
+            if lost := _lost_columns(predecessor.model.config, config):
+                log.warning("The earlier model had these columns, and this one will not: %s", ", ".join(lost))
             taught = predecessor.examples(config, data.private | marks)
             ref, withdrawn = predecessor.model.ref, len(predecessor.withdrawn)
             progress.say(
@@ -73,7 +76,7 @@ class Succession:
             )
         elif data.lessons:
             examples = [replace(one, taught=one.place in data.lessons) for one in examples]
-        examples = for_training([*examples, *taught], config)
+        examples = for_training(_with_parents(examples, taught), config)
         lessons = lessons_to_keep(predecessor, data.withdrawn)
         if (taught or lessons or data.lessons) and not (examples := overruled(examples, lessons, config)):
             raise LikewiseError("Every example has been withdrawn.")
@@ -83,6 +86,22 @@ class Succession:
                 heir = Succession(self.store, Predecessor(self.replaced, self.store), None, marks)
                 return heir.prepare(data, config, progress)
         return examples, lessons
+
+
+def _lost_columns(old: Config, new: Config) -> list[str]:
+    fields = [name for name, one in old.fields.items() if one.weight and name not in new.fields]
+    return fields + ([old.parent_column] if old.parent_column and not new.parent_column else [])
+
+
+def _with_parents(rows: list[Example], taught: list[Example]) -> list[Example]:
+    """The data says how labels are grouped now. A lesson keeps its own parent only where that is open."""
+    groups = by_label(one.parents for one in rows)
+
+    def regrouped(lesson: Example) -> Example:
+        kept = tuple((label, own) for label, own in lesson.parents if len(groups.get(label, ())) != 1)
+        return replace(lesson, parents=kept if groups else ())
+
+    return with_parents([*rows, *map(regrouped, taught)])
 
 
 def _served(store: Store, name: str) -> Model | None:

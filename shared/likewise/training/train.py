@@ -12,6 +12,7 @@ from likewise.core.progress import Progress
 from likewise.core.settings import Settings, read_settings
 from likewise.data.checks import check, describe_counts, describe_masking, describe_sample, describe_size
 from likewise.data.example import Example
+from likewise.data.field_checks import dropped_values
 from likewise.data.labelled import Data, Labelled, read_labelled
 from likewise.data.languages import language_code
 from likewise.data.reading import Reading
@@ -21,7 +22,7 @@ from likewise.model.labels import labels_of
 from likewise.model.lessons import Lessons
 from likewise.model.presets import DENSE_PRESET, read_config
 from likewise.model.selection import quotable_as_labelled
-from likewise.sparse.training.settings import for_examples
+from likewise.sparse.training.settings import for_examples, with_columns
 from likewise.text.downloads import FLAT, is_default_encoder, parser_for
 from likewise.training.cache import Cache
 from likewise.training.corpus import Corpus
@@ -94,9 +95,10 @@ def train(
         from_model: A model folder whose lessons are learned too: what was taught, relabelled or withdrawn.
         discard_lessons: Whether to train without the lessons in `store`, and to drop those in `out`.
         progress: Whether to show progress on standard error.
-        **reading: The command line's options for files, such as `text_column`, `label_column`, `sheet`,
-            `encoding`, `several_labels` and `task`. With `several_labels="keep"`, the model gives several
-            labels, and with `task="commands"`, frames and their arguments.
+        **reading: The command line's options for files, such as `text_column`, `label_column`,
+            `field_column`, `parent_column`, `sheet`, `encoding`, `several_labels` and `task`. With
+            `several_labels="keep"`, the model gives several labels, and with `task="commands"`, frames and
+            their arguments.
 
     Returns:
         The model's folder.
@@ -178,6 +180,7 @@ def prepared(
     progress: Progress,
 ) -> Training:
     pile = [] if unlabelled is None else read_pile(unlabelled, reading, chosen, succession.store)
+    chosen = with_columns(chosen, reading, labelled.examples)
     examples, lessons = succession.prepare(labelled, chosen, progress)
     labelled = replace(labelled, examples=examples)
     _check_combination(chosen)
@@ -190,6 +193,8 @@ def prepared(
         progress.say(describe_counts(real, SHOWN_LABELS))
         progress.say(describe_sample(real))
         progress.say(describe_masking(real) if chosen.mask and not chosen.public_examples else UNMASKED)
+    for name, count in dropped_values(real).items():
+        log.warning("Values of %r that look personal or are no number, and count as missing: %d", name, count)
     for finding in check(labelled, reading, chosen.language):
         if finding.code != "too_long":  # parsing names them, by this model's own limits
             log.warning("%s", finding.describe(SHOWN_DETAILS))

@@ -156,7 +156,8 @@ def _carried(cited: Citation, pairs: list[Match]) -> str:
     """The words that make it alike. Beside them, a pair of equal words says nothing new."""
     words = [f"{one.text} {one.contribution:.0%}" for one in cited.words[:WORDS]]
     pairs = [one for one in pairs if not words or one.word.casefold() != one.landmark_word.casefold()]
-    parts = ", ".join(words), ", ".join(f"{one.word}~{one.landmark_word}" for one in pairs)
+    fields = [f"{'same ' * one.same}{one.name} {one.contribution:z.0%}" for one in cited.fields]
+    parts = ", ".join(words), ", ".join(f"{one.word}~{one.landmark_word}" for one in pairs), ", ".join(fields)
     return f": {'; '.join(filter(None, parts))}" if any(parts) else ""
 
 

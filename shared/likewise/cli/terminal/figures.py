@@ -15,12 +15,26 @@ def _table(first: str, *others: str) -> Table:
     return Table(Column(first, overflow="fold"), *columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
 
 
-def show_evaluation(figures: dict[str, Any]) -> None:
-    table = _table("label", "examples", "precision", "recall", "F1")
-    for label, row in figures["classes"].items():
+def _show_classes(title: str, classes: dict[str, Any]) -> None:
+    table = _table(title, "examples", "precision", "recall", "F1")
+    for label, row in classes.items():
         shares = (f"{row[name]:.1%}" for name in ("precision", "recall", "f1"))
         table.add_row(Text(printable(label)), f"{row['examples']:,}", *shares)
     console.print(table)
+
+
+def _show_parents(figures: dict[str, Any]) -> None:
+    _show_classes("parent", figures["classes"])
+    console.print(f"The parent is right on {figures['accuracy']:.1%}", style="bold")
+    if figures["left"]:
+        precision = f", with a precision of {figures['precision']:.1%}" if figures["routed"] else ""
+        left = f"Of the {figures['left']:,} texts whose label is not routed"
+        console.print(f"{left}, it routes {figures['routed']:.1%}{precision}")
+        console.print(f"Its expected calibration error on those is {figures['left_calibration_error']:.3f}")
+
+
+def show_evaluation(figures: dict[str, Any]) -> None:
+    _show_classes("label", figures["classes"])
     if figures["several_labels"]:
         console.print(f"Micro F1 {figures['micro_f1']:.1%} on {figures['examples']:,} examples", style="bold")
         console.print(f"All labels right on {figures['accuracy']:.1%}")
@@ -38,6 +52,8 @@ def show_evaluation(figures: dict[str, Any]) -> None:
         console.print(
             f"Of the {figures['strays']:,} texts that fit no label, routes {figures['strays_routed']:.1%}"
         )
+    if figures["parents"]:
+        _show_parents(figures["parents"])
     table = _table("ranking", "agreement", "drop", "drop, first", "unexplained", "relevance", "distinct")
     for name, row in figures["rankings"].items():
         table.add_row(

@@ -23,7 +23,8 @@ def named(landmark: "Landmark") -> str:
 
 
 def landmark_json(landmark: "Landmark") -> dict[str, Any]:
-    return landmark.model_dump(include={"id", "label", "labels", "text", "argument", "kind"})
+    pairs = {name: dict(own) for name in ("fields", "parents") if (own := getattr(landmark, name))}
+    return landmark.model_dump(include={"id", "label", "labels", "text", "argument", "kind"}) | pairs
 
 
 def listed(title: str, lines: Iterable[str], most: int | None = SHOWN, count: int = 0) -> Iterator[str]:

@@ -48,6 +48,13 @@ def write(line: bytes) -> None:
 
 def _show_decision(decision: Decision) -> None:
     console.print(_heading(decision), soft_wrap=not console.is_terminal)
+    for parent in {one.label: one for one in (decision.parent, *decision.parents.values()) if one}.values():
+        name = decision.explanation.names.get(parent.label, parent.label)
+        console.print(
+            printable(f"Under {name}: {verdict(parent.confidence, parent.abstained)}"),
+            style="bold",
+            soft_wrap=True,
+        )
     if decision.frames:
         _show_command(decision)
     else:

@@ -35,12 +35,13 @@ def sample(
     def explain(requests: Sequence[Request], style: Style | None = None) -> list[Result]:
         return list(pipeline.explain(batched(to_payload(request, style=style) for request in requests)))
 
-    truths = {Request(text=e.text, argument=e.argument): model.class_of(e) for e in examples if e.quotable}
-    results = itertools.chain.from_iterable(progress.map("Classifying", explain, list(truths)))
-    by_outcome: dict[bool, list[Request]] = {True: [], False: []}
-    for request, result in zip(truths, results, strict=True):
+    distinct = {one.identity: one for one in examples if one.quotable}.values()
+    requests = [one.as_request for one in distinct]
+    results = itertools.chain.from_iterable(progress.map("Classifying", explain, requests))
+    by_outcome: dict[bool, list[Example]] = {True: [], False: []}
+    for example, result in zip(distinct, results, strict=True):
         if isinstance(result, Decision) and not result.abstained:
-            by_outcome[joined(result.labels) == truths[request]].append(request)
+            by_outcome[joined(result.labels) == model.class_of(example)].append(example)
     right, wrong = len(by_outcome[True]), len(by_outcome[False])
     each = min(size // (2 * len(STYLES)), right, wrong)
     if not each:
@@ -48,14 +49,14 @@ def sample(
             f"A study needs right and wrong decisions, and there are {right} and {wrong}, respectively. "
             "Give more examples that the model was not trained on."
         )
-    chosen = [request for requests in by_outcome.values() for request in rng.sample(requests, each)]
-    items = []
+    chosen = [example for own in by_outcome.values() for example in rng.sample(own, each)]
+    items, requests = [], [one.as_request for one in chosen]
     for style in STYLES:
-        for request, decision in zip(chosen, explain(chosen, style), strict=True):
+        for example, request, decision in zip(chosen, requests, explain(requests, style), strict=True):
             assert isinstance(decision, Decision)
             # Not a row number, so that a sheet cannot be scored with another study's key.
             name = hashlib.sha256(f"{seed} {model.ref.id} {style} {request!r}".encode()).hexdigest()[:10]
-            label, truth = joined(decision.labels), truths[request]
+            label, truth = joined(decision.labels), model.class_of(example)
             items.append(Item(f"i{name}", style, label == truth, label, truth, decision.explanation.text))
     if len(items) < size:
         log.warning(

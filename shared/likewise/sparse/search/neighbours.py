@@ -22,6 +22,8 @@ class Texts(NamedTuple):
     trees: WordTrees
     topics: Floats  # float32 [texts, size]: weighted, so that a dot product is the rest of the kernel
     weight: Real  # the tree kernel's
+    fields: Ints  # uint32 [texts, features], with 0 for a missing value
+    field_weights: Floats  # float32 [features]
 
 
 @compiled
@@ -82,7 +84,11 @@ def kernel_values(texts: Texts, landmarks: Texts) -> Floats:
 def kernel(a: Texts, i: int, b: Texts, j: int) -> tuple[Real, Floats]:
     """Its value, and the tree kernel's terms in it."""
     terms = tree_terms(a.trees, i, b.trees, j, a.weight)
-    return total(terms) + _dot(a.topics[i], b.topics[j]), terms
+    value = total(terms) + _dot(a.topics[i], b.topics[j])
+    for f, weight in enumerate(a.field_weights):
+        if a.fields[i, f] and a.fields[i, f] == b.fields[j, f]:
+            value += weight
+    return value, terms
 
 
 @compiled
@@ -128,7 +134,20 @@ def described(
     unset = np.empty(0, np.float32)  # compiled code knows no defaults
     none, words, akin = np.empty(0, np.int32), np.empty((0, 3), np.int32), np.empty((0, 0), np.bool_)
     return Neighbours(
-        numbers, similarities, gram, pairs, contributions, unset, unset, none, unset, words, unset, akin
+        numbers,
+        similarities,
+        gram,
+        pairs,
+        contributions,
+        unset,
+        unset,
+        none,
+        unset,
+        words,
+        unset,
+        akin,
+        unset,
+        unset,
     )
 
 

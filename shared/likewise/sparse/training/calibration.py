@@ -1,7 +1,7 @@
 """Confidence and abstention, fitted on examples that were neither trained on nor landmarks."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from likewise.core.arrays import Bools, Floats
 from likewise.explanation.abstention import clearness, threshold
-from likewise.model.calibration import Calibration
+from likewise.model.calibration import Calibration, Signs
 from likewise.model.config import SparseConfig
 from likewise.privacy.origins import text_key
 from likewise.sparse.kernel import SparseKernel
@@ -18,7 +18,7 @@ from likewise.sparse.network import inputs
 from likewise.sparse.payloads import ACTIVE, Vote
 from likewise.sparse.training.vote import Smoothing, Voting, label_shares
 from likewise.text.instance import Instance
-from likewise.training.calibration import Trial, expected_strays, fit_calibration
+from likewise.training.calibration import FIXED, LOOSE, Trial, expected_strays, fit_calibration
 from likewise.training.corpus import Corpus
 
 POWERS, SLOPES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0), (0.5, 1.0, 1.5, 2.0, 3.0)
@@ -34,8 +34,10 @@ LONELY_PRIOR = Calibration(
     weights={"coverage": 0.3, "share": 4.5, "margin": 2.0, "closeness": 4.0}, bias=-3.3
 )
 NAMES_PRIOR = Calibration(weights={"coverage": 0.4, "share": 0.5, "margin": 3.0, "closeness": 3.5}, bias=-1.3)
-BELONGING = 4.0
+PARENT_PRIOR = Calibration(weights={"coverage": 0.5, "share": 4.0, "closeness": 3.0}, bias=-3.5)
+BELONGING, COMPLETENESS = 4.0, 2.0
 SEVERAL_PRIOR = Calibration(weights={"coverage": 6.0, "share": 4.0, "closeness": 8.0}, bias=-4.0)
+PARENT_SPREAD = 0.5
 SPREAD, SEVERAL_SPREAD = 0.25, 0.1  # masking several labels leaves strays too near to learn the weights from
 UNSEEN_STRAYS = 0.17  # their share. They lie nearer than those whose labels are only masked, so fewer will do
 
@@ -57,6 +59,7 @@ class Held(NamedTuple):
     votes: Votes
     truth: Bools  # [texts, labels]
     trials: list[Trial]
+    parent_trials: list[Trial]
 
 
 class Fitted(NamedTuple):
@@ -74,21 +77,30 @@ def hold_out(
     kernel: SparseKernel,
     config: SparseConfig,
     masked: bool,
+    judge_parent: Callable[[int, Vote, int], tuple[Signs, bool] | None],
 ) -> Held:
-    """With `masked`, each instance is also a stray, by being classified without its own labels."""
+    """With `masked`, each instance is also a stray, by being classified without its own labels.
+
+    `judge_parent` takes an instance's position, a vote and its label. It gives the signs of that label's
+    group, and whether that is right, as it may be where the label is not.
+    """
     known = kernel.label_matrix.any(axis=0)
     votes, found = votes_of(instances, allowed, kernel, config)
-    trials = []
-    for vote, label, own in zip(found, votes.classes.tolist(), truth, strict=True):
-        is_stray = not (own & known).any()
-        trials.append(Trial(vote.signs(kernel.label_matrix, label), bool(own[label]), is_stray))
+    is_stray = np.asarray(~(truth & known).any(axis=1))
+    outcomes = [*zip(range(len(found)), found, votes.classes.tolist(), is_stray.tolist(), strict=True)]
     others = allowed & ~truth
-    strays = np.flatnonzero((truth & known).any(axis=1) & (others & known).any(axis=1)).tolist()
+    strays = np.flatnonzero(~is_stray & (others & known).any(axis=1)).tolist()
     if masked and strays:
         wrong, found = votes_of([instances[i] for i in strays], others[strays], kernel, config)
-        pairs = zip(found, wrong.classes.tolist(), strict=True)
-        trials += [Trial(vote.signs(kernel.label_matrix, label), False, True) for vote, label in pairs]
-    return Held(votes, truth, trials)
+        outcomes += zip(strays, found, wrong.classes.tolist(), itertools.repeat(True))
+    trials, parent_trials = [], []
+    for i, vote, label, stray in outcomes:
+        trials.append(
+            Trial(vote.signs(kernel.label_matrix, label), bool(truth[i, label]) and not stray, stray)
+        )
+        if not trials[-1].is_right and (judged := judge_parent(i, vote, label)):
+            parent_trials.append(Trial(*judged, stray))
+    return Held(votes, truth, trials, parent_trials)
 
 
 def prior_for(corpus: Corpus, config: SparseConfig, has_domain: bool) -> Calibration:
@@ -100,8 +112,12 @@ def prior_for(corpus: Corpus, config: SparseConfig, has_domain: bool) -> Calibra
         prior = NAMES_PRIOR
     elif not corpus.pile and examples <= labels:
         prior = LONELY_PRIOR
+    further = {
+        "belonging": BELONGING * has_domain,
+        "completeness": COMPLETENESS * bool(config.similarity.field_weights),
+    }
     return prior.model_copy(
-        update={"weights": prior.weights | ({"belonging": BELONGING} if has_domain else {})}
+        update={"weights": prior.weights | {name: own for name, own in further.items() if own}}
     )
 
 
@@ -115,6 +131,11 @@ def fit_confidence(
         trials += [one for fold in unseen for one in fold.trials]
         share = UNSEEN_STRAYS
     calibration = fit_calibration(trials, prior, SEVERAL_SPREAD if several else SPREAD, share, config.abstain)
+    if config.parent_column:
+        further = {name: weight for name, weight in prior.weights.items() if name in (*FIXED, *LOOSE)}
+        start = PARENT_PRIOR.model_copy(update={"weights": PARENT_PRIOR.weights | further})
+        own = [one for fold in (*folds, *unseen) for one in fold.parent_trials]
+        calibration.parent = fit_calibration(own, start, PARENT_SPREAD, _among_wrong(trials, share), None)
     if is_lonely:
         return Fitted(Smoothing(), USUAL_THRESHOLD if several else 0, calibration, None)
     votes = Votes(*map(torch.cat, zip(*(fold.votes for fold in folds), strict=True)))
@@ -127,6 +148,12 @@ def fit_confidence(
         return Fitted(Smoothing(), needed, calibration, exact, lowest)
     correct = votes.classes == torch.from_numpy(truth.argmax(axis=1))
     return Fitted(fit_smoothing(votes, correct), 0, calibration, float(correct.double().mean()))
+
+
+def _among_wrong(trials: Sequence[Trial], share: float) -> float:
+    """The strays' share of the wrong decisions, where they are this `share` of all."""
+    wrong = [not one.is_right for one in trials if not one.is_stray]
+    return share / (share + (1 - share) * (sum(wrong) + 1) / (len(wrong) + 2))
 
 
 def fit_smoothing(votes: Votes, correct: Tensor) -> Smoothing:

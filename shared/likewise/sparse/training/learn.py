@@ -11,15 +11,21 @@ import safetensors.numpy
 from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
 from likewise.core.messages import NONE
 from likewise.core.progress import Progress
+from likewise.data.parents import by_label
+from likewise.model.calibration import Signs
 from likewise.model.config import SparseConfig
 from likewise.model.files import LEXICON, NETWORK, WORD_VECTORS
 from likewise.model.selection import quotable_as_labelled
 from likewise.privacy.origins import text_key
+from likewise.sparse.fields import features_of, scales, shared_features, with_fields
 from likewise.sparse.kernel import SparseKernel
 from likewise.sparse.lexicon import Lexicon, count_features, nearness
-from likewise.sparse.lexicon_fit import SUBJECT, are_long, find_anchors, fit_lexicon
+from likewise.sparse.lexicon_fit import SUBJECT, FieldRows, are_long, find_anchors, fit_lexicon, targets_of
 from likewise.sparse.network import USUAL, with_words
+from likewise.sparse.parents import Parents
+from likewise.sparse.payloads import Vote
 from likewise.sparse.training.calibration import Held, fit_confidence, hold_out, prior_for
+from likewise.sparse.training.fields import weighed
 from likewise.sparse.training.neighbourhoods import BATCH, Examples, fit_word_vectors, settled, steps_for
 from likewise.sparse.training.vote import Smoothing, Voting
 from likewise.sparse.training.word_vectors import WordVectorNetwork
@@ -47,12 +53,28 @@ class Voters:
     word_vectors: WordVectorNetwork
     lexicon: Lexicon | None
     kernel: SparseKernel
+    labels: list[str]
+    parents: Parents
 
     def project(self, instances: Sequence[Instance]) -> list[Instance]:
         return _project(instances, self.config, self.word_vectors, self.lexicon)
 
-    def hold_out(self, instances: Sequence[Instance], truth: Bools, allowed: Bools, masked: bool) -> Held:
-        return hold_out(self.project(instances), truth, allowed, self.kernel, self.config, masked)
+    def hold_out(self, fold: Corpus, truth: Bools, allowed: Bools, masked: bool) -> Held:
+        def judge_parent(position: int, vote: Vote, label: int) -> tuple[Signs, bool] | None:
+            if not ((group := self.parents.of(vote, self.labels[label])) and group.signs):
+                return None
+            return group.signs, group.name in dict(fold.examples[position].parents).values()
+
+        given = truth, allowed, self.kernel, self.config, masked, judge_parent
+        held = hold_out(self.project(fold.instances), *given)
+        if (similarity := self.config.similarity).field_weights:  # a request may lack them
+            bare = hold_out(
+                self.project([with_fields(one, (), similarity) for one in fold.instances]), *given
+            )
+            held = held._replace(
+                trials=held.trials + bare.trials, parent_trials=held.parent_trials + bare.parent_trials
+            )
+        return held
 
 
 @dataclass(frozen=True)
@@ -77,6 +99,7 @@ def learn_sparse(
     corpus: Corpus, config: SparseConfig, seed: int, progress: Progress, threads: int
 ) -> LearnedSparse:
     """Trained once without each held-out fold, to calibrate, and then on all the examples."""
+    corpus, config = weighed(corpus, config, seed)
     labels, frames, count = corpus.all_labels(config), corpus.frames(), len(corpus.labels)
     size = count + len(corpus.pile)
     config = config.model_copy(update={"word_vectors": settled(config.word_vectors, size)})
@@ -87,7 +110,8 @@ def learn_sparse(
     if tuning:  # without the held-out examples, which must stay fit to calibrate on
         seen = np.setdiff1d(everyone, folds[0] if folds else []).tolist()
         corpus = corpus.fine_tuned(seen, config, seed, progress, threads)
-    landmarks = corpus.subset(chosen).as_stored(config)
+    landmarks = _with_fields(corpus.subset(chosen).as_stored(config), config)
+    corpus = _with_fields(corpus, config)
     label_matrix, allowed = corpus.label_matrix(labels, config), corpus.allowed(labels, frames, config)
     # With one text a label there is nothing to draw together, and gibberish alone would shape the vectors.
     lonely = len(set(map(text_key, corpus.texts))) <= len(set(corpus.labels)) and not corpus.pile
@@ -109,7 +133,8 @@ def learn_sparse(
         own = replace(own, instances=_project(own.instances, config, network, lexicon))
         matrix = own.label_matrix(labels, config)
         kernel = SparseKernel.compile(config, sorted(frames or ()), own.instances, matrix, everyday=everyday)
-        return Voters(config, network, lexicon, kernel), own
+        parents = Parents([one.parents for one in own.examples])
+        return Voters(config, network, lexicon, kernel, labels, parents), own
 
     groups = (
         _left_out_labels(corpus, np.random.default_rng(seed))
@@ -122,9 +147,7 @@ def learn_sparse(
     with progress.step("Word vectors", sum(steps)) as advance:
         tick = partial(advance, 1)
         parts = [
-            fit(fold, tick)[0].hold_out(
-                corpus.subset(fold).instances, label_matrix[fold], allowed[fold], not groups
-            )
+            fit(fold, tick)[0].hold_out(corpus.subset(fold), label_matrix[fold], allowed[fold], not groups)
             for fold in (*folds, *groups)
         ]
         voters, stored = fit([], tick)
@@ -145,6 +168,13 @@ def learn_sparse(
         smoothing=fitted.smoothing,
         example=corpus.instances[0],
         everyday=everyday,
+    )
+
+
+def _with_fields(corpus: Corpus, config: SparseConfig) -> Corpus:
+    pairs = zip(corpus.instances, corpus.examples, strict=True)
+    return replace(
+        corpus, instances=[with_fields(one, own.as_stored.fields, config.similarity) for one, own in pairs]
     )
 
 
@@ -170,11 +200,14 @@ def _lexicons(
     wanted = config.task == "labels" and not config.student
     anchors = find_anchors(landmarks.instances) if wanted else np.empty((0, 0), np.float32)
     near = np.stack([nearness(one, anchors) for one in corpus.instances])
+    fields, stored = features_of(corpus.instances), features_of(landmarks.instances)
+    targets = targets_of(label_matrix, [one.parents for one in corpus.examples])
     return lambda train, voting: fit_lexicon(
         [own[i] for i in train],
         topics[train],
         near[train],
-        label_matrix[train],
+        FieldRows(fields[train], scales(config.similarity), shared_features(stored[voting])),
+        targets[train],
         [theirs[i] for i in voting],
         config.task == "labels",
         are_long(corpus.texts),
@@ -232,13 +265,17 @@ def _examples(corpus: Corpus, gibberish: Corpus, labels: list[str], config: Spar
         classes = unit(marks.astype(np.float32))
     else:
         classes = np.pad(corpus.classes(labels), (0, len(gibberish.labels)), constant_values=len(labels))
+        # A name that stands under several parents is a class under each.
+        parents = by_label(one.parents for one in corpus.examples)
+        for i, one in enumerate(corpus.examples):
+            classes[i] += sum((len(labels) + 1) * parents[label].index(own) for label, own in one.parents)
     texts = np.unique(np.array([*map(text_key, both.texts)], object), return_inverse=True)[1]
     instances = [*map(_in_focus, both.instances), *corpus.pile]
     if corpus.pile:  # whose classes are guessed anew for each fold
         classes = np.pad(classes.astype(int), (0, len(corpus.pile)))
         texts = np.append(texts, len(texts) + np.arange(len(corpus.pile)))
     # Without the lexical term, which fits its own examples so well that nothing would be left to learn.
-    similarity = config.similarity.model_copy(update={"lexical": 0})
+    similarity = config.similarity.model_copy(update={"lexical": 0, "fields": {}})
     return Examples.of(instances, classes, texts, similarity, sorted(corpus.frames() or ()))
 
 

@@ -3,8 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from likewise.core.errors import LikewiseError
+from likewise.core.messages import MAX_FIELDS
 from likewise.data.example import Example
-from likewise.model.config import SparseConfig
+from likewise.data.fields import edges_of
+from likewise.data.reading import Reading
+from likewise.kernels.config import FieldConfig
+from likewise.model.config import Config, SparseConfig
 from likewise.sparse.lexicon_fit import are_long
 from likewise.text.cleaning.markup import without_html
 from likewise.text.cleaning.message import line_key
@@ -31,6 +36,22 @@ def for_examples(config: SparseConfig, examples: Sequence[Example]) -> SparseCon
     if config.task == "labels" and "beta" not in nystrom.model_fields_set:
         nystrom = nystrom.model_copy(update={"beta": SEVERAL_BETA})
     return config.model_copy(update={"messages": messages, "similarity": similarity, "nystrom": nystrom})
+
+
+def with_columns(config: Config, reading: Reading, examples: Sequence[Example]) -> Config:
+    """With the fields and the parents that the reading names. The data says which fields are numbers."""
+    parent_column = reading.parent_column or config.parent_column
+    if not (names := [*dict.fromkeys((*config.fields, *reading.field_column))]) and not parent_column:
+        return config
+    if not isinstance(config, SparseConfig) or config.task not in ("label", "labels") or config.fine_labels:
+        raise LikewiseError("Fields and parents need a sparse model of labels, and not one of fine labels.")
+    if len(names) > MAX_FIELDS:
+        raise LikewiseError(f"There are {len(names):,} fields, and the limit is {MAX_FIELDS}.")
+    fields = {name: config.fields.get(name, FieldConfig()) for name in names}
+    for name, field in fields.items():
+        values = [value for one in examples for own, value in one.fields if own == name]
+        fields[name] = field.model_copy(update={"edges": field.edges or edges_of(values)})
+    return config.with_similarity(fields=fields).model_copy(update={"parent_column": parent_column})
 
 
 def _template(examples: Sequence[Example]) -> list[str]:

@@ -1,6 +1,6 @@
 """Reading the private messages of versions 1 to 3, which held a payload's arrays side by side.
 
-Version 2 added a sparse model's arrays and excerpts, and 3 a command's parts. Versions 4 and 5 need no
+Version 2 added a sparse model's arrays and excerpts, and 3 a command's parts. Versions 4 to 6 need no
 upgrade: they only lack later fields of `Neighbours`, which have defaults.
 """
 

@@ -13,7 +13,7 @@ from likewise.streaming.kafka.old_wire import upgrade
 from likewise.text.cleaning.excerpt import Excerpt
 from likewise.text.parse import Parse, Word
 
-VERSION = 6
+VERSION = 7
 ENCODED = msgpack.packb("encoded")  # the first key, where there are a student's vectors
 REFERENCE_WEIGHT = 4_000  # the text that it stands for may be long
 PAYLOADS = {kind.__name__: kind for kind in (*get_args(Values), *get_args(AnyScores))}

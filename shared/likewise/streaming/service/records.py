@@ -29,6 +29,7 @@ MAX_ENVELOPE_BYTES = 65_536  # of a record's key and headers
 MAX_RECORD_BYTES = 1_000_000  # under the broker's default limit of 1 MiB, with room for framing
 SHORT_PAYLOAD = 65_536  # characters, which fit a record even if JSON escapes each in six bytes
 VERDICT = "likewise-label", "likewise-model", "likewise-abstained", "likewise-confidence"  # as headers
+PARENT = "likewise-parent"
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ class Answer:
             f"{decision.confidence:.6f}",
         )
         verdict = zip(VERDICT, map(str.encode, values), strict=True)
-        return [*without(self.headers, FORM, ROUTED, *VERDICT), *verdict]  # in place of any of the sender's
+        parent = [(PARENT, own.label.encode())] if (own := decision.parent) and not own.abstained else []
+        # In place of any of the sender's.
+        return [*without(self.headers, FORM, ROUTED, PARENT, *VERDICT), *verdict, *parent]
 
     @functools.cached_property
     def size(self) -> int:
