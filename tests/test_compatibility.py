@@ -43,6 +43,7 @@ FORMAT_5 = ROOT / "tests/fixtures/format-5"  # of the audit trail only
 FORMAT_6 = ROOT / "tests/fixtures/format-6"  # of the audit trail, with a folder of format 5
 CALIBRATED = ROOT / "tests/fixtures/format-6-calibrated"  # a folder of format 6, and messages of version 5
 FORMAT_7 = ROOT / "tests/fixtures/format-7"  # a folder of that format, and messages of version 6
+FORMAT_8 = ROOT / "tests/fixtures/format-8"  # with fields and parents: messages of version 7, and trail 7
 WIRE_4 = ROOT / "tests/fixtures/wire-4"  # for each kind of payload, from the store that it is named after
 STUDENT = ROOT / "tests/fixtures/format-2-student"  # of a tiny encoder that was not pretrained
 SEVERAL = ROOT / "tests/fixtures/format-2-several"  # with a lexicon
@@ -74,6 +75,7 @@ def within(old, new):
         (FORMAT_6, Decision),
         (CALIBRATED, Decision),
         (FORMAT_7, Decision),
+        (FORMAT_8, Decision),
     ],
 )
 def test_public_messages_are_read_whole_and_fit_the_schemas(folder, kind):
@@ -111,6 +113,23 @@ def test_private_messages_are_answered_from_the_store(folder, kind):
         jobs = stage(Catalogue([], [Store(folder / "store")]), Settings())(jobs)
     assert_same_decision(jobs[0], decision_in(folder))
     assert (jobs[0].source, jobs[0].meta) == (DECISION.source, DECISION.meta)
+
+
+@pytest.mark.parametrize("kind", [Parsed, Compared, Classified])
+def test_messages_with_fields_are_answered_from_the_store(kind):
+    jobs = [wire.unpack((FORMAT_8 / f"{kind.__name__.lower()}.msgpack").read_bytes(), kind)]
+    for stage in (KernelStage, InferenceStage, ExplainerStage)[[Parsed, Compared, Classified].index(kind) :]:
+        jobs = stage(Catalogue([], [Store(FORMAT_8 / "store")]), Settings())(jobs)
+    assert_same_decision(jobs[0], stored := decision_in(FORMAT_8))
+    assert (jobs[0].fields, jobs[0].parent.label) == ({"Plan": "business"}, "Accounts")
+    assert jobs[0].parent.confidence == pytest.approx(stored.parent.confidence, abs=1e-4)
+
+
+def test_the_audit_trail_keeps_its_parents(tmp_path):
+    (tmp_path / "audit").write_bytes((FORMAT_8 / "audit.sqlite3").read_bytes())
+    (found,) = (trail := Trail(tmp_path / "audit")).search(Filter(parent="Accounts"), 9)
+    assert Decision.model_validate(found) == decision_in(FORMAT_8)
+    assert trail.overview(Period()).parents == {"Accounts": 1}
 
 
 @pytest.mark.parametrize("kind", [Parsed, Compared, Classified])
