@@ -34,6 +34,8 @@ def rows(path):
         ("a.json", '{"card_arrival": "", "refunds": "Money back"}', ["Money back"]),
         ("a.txt", "card_arrival\n\nrefunds: Money back, or: a voucher\n", ["Money back, or: a voucher"]),
         ("a.md", "- card_arrival:\r\n- refunds:  Money back\r\n", ["Money back"]),
+        ("a.md", "# Labels\n1. `card_arrival`\n2. **refunds:**Money back\n", ["Money back"]),
+        ("a.json", '{"card_arrival": null, "refunds": "Money back"}', ["Money back"]),
         ("a.json", '["card_arrival", "refunds"]', []),
     ],
 )

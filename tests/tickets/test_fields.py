@@ -90,7 +90,7 @@ def test_a_field_that_says_nothing_leaves_the_model_as_it_was(tmp_path):
     assert Model(plain).manifest.checksums == Model(noisy).manifest.checksums
 
 
-def test_a_number_counts_by_its_size_and_is_stored_rounded(tmp_path):
+def test_a_number_counts_by_its_size_and_is_stored_as_its_range(tmp_path):
     rng = random.Random(0)
     amounts = [(row["Message"], rng.uniform(10, 9_000)) for row in rows()]
     data = [
@@ -101,11 +101,7 @@ def test_a_number_counts_by_its_size_and_is_stored_rounded(tmp_path):
     assert [ask(folder, Sum=n).label for n in (55, "1.234,50 €", 6_543.21, 1e9)] == ["small"] * 2 + [
         "large"
     ] * 2
-    assert all(
-        float(value) == float(f"{float(value):.3g}")
-        for one in Model(folder).landmarks
-        for _, value in one.fields
-    )
+    assert len({one.fields for one in Model(folder).landmarks}) == 16
 
 
 @pytest.mark.parametrize(
@@ -117,6 +113,8 @@ def test_a_number_counts_by_its_size_and_is_stored_rounded(tmp_path):
         ("-3e2", -300),
         ("12 %", 12),
         ("1.2.3", None),
+        ("12.345.678", 12_345_678),
+        ("\N{MINUS SIGN}50 EUR", -50),
         ("1e999", None),
     ],
 )
@@ -125,7 +123,10 @@ def test_numbers_are_read_as_spreadsheets_show_them(written, number):
 
 
 def test_a_few_numbers_are_codes():
-    assert not edges_of([str(n % 12) for n in range(100)]) and edges_of([*map(str, range(100))])
+    assert (
+        not edges_of([str(n % 12) for n in range(100)])
+        and len(edges_of([*map(str, range(1950, 2025))])) == 15
+    )
 
 
 def test_personal_values_are_not_stored_and_rare_ones_not_shown(tmp_path):
@@ -192,6 +193,53 @@ def test_teaching_and_retraining_keep_tickets_apart_by_their_fields(desk_model, 
             if one.text == text
         }
         assert own == {"basic": "self-service", "business": "account manager", "trial": "refund"}
+
+
+def test_a_correction_without_fields_is_of_every_ticket_with_its_text(desk_model, tmp_path):
+    text = "I want to cancel my subscription."
+    (fix := tmp_path / "a.csv").write_text(f"text,label\n{text},refund\n")
+    read = read_examples([DESK, fix], Reading.of(label_column="Queue", field_column="Plan"))
+    run("retrain", fix, "--model", desk_model, "--out", tmp_path / "m")
+    for examples in (read, Model(tmp_path / "m").landmarks):
+        own = {dict(one.fields)["Plan"]: one.label for one in examples if one.text == text}
+        assert own == {"basic": "refund", "business": "refund"}
+
+
+def test_withdrawing_by_id_spares_the_ticket_with_other_fields(desk_model):
+    change = likewise.withdraw(desk_model, ids="D130", dry_run=True)
+    assert [(one.id, one.label) for one in change.withdrawn] == [("D130", "account manager")]
+
+
+def test_forgetting_finds_a_name_in_an_examples_fields(desk_model, tmp_path):
+    run("models", "add", desk_model, "--store", store := tmp_path / "store")
+    likewise.teach([{"text": "End it now", "label": "refund", "Plan": "zbigniew77"}], "desk", store=store)
+    assert files_with(["zbigniew77"], store)
+    assert run("forget", "--text", "zbigniew77", "--store", store, "--yes").returncode == 0
+    assert not files_with(["zbigniew77"], store)
+
+
+def test_a_weight_that_was_set_needs_its_column_and_outlives_retraining(tmp_path):
+    options = {
+        "config": QUICK | {"similarity": {"fields": {"Channel": {"weight": 1}}}},
+        "label_column": "Queue",
+    }
+    with pytest.raises(likewise.LikewiseError, match="with --field-column too"):
+        likewise.train(DESK, tmp_path / "a", **options)
+    run(
+        "retrain",
+        "--model",
+        likewise.train(DESK, tmp_path / "a", field_column="Channel", **options),
+        "--out",
+        tmp_path / "b",
+    )
+    assert Model(tmp_path / "b").config.fields["Channel"].weight == 1
+
+
+def test_json_lines_may_have_them_beside_the_text_or_within_fields(desk_model, tmp_path):
+    lines = {"text": CANCEL, "Plan": "basic"}, {"text": CANCEL, "fields": {"Plan": "business"}}
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    printed = run("explain", "--input", tmp_path / "a.jsonl", "--model", desk_model, "--json").stdout
+    assert [json.loads(one)["label"] for one in printed.splitlines()] == ["self-service", "account manager"]
 
 
 def test_a_taught_value_is_learned_and_a_withdrawn_one_is_gone(desk_model, tmp_path):

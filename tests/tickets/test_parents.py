@@ -112,7 +112,19 @@ def test_teaching_finds_a_labels_group_or_asks_for_it(desk_model, tmp_path):
         with pytest.raises(likewise.LikewiseError, match=refusal):
             likewise.teach([{"text": "Hello", "label": "other"} | lesson], desk_model, dry_run=True)
     moved = [{"text": "Do you ship to Norway?", "label": "other", "Team": "Billing"}]
-    assert len(likewise.teach(moved, desk_model, dry_run=True).relabelled) == 1
+    (shift,) = likewise.teach(moved, desk_model, dry_run=True).relabelled
+    assert (shift.before, shift.after) == ("Delivery / other", "Billing / other")
+    assert not likewise.teach([("Do you ship to Norway?", "other")], desk_model, dry_run=True).relabelled
+
+
+def test_a_list_of_labels_may_give_their_parents(tmp_path):
+    (tmp_path / "a.csv").write_text("label,description,Team\nlate,Not here yet,Delivery\nrefund,,Billing\n")
+    found = read_examples(tmp_path / "a.csv", Reading(parent_column="Team"))
+    assert [(one.kind, one.parents[0][1]) for one in found] == [
+        ("name", "Delivery"),
+        ("description", "Delivery"),
+        ("name", "Billing"),
+    ]
 
 
 def reviews(group_is_right):

@@ -2,7 +2,7 @@
 
 import { catalogue, post } from "./api.js";
 import { button, field, fill, h, plural, reporting, status } from "./dom.js";
-import { givesSeveral, inWords, labelField, meant } from "./labels.js";
+import { givesSeveral, inWords, labelField, meant, underGroup } from "./labels.js";
 
 const FORGOTTEN = "[forgotten]"; // as in core/messages.py
 const reviewer = { token: "", name: "" }; // until the page is closed
@@ -84,8 +84,10 @@ export function amend(result, { text, example, argument, private: hidden }) {
     const [label, list] = labelField({ required: !several }, model);
     const onsubmit = (event) => {
       event.preventDefault();
-      const labels = (several ? label.value.split("+") : [label.value]).map((one) => meant(one, model, argument?.frame)).filter(Boolean);
-      propose(place, { model, relabel: [{ text, example, argument, labels }] });
+      const typed = (several ? label.value.split("+") : [label.value]).map((one) => underGroup(one, model));
+      const given = typed.map(([parent, rest]) => [meant(rest, model, argument?.frame), parent]).filter(([own]) => own);
+      const [labels, parents] = [given.map(([own]) => own), Object.fromEntries(given.filter(([, parent]) => parent))];
+      propose(place, { model, relabel: [{ text, example, argument, labels, parents }] });
     };
     target.append(h("form", { class: "row", onsubmit, oninput: () => fill(place) },
       // A command is corrected whole, with its frames.

@@ -3,7 +3,7 @@
 import { catalogue, get, post } from "./api.js";
 import { propose } from "./changes.js";
 import { button, field, fill, h, oneAtATime, plural, reporting, select, status } from "./dom.js";
-import { NONE, confirmed, inWords, labelField } from "./labels.js";
+import { NONE, confirmedUnder, inWords, labelField } from "./labels.js";
 import { go } from "./place.js";
 
 const GROUPS = 20;
@@ -17,12 +17,12 @@ function card(model, { name, size, trend, nearest, texts, sources }) {
   const [label, list] = labelField({ required: true, maxlength: 200, placeholder: name }, model);
   const saved = new Map(); // the feedback on each source
 
-  async function save(right) {
+  async function save({ label: right, parents }) {
     const ticked = boxes.filter(({ checked }) => checked).map(({ value }) => value);
     if (!ticked.length) throw new Error("Tick the texts that belong together.");
     fill(place);
     for (const box of boxes.filter(({ checked }) => checked)) {
-      if (saved.get(box.value)?.label !== right) saved.set(box.value, await post("v1/feedback", { id: box.value, label: right }));
+      if (saved.get(box.value)?.label !== right) saved.set(box.value, await post("v1/feedback", { id: box.value, label: right, parents }));
       box.disabled = true; // unticking would not take the label back
     }
     await catalogue.load();
@@ -35,7 +35,7 @@ function card(model, { name, size, trend, nearest, texts, sources }) {
   }));
   const onsubmit = (event) => {
     event.preventDefault();
-    labelAs(() => confirmed(label.value, { model: { name: model } }));
+    labelAs(() => confirmedUnder(label.value, { model: { name: model } }));
   };
   const line = (box, i) => h("li", {}, h("label", { class: "check" }, box, h("bdi", { class: "clip" }, texts[i])),
     h("a", { href: `#/decision?${new URLSearchParams({ source: box.value })}` }, "decision"));
@@ -49,8 +49,8 @@ function card(model, { name, size, trend, nearest, texts, sources }) {
       h("form", { class: "row", onsubmit },
         field("A new label, or one that exists", [label, list]),
         h("button", { class: "primary" }, "Label them"),
-        nearest !== NONE && button(["Join to ", h("bdi", {}, inWords(model, nearest))], () => labelAs(() => nearest)),
-        button("Nothing fits", () => labelAs(() => NONE))),
+        nearest !== NONE && button(["Join to ", h("bdi", {}, inWords(model, nearest))], () => labelAs(() => confirmedUnder(nearest, { model: { name: model } }))),
+        button("Nothing fits", () => labelAs(() => ({ label: NONE })))),
       said, place));
 }
 

@@ -37,7 +37,7 @@ export function meant(typed, model, frame) {
 }
 
 /** The label to save for a result. A new one has to be confirmed, since it is more often a slip. */
-export function confirmed(typed, { model: { name }, argument }) {
+function confirmed(typed, { model: { name }, argument }) {
   const label = meant(typed, name, argument?.frame);
   if (!label) throw new Error("Type a label.");
   const isKnown = label === NONE || labelsOf(name, true).some(([known]) => known === label);
@@ -51,12 +51,18 @@ export function confirmed(typed, { model: { name }, argument }) {
 export const parentsOf = (model, label) => lookUp(catalogue.find(model)?.parents, label) ?? [];
 const groupsOf = (model) => [...new Set(Object.values(catalogue.find(model)?.parents ?? {}).flat())];
 
-/** As `confirmed`, but as a verdict, since "Group / label" gives the label's group too. */
+/** The [parent, rest] of "Group / label", or else null and all that was typed. */
+export function underGroup(typed, model) {
+  const slashes = [...typed.matchAll(/\//g)].map(({ index }) => [typed.slice(0, index), typed.slice(index + 1)]);
+  const isLabel = labelsOf(model, true).some(([known]) => known === meant(typed, model));
+  const splits = isLabel ? [] : slashes.map(([group, rest]) => [groupsOf(model).find((one) => bare(one) === bare(group)), rest]);
+  return splits.find(([group]) => group) ?? [null, typed];
+}
+
+/** As `confirmed`, but as a verdict, with any group that was typed. */
 export function confirmedUnder(typed, result) {
   const { name } = result.model;
-  const slashes = [...typed.matchAll(/\//g)].map(({ index }) => [typed.slice(0, index), typed.slice(index + 1)]);
-  const isLabel = labelsOf(name, true).some(([known]) => known === meant(typed, name));
-  const [parent, rest] = (!isLabel && slashes.map(([group, own]) => [groupsOf(name).find((one) => bare(one) === bare(group)), own]).find(([group]) => group)) || [null, typed];
+  const [parent, rest] = underGroup(typed, name);
   const label = confirmed(rest, result);
   const known = parentsOf(name, label);
   if (!parent && known.length > 1) throw new Error(`Type ${known.map((one) => `"${one} / ${label}"`).join(" or ")}.`);

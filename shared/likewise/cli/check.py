@@ -65,10 +65,12 @@ def check(
 def _of_data(data: list[Path], reading: "Reading", config: "Config") -> Report:
     from likewise.data import checks
     from likewise.data.labelled import read_labelled
+    from likewise.data.parents import with_parents
     from likewise.model.redaction import Redactor
     from likewise.text.downloads import parser_for
 
     labelled = read_labelled(data, reading, language=config.language)
+    with_parents(labelled.examples)  # which refuses what training would
     examples, findings = labelled.examples, checks.check(labelled, reading, config.language)
     counts = dict(checks.count_labels(examples).most_common())
     quotable = [example for example in examples if example.quotable]

@@ -168,7 +168,7 @@ def describe(folder: Path, place: str | None = None) -> None:
     print(printable(f"Wrote {place or folder}: {', '.join(facts)}"))
     if fields := model.config.fields:
         weights = (
-            f"{name} {one.weight:g}" + " (it says nothing new)" * (not one.weight)
+            f"{name} {one.weight:g}" + " (these examples do not show that it helps)" * (not one.weight)
             for name, one in fields.items()
         )
         print(printable(f"The fields' weights, where the words have 1: {', '.join(weights)}"))

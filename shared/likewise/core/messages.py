@@ -190,8 +190,8 @@ class FieldMatch(Message):
 
     Attributes:
         name: The field's name.
-        same: Whether the landmark has a close number, or the same value as have two others at least.
-            Otherwise the request's value only speaks for labels such as the landmark's.
+        same: Whether the landmark has the same value, or a number in the same range, as have two others at
+            least. Otherwise the request's value only speaks for labels such as the landmark's.
         contribution: How much of the citation's `similarity` is due to it. It may be negative.
     """
 

@@ -190,9 +190,7 @@ def _labels(examples: Sequence[Example]) -> Iterator[Finding]:
     )
     # Of commands, also the later frames and the roles.
     counts |= Counter(label for example in examples for _, label in example.parts or ())
-    alike = _groups(
-        counts, lambda label: re.sub(r"[\s_]|(?<!^)-|\.0?$", "", normalize("NFKC", label).casefold())
-    )
+    alike = _groups(counts, _bare)
     yield Finding(
         "similar_labels",
         f"Labels that differ only in case or punctuation: {len(alike):,}",
@@ -269,6 +267,13 @@ def _parents(examples: Sequence[Example]) -> Iterator[Finding]:
         "The evidence will choose the parent. If a label should have only one, correct its rows.",
         [f"{label}: {'; '.join(own)}" for label, own in parents.items() if len(own) > 1],
     )
+    spellings = _groups(sorted({one for own in parents.values() for one in own}), _bare)
+    yield Finding(
+        "similar_parents",
+        "Parents that differ only in case or punctuation",
+        "They are learned as different groups. If they mean the same, spell them the same.",
+        [" / ".join(group) for group in spellings],
+    )
     yield Finding(
         "no_parent",
         "Labels without a parent",
@@ -297,6 +302,10 @@ def _language(examples: Sequence[Example], language: str) -> Iterator[Finding]:
             f"Train with --language {'multi' if len(found) > 1 else next(iter(found))}.",
             [f"{code}: about {share:.0%} of the texts" for code, share in found.items()],
         )
+
+
+def _bare(label: str) -> str:
+    return re.sub(r"[\s_]|(?<!^)-|\.0?$", "", normalize("NFKC", label).casefold())
 
 
 def _quote(example: Example) -> str:

@@ -76,10 +76,10 @@ class Columns:
         return cells[0] if len(cells) == 1 else [label for cell in cells for label in _as_list(cell)]
 
     def fields_of(self, row: Row) -> Pairs:
-        """A column may also be an object of them, as in a request."""
-        cells = ((name, _saved(row, column)) for name, column in self.fields.items())
-        given = {name: cell.get(name) if isinstance(cell, Mapping) else cell for name, cell in cells}
-        return values_of(given, given)
+        """A row may also have them in an object `fields`, as a request does."""
+        within = own if isinstance(own := row.cells.get("fields"), Mapping) else {}
+        cells = {name: _saved(row, column) for name, column in self.fields.items() if column != "fields"}
+        return values_of(cells | {name: own for name, own in within.items() if own is not None}, self.fields)
 
     def is_turned_down(self, row: Row) -> bool:
         said = ((name, row.get(name)) for name in self.verdicts)
@@ -110,8 +110,8 @@ class Columns:
         return f"{table.name}: {', '.join([*chosen, *filter(None, [table.header])])}"
 
 
-def has_column(table: Table, name: str | None) -> bool:
-    return bool(name and _find(table, name))
+def find_column(table: Table, name: str | None) -> str | None:
+    return _find(table, name) if name else None
 
 
 def require_named(tables: Sequence[Table], reading: Reading, elsewhere: Collection[str] = ()) -> None:

@@ -74,6 +74,13 @@ def _same_span(new: Example, old: Example) -> bool:
     return new.argument.frame == old.argument.frame and is_alike
 
 
+def _corrected(old: Example, new: Example) -> Example:
+    as_it_is = new.key == old.key or new.parts is not None  # whose spans are those of its own text
+    unmasked = new if as_it_is else replace(new, text=old.text, argument=old.argument)
+    parents = tuple((dict(old.parents) | dict(new.parents)).items())
+    return replace(unmasked, id=new.id or old.id, fields=old.fields or new.fields, parents=parents)
+
+
 def correct(
     earlier: list[Example], later: list[Example], name: str, language: str = "en"
 ) -> tuple[list[Example], list[str]]:
@@ -90,14 +97,9 @@ def correct(
             if any(old.key != new.key and old.label != new.label for old in meant):
                 ambiguous.append(f"{new.place} fits {list_places([old.place for old in meant])}")
             meant = [old for old in meant if old.key == new.key]
-        if meant:
-            old = meant[-1]
-            changed += old.label != new.label
-            as_it_is = new.key == old.key or new.parts is not None  # whose spans are those of its own text
-            unmasked = new if as_it_is else replace(new, text=old.text, argument=old.argument)
-            new = replace(unmasked, id=new.id or old.id, fields=old.fields or new.fields)
-            new = replace(new, parents=tuple((dict(old.parents) | dict(new.parents)).items()))
-        added.append(new)
+        tickets = {old.fields: old for old in meant}.values()  # a row without fields corrects each
+        changed += any(old.label != new.label for old in tickets)
+        added += [_corrected(old, new) for old in tickets] or [new]
     if changed:
         log.info("%s corrects the label of %s", name, f"{changed:,} text{'s' * (changed > 1)}")
     by_key = defaultdict(list)

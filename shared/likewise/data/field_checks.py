@@ -1,11 +1,12 @@
 """Fields that a model should not learn from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from likewise.data import names
-from likewise.data.example import Example
+from likewise.data.example import Example, warn_of
 from likewise.data.fields import category, edges_of
+from likewise.kernels.config import FieldConfig
 
 UNIQUE, FEWEST = 0.9, 10  # the share of an id's values that differ; and the values needed to judge
 TELLING = 0.95  # the share of the labels that a field gives away
@@ -20,9 +21,12 @@ def columns_of(examples: Sequence[Example]) -> dict[str, list[tuple[str, str]]]:
     return {name: own for name, own in found.items() if len(own) >= FEWEST}
 
 
-def dropped_values(examples: Sequence[Example]) -> Counter[str]:
-    """By field, how many values a model may not store."""
-    return Counter(name for one in examples for name in dict(one.fields).keys() - dict(one.as_stored.fields))
+def warn_of_dropped_values(examples: Sequence[Example], fields: Mapping[str, FieldConfig]) -> None:
+    """By their places, since they may be personal."""
+    for name in (name for name, field in fields.items() if field.weight != 0):
+        dropped = (one for one in examples if name in dict(one.fields).keys() - dict(one.as_stored.fields))
+        cause = "are no number" if fields[name].edges else "look personal (see --mask-exempt)"
+        warn_of([one.place for one in dropped], f"Values of {name!r} that {cause}, and count as missing")
 
 
 def is_id(name: str, column: Sequence[tuple[str, str]]) -> bool:

@@ -13,7 +13,8 @@ from likewise.kernels.config import FieldConfig
 
 SHARED = 3  # examples that must have a value for it to be learned from, or spoken of
 MOST_CODES = 20  # different numbers that are taken for categories
-NUMERIC, EDGES, DIGITS = 0.9, 15, 3
+NUMERIC, EDGES = 0.9, 15
+UNIT = re.compile(r"[\s$€£¥%']|\b(?:EUR|USD|GBP|CHF)\b")
 NUMBER = re.compile(r"[+-]?[\d.,]+(?:e[+-]?\d+)?")
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
 
@@ -25,28 +26,32 @@ def values_of(given: Mapping[str, Any] | None, names: Iterable[str]) -> Pairs:
 
 
 def number_in(value: str) -> float | None:
-    """As a spreadsheet may show it: "$1,234.50" or "1.234,50 €"."""
-    if not NUMBER.fullmatch(bare := re.sub(r"[\s$€£¥%']", "", value.lower())):
+    """As a spreadsheet may show it: "$1,234.50" or "1.234,50 EUR"."""
+    if not NUMBER.fullmatch(bare := UNIT.sub("", value).lower().replace("\N{MINUS SIGN}", "-")):
         return None
-    if "," in bare:
-        bare = bare.replace(",", "") if GROUPED.fullmatch(bare) else bare.replace(".", "").replace(",", ".")
+    if GROUPED.fullmatch(bare):
+        bare = bare.replace(",", "")
+    elif "," in bare or (GROUPED.fullmatch(bare.replace(".", ",")) and bare.count(".") > 1):
+        bare = bare.replace(".", "").replace(",", ".")
     try:
         return number if math.isfinite(number := float(bare)) else None
     except ValueError:
         return None
 
 
-def rounded(number: float) -> float:
-    """Coarse enough that it tells nobody's account or phone."""
-    return float(f"{number:.{DIGITS}g}")
-
-
 def coarse(values: Pairs, fields: Mapping[str, FieldConfig]) -> Pairs:
-    """With the numbers rounded. What is no number, in a field of numbers, is missing."""
-    numeric = {name for name, field in fields.items() if field.edges}
-    numbers = ((name, number_in(value)) for name, value in values if name in numeric)
-    kept = ((name, f"{rounded(number):g}") for name, number in numbers if number is not None)
-    return tuple(sorted((*kept, *(pair for pair in values if pair[0] not in numeric))))
+    """Each number as the upper edge of its range, which is all that counts of it, and tells nobody's account.
+
+    What is no number, in a field of numbers, is missing.
+    """
+    kept = []
+    for name, value in values:
+        if not (edges := name in fields and fields[name].edges):
+            kept.append((name, value))
+        elif (number := number_in(value)) is not None:
+            beyond = edges[-1] + (edges[-1] - edges[0] or 1)
+            kept.append((name, f"{next((edge for edge in edges if number <= edge), beyond):.12g}"))
+    return tuple(sorted(kept))
 
 
 def category(value: str) -> str:
@@ -55,11 +60,17 @@ def category(value: str) -> str:
 
 
 def edges_of(values: list[str]) -> tuple[float, ...]:
-    """The quantiles of a field of numbers. One of categories has none."""
-    numbers = [rounded(number) for number in map(number_in, values) if number is not None]
+    """The quantiles of a field of numbers, each as round as its neighbours allow. Categories have none."""
+    numbers = [number for number in map(number_in, values) if number is not None]
     if len(numbers) < NUMERIC * len(values) or len(set(numbers)) <= MOST_CODES:
         return ()
-    return tuple(np.unique(np.quantile(numbers, np.linspace(0, 1, EDGES + 2)[1:-1], method="lower")).tolist())
+    edges = np.unique(np.quantile(numbers, np.linspace(0, 1, EDGES + 2)[1:-1], method="lower"))
+    gaps = np.diff(edges, prepend=-np.inf, append=np.inf)
+    rooms = np.minimum(gaps[:-1], gaps[1:]) if len(edges) > 1 else [1]
+    rounded = (
+        round(float(edge), -math.floor(math.log10(room))) for edge, room in zip(edges, rooms, strict=True)
+    )
+    return tuple(sorted({float(f"{edge:.12g}") for edge in rounded}))
 
 
 def is_within(some: Pairs, others: Pairs) -> bool:

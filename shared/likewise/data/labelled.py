@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from likewise.core.errors import LikewiseError, describe
 from likewise.core.messages import NONE, Argument, Pairs
-from likewise.data.columns import Columns, choose_columns, require_named
+from likewise.data.columns import Columns, choose_columns, find_column, require_named
 from likewise.data.corrections import correct
 from likewise.data.example import Example, list_places, require_storable, warn_of
 from likewise.data.export_columns import take_hashes
@@ -80,7 +80,8 @@ def read_labelled(
     for whole in _tables(data, reading):
         given, hashed = take_hashes(whole)
         may_list = reading.task != "commands" and given.name
-        listed = as_label_list(given, labels, is_first=not tables) if may_list else None
+        parent = find_column(given, reading.parent_column or reading.known_parent)
+        listed = as_label_list(given, labels, not tables, parent) if may_list else None
         table = (with_parts if reading.task == "commands" else refuse_as_labels)(listed or given, reading)
         if listed:
             lists.append(table)
@@ -98,7 +99,12 @@ def read_labelled(
     earlier_label = None
     for table, rows in (pair for pair in tables if pair[1]):
         columns = choose_columns(
-            table, rows, Reading() if table in lists else reading, True, earlier_label, labels
+            table,
+            rows,
+            Reading(known_parent="parent") if table in lists else reading,
+            True,
+            earlier_label,
+            labels,
         )
         files.append((table, rows := [one for row in rows for one in columns.examples_in(row)], columns))
         if table not in lists and any(row.text(column) for column in columns.label for row in rows):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from likewise.core.errors import LikewiseError
+from likewise.core.messages import Request
 from likewise.core.payloads import to_payload
 from likewise.core.text_files import LONGEST_LINE, TextFile
 from likewise.data import formats, names
@@ -40,18 +41,23 @@ def is_table(path: Path, reading: Reading) -> bool:
         if path.is_file() and mails.is_mail(path):
             return True
         file = TextFile(path, reading.encoding) if path.is_file() else None
-        return bool(file and (lines.reader_of(file) or delimited.has_header(file) or _other_records(file)))
+        return bool(
+            file and (lines.reader_of(file) or delimited.has_header(file) or _other_records(file, reading))
+        )
     except LikewiseError:  # as lines, only the bad one is rejected
         return False
 
 
-def _other_records(file: TextFile) -> bool:
-    """Objects that keep their text under another name than requests do."""
+def _other_records(file: TextFile, reading: Reading) -> bool:
+    """Objects that keep their text or their fields elsewhere than requests do."""
     try:
         keys = {key for line in file.head() if len(line) <= LONGEST_LINE for key in json.loads(line).keys()}  # noqa: SIM118
     except (ValueError, AttributeError, RecursionError):
         return False
-    return "text" not in keys and any(map(names.names_text, keys))
+    has_fields = not set(map(names.plain, reading.fields)).isdisjoint(
+        map(names.plain, keys - Request.model_fields.keys())
+    )
+    return has_fields or ("text" not in keys and any(map(names.names_text, keys)))
 
 
 class RequestTable:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.payloads import read_payload
 from likewise.core.request_lines import request_lines
-from likewise.data.columns import has_column
+from likewise.data.columns import find_column
 from likewise.data.reading import Reading
 from likewise.data.requests import RequestTable, is_table
 from likewise.data.table import SURROGATE, Table
@@ -48,8 +48,8 @@ def for_unlabelled(given: Unlabelled | None, reading: Reading) -> Reading:
     is_file = reading.named_columns and isinstance(given, str | os.PathLike)
     table = reading.open(Path(str(given))) if is_file else Table("", [], list)
     single = {key: getattr(reading, key) for key in ("id_column", "quotable_column", "private_column")}
-    lacking = {key: None for key, name in single.items() if not has_column(table, name)}
-    text = tuple(name for name in reading.text_column if has_column(table, name))
+    lacking = {key: None for key, name in single.items() if not find_column(table, name)}
+    text = tuple(name for name in reading.text_column if find_column(table, name))
     return reading.model_copy(update={**lacking, **OF_LABELLED, "text_column": text})
 
 

@@ -46,6 +46,7 @@ class FieldConfig(Section):
     """A value beside the text."""
 
     weight: float | None = Field(None, ge=0)  # where the text's words have 1. None: by the data
+    learned: bool = False  # the weight is training's, and not the user's
     edges: tuple[float, ...] = ()  # of a field of numbers: two are as alike as they are on one side of these
 
     @property

@@ -129,9 +129,9 @@ def _fitted(request: Request, model: Model) -> Request:
 def _check_fields(given: Collection[str], model: Model) -> None:
     """Further fields may be meant for another version. A name is a slip where it leaves one of these out."""
     known = model.config.fields
-    missing = [name.casefold() for name in known if name not in given]
+    missing = [name.casefold() for name, one in known.items() if one.weight and name not in given]
     for name in (one for one in given if one not in known and missing):
-        if len(missing) == len(known) or difflib.get_close_matches(name[:200].casefold(), missing):
+        if known.keys().isdisjoint(given) or difflib.get_close_matches(name[:200].casefold(), missing):
             raise Refusal("unknown_field", _unknown(model.ref.name, "field", name, list(known)))
 
 

@@ -13,12 +13,11 @@ import numpy as np
 
 from likewise.core.arrays import Floats, Ints
 from likewise.core.messages import FieldMatch, Pairs
-from likewise.data.fields import SHARED, category, number_in, rounded
+from likewise.data.fields import SHARED, category, number_in
 from likewise.kernels.config import FieldConfig, SimilarityConfig
 from likewise.text.instance import Instance
 
 MISSING = 0
-CLOSE = 0.85  # the share of their features that two numbers must have in common
 
 
 def features(values: Pairs, config: SimilarityConfig) -> Ints:
@@ -33,7 +32,7 @@ def _features(name: str, value: str | None, field: FieldConfig) -> list[int]:
         return [_hash(name, category(value))]
     if not value or (number := number_in(value)) is None:
         return [MISSING] * field.width
-    return [_hash(name, f"{edge} {rounded(number) > edge}") for edge in field.edges]
+    return [_hash(name, f"{edge} {number > edge}") for edge in field.edges]
 
 
 def _hash(name: str, feature: str) -> int:
@@ -92,14 +91,14 @@ def field_matches(
 ) -> list[FieldMatch]:
     """`own` are a text's features, and `lexical` their parts of that term with a landmark.
 
-    Of the landmark's fields, `theirs`, only the `shown` categories may be spoken of.
+    Of the landmark's fields, `theirs`, only the `shown` ones may be spoken of.
     """
     equal = (own == features(theirs, config)) & (own != MISSING)
     parts, found = lexical + equal * config.field_weights, []
     for name, places in _places(config):
-        may_tell = bool(config.fields[name].edges) or name in dict(shown)
+        may_tell = name in dict(shown)
         part = round(float((parts if may_tell else lexical)[places].sum()), 4)
-        if (same := may_tell and bool(equal[places].mean() >= CLOSE)) or part:
+        if (same := may_tell and bool(equal[places].all())) or part:
             found.append(FieldMatch(name=name, same=same, contribution=part))
     return sorted(found, key=lambda one: -one.contribution)
 

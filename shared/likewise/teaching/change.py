@@ -114,7 +114,7 @@ def describe_change(revision: Revision, after: LeaveOneOut, rivals: dict[int, li
         id=model.ref.id,
         parent=parent.ref.id,
         added=[new[i] for i in revision.added],
-        relabelled=[Shift(new[j].text, old[i].label, new[j].label) for i, j in revision.relabelled.items()],
+        relabelled=[_relabelling(old[i], new[j]) for i, j in revision.relabelled.items()],
         withdrawn=[
             old[i].model_copy(update=HIDDEN) if i in revision.hidden else old[i] for i in revision.withdrawn
         ],
@@ -125,6 +125,13 @@ def describe_change(revision: Revision, after: LeaveOneOut, rivals: dict[int, li
         retrain=bool(changes and changes.since_training >= stale),
         recalibrate=model.manifest.is_calibration_stale,
     )
+
+
+def _relabelling(old: Landmark, new: Landmark) -> Shift:
+    if old.label != new.label:
+        return Shift(new.text, old.label, new.label)
+    before, after = (joined(f"{parent} / {label}" for label, parent in one.parents) for one in (old, new))
+    return Shift(new.text, before, after)
 
 
 def _shifted(revision: Revision, after: LeaveOneOut) -> list[Shift]:

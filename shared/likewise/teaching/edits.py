@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from likewise.core.errors import LikewiseError
+from likewise.core.messages import Pairs
 from likewise.data.example import warn_of
 from likewise.data.labelled import Data, read_labelled
 from likewise.data.reading import Reading
@@ -60,7 +61,7 @@ def withdrawing(ids: Sequence[str], texts: Sequence[str], labels: Sequence[str])
 
     def edit(revision: Revision) -> None:
         model, keys = revision.parent, [text_key(row.record.text) for row in revision.rows]
-        quotes, unwanted = revision.quotes, set[str]()
+        quotes, unwanted, by_id = revision.quotes, set[str](), set[tuple[str, Pairs]]()
         for id in ids:
             stored = public_id(id, model.config)
             if stored != id:
@@ -71,7 +72,9 @@ def withdrawing(ids: Sequence[str], texts: Sequence[str], labels: Sequence[str])
                     f"{len(own)} different texts have the id {id!r}, so nothing was withdrawn. "
                     "Give the text: `likewise landmarks --search` finds them by their id."
                 )
-            unwanted |= _required(own, "id", id)
+            (key,) = _required(own, "id", id)
+            # The same words with other fields are another ticket.
+            by_id |= {(key, row.record.fields) for row in revision.rows if id in row.record.ids}
         for text in texts:
             numbers = quotes.shown_as(text) + quotes.made_from(text)
             own = {text_key(quotes.records[i].text) for i in numbers or quotes.containing(text)}
@@ -88,8 +91,9 @@ def withdrawing(ids: Sequence[str], texts: Sequence[str], labels: Sequence[str])
             if any(map(is_none, labels)):
                 raise LikewiseError("Without the landmarks of none, every word or phrase would be taken.")
             gone |= {label for label in model.labels if label.partition(".")[0] in labels}  # a frame's roles
+        rows = zip(keys, revision.rows, strict=True)
         revision.withdraw(
-            named := [row for key, row in zip(keys, revision.rows, strict=True) if key in unwanted]
+            named := [row for key, row in rows if key in unwanted or (key, row.record.fields) in by_id]
         )
         revision.withdraw(row for row in revision.rows if gone.intersection(row.record.labels))
         _warn_of_quotations(named, revision.rows)

@@ -9,6 +9,7 @@ from likewise.commands.comparer import CommandComparer
 from likewise.commands.parts import UNREACHABLE, labelled_candidates, on_words, unreachable
 from likewise.core.errors import BadExample, Refusal
 from likewise.data.example import Example, Part, require_storable, warn_of
+from likewise.data.field_checks import warn_of_dropped_values
 from likewise.data.fields import is_within
 from likewise.data.parents import with_parents
 from likewise.model.folder import Landmark, Model
@@ -113,10 +114,13 @@ class Revision:
             row.record = new.model_copy(update=kept)
 
     def teach(self, examples: Sequence[Example]) -> None:
-        self._check(examples := with_parents(examples, self.parent.manifest.parents))
+        self._check(
+            examples := with_parents([*map(self._as_grouped, examples)], self.parent.manifest.parents)
+        )
         known = {one.text for one in self.parent.landmarks} | {one.text for one in examples}
         redactor = Redactor(self.config, self.parent.manifest.parser, known, teaching=True)
         lessons = cut_to_fit(redactor.examples(examples), self._language)
+        warn_of_dropped_values(lessons, self.config.fields)
         if self.config.task == "commands":
             for command in lessons:
                 self._teach_command(command)
@@ -139,6 +143,16 @@ class Revision:
             new += [] if rows else [lesson]
         for start in range(0, len(new), CHUNK):
             self._add(new[start : start + CHUNK])
+
+    def _as_grouped(self, lesson: Example) -> Example:
+        """A landmark that keeps its label keeps its parent."""
+        numbers = (
+            self.quotes.shown_as(lesson.text) + self.quotes.made_from(lesson.text)
+            if self.config.parent_column
+            else []
+        )
+        parents = {label: parent for row in self.rows_at(numbers) for label, parent in row.record.parents}
+        return replace(lesson, parents=tuple((parents | dict(lesson.parents)).items()))
 
     def _rows_of(self, lesson: Example) -> list[Row]:
         """The landmarks that it is about. Its text may be an original, or be copied from an explanation."""

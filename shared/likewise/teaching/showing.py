@@ -10,8 +10,8 @@ from likewise.teaching.change import Change, Outvoted, Shift
 class Showing:
     def __init__(self, parent: Model, hidden: Hidden) -> None:
         self._hidden = hidden
-        self._numbers = {(one.text, one.argument): n for n, one in enumerate(parent.landmarks)}
-        self._by_text = {text: n for (text, _), n in self._numbers.items()}
+        self._numbers = {(one.text, one.argument, one.fields): n for n, one in enumerate(parent.landmarks)}
+        self._by_text = {text: n for (text, *_), n in self._numbers.items()}
 
     def change(self, change: Change) -> Change:
         return replace(
@@ -32,5 +32,5 @@ class Showing:
         return self._hidden.landmark(self._by_text[text]).text if text in self._by_text else text
 
     def _landmark(self, one: Landmark) -> Landmark:
-        number = self._numbers.get((one.text, one.argument))
+        number = self._numbers.get((one.text, one.argument, one.fields))
         return one if number is None else self._hidden.landmark(number)

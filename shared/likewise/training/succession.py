@@ -95,7 +95,7 @@ def _lost_columns(old: Config, new: Config) -> list[str]:
 
 def _with_parents(rows: list[Example], taught: list[Example]) -> list[Example]:
     """The data says how labels are grouped now. A lesson keeps its own parent only where that is open."""
-    groups = by_label(one.parents for one in rows)
+    groups = by_label(tuple(pair for pair in one.parents if pair[0] in one.labels) for one in rows)
 
     def regrouped(lesson: Example) -> Example:
         kept = tuple((label, own) for label, own in lesson.parents if len(groups.get(label, ())) != 1)

@@ -12,7 +12,7 @@ from likewise.core.progress import Progress
 from likewise.core.settings import Settings, read_settings
 from likewise.data.checks import check, describe_counts, describe_masking, describe_sample, describe_size
 from likewise.data.example import Example
-from likewise.data.field_checks import dropped_values
+from likewise.data.field_checks import warn_of_dropped_values
 from likewise.data.labelled import Data, Labelled, read_labelled
 from likewise.data.languages import language_code
 from likewise.data.reading import Reading
@@ -193,8 +193,7 @@ def prepared(
         progress.say(describe_counts(real, SHOWN_LABELS))
         progress.say(describe_sample(real))
         progress.say(describe_masking(real) if chosen.mask and not chosen.public_examples else UNMASKED)
-    for name, count in dropped_values(real).items():
-        log.warning("Values of %r that look personal or are no number, and count as missing: %d", name, count)
+    warn_of_dropped_values(real, chosen.fields)
     for finding in check(labelled, reading, chosen.language):
         if finding.code != "too_long":  # parsing names them, by this model's own limits
             log.warning("%s", finding.describe(SHOWN_DETAILS))

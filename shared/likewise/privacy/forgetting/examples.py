@@ -34,6 +34,11 @@ class Example:
         return quotes.keys(number)
 
     @property
+    def values(self) -> set[str]:
+        """Those of its fields."""
+        return {value for quotes, number in self.places for _, value in quotes.records[number].fields}
+
+    @property
     def is_personal(self) -> bool:
         """Whether personal data stands in what is stored."""
         return has_more_masks(self.shown, self.text) or mask(self.text) != self.text

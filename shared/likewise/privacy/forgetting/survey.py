@@ -81,7 +81,9 @@ class _Survey:
             self._find_taught(
                 "key", key, any(one.key is not None and key_text(one.key) == key for one in own)
             )
-        self._erased.update(one for one in self._examples if subject.names.any_in(one.text, one.id or ""))
+        self._erased.update(
+            one for one in self._examples if subject.names.any_in(one.text, one.id or "", *one.values)
+        )
 
     def _find_row(self, id: str) -> None:
         rows = [one for one in self._examples if one.id == id and self._subject.model in (None, one.model)]

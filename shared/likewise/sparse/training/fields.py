@@ -60,7 +60,7 @@ def _weights(sample: Corpus, config: SparseConfig) -> dict[str, FieldConfig]:
             weight = max(clear, key=lambda one: gains[one].sum(), default=0)
         if weight:
             errors = _errors(gram := gram + weight * matches[name], targets)
-        found[name] = found[name].model_copy(update={"weight": weight})
+        found[name] = found[name].model_copy(update={"weight": weight, "learned": found[name].weight is None})
     return found
 
 

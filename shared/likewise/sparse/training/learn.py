@@ -9,7 +9,6 @@ import numpy as np
 import safetensors.numpy
 
 from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
-from likewise.core.messages import NONE
 from likewise.core.progress import Progress
 from likewise.data.parents import by_label
 from likewise.model.calibration import Signs
@@ -17,15 +16,16 @@ from likewise.model.config import SparseConfig
 from likewise.model.files import LEXICON, NETWORK, WORD_VECTORS
 from likewise.model.selection import quotable_as_labelled
 from likewise.privacy.origins import text_key
-from likewise.sparse.fields import features_of, scales, shared_features, with_fields
+from likewise.sparse.fields import with_fields
 from likewise.sparse.kernel import SparseKernel
-from likewise.sparse.lexicon import Lexicon, count_features, nearness
-from likewise.sparse.lexicon_fit import SUBJECT, FieldRows, are_long, find_anchors, fit_lexicon, targets_of
-from likewise.sparse.network import USUAL, with_words
+from likewise.sparse.lexicon import Lexicon
+from likewise.sparse.network import USUAL
 from likewise.sparse.parents import Parents
 from likewise.sparse.payloads import Vote
 from likewise.sparse.training.calibration import Held, fit_confidence, hold_out, prior_for
 from likewise.sparse.training.fields import weighed
+from likewise.sparse.training.folds import held_out, left_out_labels
+from likewise.sparse.training.lexicons import lexicon_fitter
 from likewise.sparse.training.neighbourhoods import BATCH, Examples, fit_word_vectors, settled, steps_for
 from likewise.sparse.training.vote import Smoothing, Voting
 from likewise.sparse.training.word_vectors import WordVectorNetwork
@@ -35,14 +35,9 @@ from likewise.training.everyday import everyday_vectors
 from likewise.training.gibberish import nonsense
 from likewise.training.learned import Learned
 from likewise.training.pile import Guesses
-from likewise.training.sampling import draw_landmarks, split_folds
+from likewise.training.sampling import draw_landmarks
 
-HELD_OUT, LARGEST_FOLD = 500, 1_000  # examples
 LABELLED = 0.25  # how much the labelled examples are learned from, beside a pile
-TYPICAL = (
-    8  # examples a label. With a pile, fewer were chosen for being typical, and so tell nothing of accuracy
-)
-GROUPS, FEW = 4, 2_000  # of labels that are left out in turn, where there are only so many examples
 
 
 @dataclass(frozen=True)
@@ -106,7 +101,7 @@ def learn_sparse(
     rng, everyone = np.random.default_rng(seed), np.arange(count)
     chosen = np.sort(draw_landmarks(corpus, quotable_as_labelled(corpus.examples, config), config, rng, seed))
     tuning = bool(config.fine_tuning or config.student)
-    folds = [fold for fold in _held_out(corpus, tuning, rng) if not np.isin(chosen, fold).all()]
+    folds = [fold for fold in held_out(corpus, tuning, rng) if not np.isin(chosen, fold).all()]
     if tuning:  # without the held-out examples, which must stay fit to calibrate on
         seen = np.setdiff1d(everyone, folds[0] if folds else []).tolist()
         corpus = corpus.fine_tuned(seen, config, seed, progress, threads)
@@ -119,7 +114,7 @@ def learn_sparse(
     gibberish = nonsense(0 if frames or lonely else config.gibberish, seed, config, corpus)
     examples = _examples(corpus, gibberish, labels, config)
     lexicon_of, everyday = (
-        _lexicons(corpus, landmarks, label_matrix, config),
+        lexicon_fitter(corpus, landmarks, label_matrix, config),
         everyday_vectors(config, corpus),
     )
 
@@ -137,7 +132,7 @@ def learn_sparse(
         return Voters(config, network, lexicon, kernel, labels, parents), own
 
     groups = (
-        _left_out_labels(corpus, np.random.default_rng(seed))
+        left_out_labels(corpus, np.random.default_rng(seed))
         if config.task == "label" and not (lonely or guesses)
         else []
     )
@@ -186,34 +181,6 @@ def _project(
     return list(map(lexicon.profiled, projected, instances)) if lexicon else projected
 
 
-def _lexicons(
-    corpus: Corpus, landmarks: Corpus, label_matrix: Bools, config: SparseConfig
-) -> Callable[[Ints, Ints], Lexicon | None]:
-    """What fits a lexicon, given the positions of some examples and of some landmarks."""
-    if not config.similarity.lexical:
-        return lambda *_: None
-    own, theirs = (
-        [count_features(one.parse, SUBJECT) for one in part.instances] for part in (corpus, landmarks)
-    )
-    topics = np.concatenate([with_words(one, np.empty(0)).vectors["sentence"] for one in corpus.instances])
-    # A student's contextual vectors stay in the parser stage, so the kernel stage could not use anchors.
-    wanted = config.task == "labels" and not config.student
-    anchors = find_anchors(landmarks.instances) if wanted else np.empty((0, 0), np.float32)
-    near = np.stack([nearness(one, anchors) for one in corpus.instances])
-    fields, stored = features_of(corpus.instances), features_of(landmarks.instances)
-    targets = targets_of(label_matrix, [one.parents for one in corpus.examples])
-    return lambda train, voting: fit_lexicon(
-        [own[i] for i in train],
-        topics[train],
-        near[train],
-        FieldRows(fields[train], scales(config.similarity), shared_features(stored[voting])),
-        targets[train],
-        [theirs[i] for i in voting],
-        config.task == "labels",
-        are_long(corpus.texts),
-    )._replace(anchors=anchors)
-
-
 def _to_learn(
     examples: Examples, fold: list[int], count: int, guesses: Guesses | None
 ) -> tuple[Examples, Ints]:
@@ -226,32 +193,6 @@ def _to_learn(
     repeats = max(1, round(LABELLED * len(sure) / len(labelled)))
     train = np.concatenate([labelled.repeat(repeats), np.arange(count, first), first + sure])
     return examples.with_last(classes), train
-
-
-def _held_out(corpus: Corpus, tuning: bool, rng: np.random.Generator) -> list[list[int]]:
-    """As many folds as make up enough examples: all five of small data, and one small one of large data.
-
-    A label's name or description is like no text that the model will get, and so is never held out.
-    """
-    real = np.flatnonzero([one.kind == "example" for one in corpus.examples])
-    if corpus.pile and len(real) < TYPICAL * len(set(corpus.labels)):
-        return []
-    folds = split_folds(corpus.subset(real).texts, max(10 if tuning else 5, len(real) // LARGEST_FOLD), rng)
-    enough = 1 + int(np.searchsorted(np.cumsum([*map(len, folds)]), HELD_OUT))
-    return [real[fold].tolist() for fold in folds[: 1 if tuning or corpus.pile else enough] if fold]
-
-
-def _left_out_labels(corpus: Corpus, rng: np.random.Generator) -> list[list[int]]:
-    """The examples of each group of labels.
-
-    Word vectors that were trained on a label keep it far from the others, and a new topic is not so kept.
-    With many examples that matters less, and is not worth training again.
-    """
-    labels = sorted(set(corpus.labels) - {NONE})
-    if len(labels) < GROUPS or len(corpus.labels) > FEW:
-        return []
-    groups = np.array_split(rng.permutation(labels), GROUPS)
-    return [np.flatnonzero(np.isin(corpus.labels, own)).tolist() for own in groups]
 
 
 def _examples(corpus: Corpus, gibberish: Corpus, labels: list[str], config: SparseConfig) -> Examples:

@@ -45,12 +45,16 @@ def with_columns(config: Config, reading: Reading, examples: Sequence[Example]) 
         return config
     if not isinstance(config, SparseConfig) or config.task not in ("label", "labels") or config.fine_labels:
         raise LikewiseError("Fields and parents need a sparse model of labels, and not one of fine labels.")
+    if unread := [name for name in names if name not in reading.fields]:
+        raise LikewiseError(f"The configuration has a field {unread[0]!r}. Give it with --field-column too.")
     if len(names) > MAX_FIELDS:
         raise LikewiseError(f"There are {len(names):,} fields, and the limit is {MAX_FIELDS}.")
     fields = {name: config.fields.get(name, FieldConfig()) for name in names}
     for name, field in fields.items():
         values = [value for one in examples for own, value in one.fields if own == name]
-        fields[name] = field.model_copy(update={"edges": field.edges or edges_of(values)})
+        fields[name] = field.model_copy(
+            update={"edges": field.edges if "edges" in field.model_fields_set else edges_of(values)}
+        )
     return config.with_similarity(fields=fields).model_copy(update={"parent_column": parent_column})
 
 
