@@ -53,9 +53,7 @@ def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
     if store.current(name).config.task == "commands":
         return []
     feedback, private = trail.feedback(), Private(trail.marks())  # so that no text comes without its mark
-    own = (
-        one for one in feedback if one.model.name == name and (one.correction is not None or one.dismissed)
-    )
+    own = (one for one in feedback if one.model.name == name and one.is_answer)
     last = {question_of(one): one for one in own}
     receipts, forgotten = in_force(trail, store, name), store.forgotten()
     applied = {id for receipt in receipts for id in receipt.corrections}

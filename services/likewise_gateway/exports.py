@@ -45,7 +45,7 @@ def corrections(
     """
     marks = [mark for mark in marks if mark.text != DERIVED]
     private = {mark.text for mark in marks}
-    last = {question_of(one): one for one in feedback if _decides(one)}
+    last = {question_of(one): one for one in feedback if one.is_answer}
     labelled = {question: one for question, one in last.items() if one.correction is not None}
     written = {text_hash(one.text) for one in labelled.values()}
     unwritten = private - written  # a mark that was taken back is not among them
@@ -63,11 +63,6 @@ def corrections(
     return _download("corrections.jsonl", _json_lines(rows))
 
 
-def _decides(one: Feedback) -> bool:
-    """Whether it gives a label, or cancels those before it."""
-    return one.correction is not None or bool(one.dismissed)
-
-
 def _row(one: Feedback, private: bool) -> dict[str, Any]:
     label = without_frame(one.correction, one.argument) if isinstance(one.correction, str) else one.correction
     row = {"id": one.decision_id, "text": one.text, "label": label, "private": private}
@@ -78,7 +73,7 @@ def _row(one: Feedback, private: bool) -> dict[str, Any]:
 def _flat(result: Mapping[str, Any]) -> dict[str, Any]:
     source, model, parent = result["source"], result.get("model", {}), result.get("parent") or {}
     given = map(Feedback.model_validate, reversed(result["feedback"]))
-    corrected = next((one.correction for one in given if _decides(one)), None)
+    corrected = next((one.correction for one in given if one.is_answer), None)
     return {
         **result,
         "labels": "; ".join(result.get("labels", [result.get("label", "")])),

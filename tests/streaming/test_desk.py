@@ -114,3 +114,20 @@ def test_forgetting_finds_a_name_in_a_field(stack):
     assert call(stack.port, "/v1/count", id=id)["count"]
     call(stack.port, "/v1/forget", {"texts": ["Quilliam Zebedee"], "apply": True}, ALLOWED)
     wait_for(lambda: not call(stack.port, "/v1/count", id=id)["count"])
+
+
+def test_a_lost_answer_to_apply_is_not_taken_for_no_change(stack, store, page):
+    call(stack.port, "/v1/feedback", {"id": explain(stack, "Nothing has come")["id"], "label": "late"})
+    page.goto("/#/corrections?model=desk")
+    page.get_by_role("button", name="Tick all").click()
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_label("Teaching token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Nothing has changed yet")).to_be_visible()
+    page.route("**/v1/changes", lambda route: (route.fetch(), route.abort()), times=1)
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_text("It is not known whether this was applied")).to_be_visible()
+    expect(page.get_by_text("Nothing has changed yet")).to_have_count(0)
+    version = store.current("desk").ref.id
+    page.get_by_role("button", name="Ask again").click()
+    expect(page.get_by_text(f"is now version {version}")).to_be_visible()

@@ -26,13 +26,15 @@ async function call(url, options) {
 }
 
 /** Only for what may be asked again. A failed save must stay on the screen. */
-export function noteOutage(error) {
+function noteOutage(error) {
   outage.met ||= Boolean(error.isOutage);
   throw error;
 }
 
 export const get = (path, query) => call(address(path, query)).then(parsed, noteOutage);
-export const post = (path, body, headers) => call(address(path), { method: "POST", body: JSON.stringify(body), headers }).then(parsed);
+export const post = (path, body, headers, keepalive) => call(address(path), { method: "POST", body: JSON.stringify(body), headers, keepalive }).then(parsed);
+
+export const reachable = () => call(address("live"));
 
 /** Unlike a link, this lets the page say why it failed. */
 export async function download(path, query, name) {
@@ -40,10 +42,21 @@ export async function download(path, query, name) {
   Object.assign(document.createElement("a"), { href, download: name }).click();
 }
 
+/** Who works in this browser. The id tells its tabs apart. */
+export const reviewer = {
+  id: `${Date.now()} ${Math.random()}`,
+  get name() {
+    return localStorage.name ?? "";
+  },
+  set name(typed) {
+    localStorage.name = typed;
+  },
+};
+
 /** Give feedback on a result, and add it to the result. A failure says that it is one, whatever its cause. */
 export async function give(result, verdict) {
-  const given = await post("v1/feedback", { id: sourceOf(result), ...verdict }).catch((error) => {
-    throw new Error(`Not saved. ${error.message}`);
+  const given = await post("v1/feedback", { id: sourceOf(result), by: reviewer.name.trim() || null, ...verdict }).catch((error) => {
+    throw Object.assign(new Error(`Not saved. ${error.message}`, { cause: error }), { status: error.status });
   });
   result.feedback?.push(given);
   if (verdict.label || verdict.labels) await catalogue.load(); // for its new labels

@@ -1,4 +1,4 @@
-import { catalogue, get, linkTo, noteOutage, post, sourceOf } from "./api.js";
+import { catalogue, get, linkTo, post, sourceOf } from "./api.js";
 import { button, field, fill, h, lit, reporting, select, status } from "./dom.js";
 import { card } from "./result.js";
 import { welcome } from "./welcome.js";
@@ -78,7 +78,7 @@ export function ask(main, query, { kept }) {
       if (argument && !(argument.predicate && argument.span)) throw new Error("Mark the predicate and the argument first.");
       if (argument && !argument.frame) throw new Error("Choose the frame first.");
       const request = { text: text.value, model: model.value || kept.model || null, argument, fields: values(), trees: true };
-      return sourceOf(await post("v1/explain", request).catch(noteOutage));
+      return sourceOf(await post("v1/explain", request));
     });
   }
 

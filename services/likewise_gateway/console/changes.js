@@ -1,11 +1,11 @@
 // Changing a model: the effect is shown first, and only Apply makes the change.
 
-import { catalogue, post } from "./api.js";
+import { catalogue, post, reviewer } from "./api.js";
 import { button, field, fill, h, plural, reporting, status } from "./dom.js";
 import { givesSeveral, inWords, labelField, meant, underGroup } from "./labels.js";
 
 const FORGOTTEN = "[forgotten]"; // as in core/messages.py
-const reviewer = { token: "", name: "" }; // until the page is closed
+const secret = { token: "" }; // until the page is closed
 
 export const exampleText = ({ text, landmark, private: hidden }) => (hidden ? "A private example" : text || `[landmark ${landmark}]`);
 
@@ -37,8 +37,8 @@ export function effect(receipt) {
 export function propose(place, request, onapplied = () => {}) {
   const path = request.precision ? "v1/calibrations" : "v1/changes";
   const [body, said] = [h("div"), status()];
-  const send = (more) => post(path, { ...request, ...more }, { "Likewise-Teaching-Token": reviewer.token });
-  const input = (name, more) => h("input", { value: reviewer[name], oninput: ({ target }) => (reviewer[name] = target.value), ...more });
+  const send = (more) => post(path, { ...request, ...more }, { "Likewise-Teaching-Token": secret.token });
+  const input = (of, name, more) => h("input", { value: of[name], oninput: ({ target }) => (of[name] = target.value), ...more });
   const again = (more) => propose(place, { ...request, ...more }, onapplied);
 
   function askForToken() {
@@ -46,42 +46,57 @@ export function propose(place, request, onapplied = () => {}) {
       event.preventDefault();
       again();
     };
-    const token = field("Teaching token", input("token", { type: "password", required: true, autocomplete: "off", pattern: "[ -~]+", title: "Latin letters, digits and signs" }));
+    const token = field("Teaching token", input(secret, "token", { type: "password", required: true, autocomplete: "off", pattern: "[ -~]+", title: "Latin letters, digits and signs" }));
     fill(body, h("form", { class: "row", onsubmit }, token, h("button", {}, "Continue")));
-    if (reviewer.token) throw new Error("That is not the teaching token.");
+    if (secret.token) throw new Error("That is not the teaching token.");
     return "Changing a model needs the teaching token.";
   }
 
+  /** After a conflict, whatever the request was made from is out of date. */
+  function refresh(error) {
+    if (error.status === 409) onapplied();
+    throw error;
+  }
+
   function offer(receipt) {
+    const state = h("p", {}, h("b", {}, "Preview."), " Nothing has changed yet.");
+    let order;
     const apply = () => reporting(said, "Applying…", async () => {
-      fill(actions, button("Preview again", () => again())); // it stays only if this fails
+      fill(actions);
+      fill(state);
       // The preview's id is taken, but one made from it lets a repeat change nothing.
-      const done = await send({ apply: true, parent: receipt.parent, id: `${receipt.id}-applied`, by: reviewer.name || null });
+      order ??= { apply: true, parent: receipt.parent, id: `${receipt.id}-applied`, by: reviewer.name || null };
+      const done = await send(order).catch((error) => {
+        const isRefused = error.status < 500;
+        fill(state, isRefused ? "This was not applied." : "It is not known whether this was applied. Asking again will not apply it twice.");
+        fill(actions, isRefused ? button("Preview again", () => again()) : button("Ask again", apply));
+        return refresh(error);
+      });
       fill(body, effect(done));
       await catalogue.load();
       onapplied(done);
       return `Applied. ${done.model} is now version ${done.version}.`;
     });
     const actions = h("div", { class: "row" },
-      field("Your name, for the audit trail", input("name", { maxlength: 200 })),
+      field("Your name, for the audit trail", input(reviewer, "name", { maxlength: 200 })),
       receipt.duplicates.length > 0 && button("Relabel the near-duplicates too", () => again({ relabel_duplicates: true })),
       button("Cancel", () => fill(place), { class: "push" }),
       button("Apply", apply, { class: "primary" }));
-    fill(body, h("p", {}, h("b", {}, "Preview."), " Nothing has changed yet."), effect(receipt), (receipt.version !== receipt.parent || receipt.duplicates.length > 0 || request.corrections) && actions);
+    fill(body, state, effect(receipt), (receipt.version !== receipt.parent || receipt.duplicates.length > 0 || request.corrections) && actions);
   }
 
   fill(place, h("div", { class: "proposal" }, body, said));
-  reporting(said, "Working out the effect…", () => send().then(offer, (error) => (error.status === 403 ? askForToken() : Promise.reject(error))));
+  reporting(said, "Working out the effect…", () => send().then(offer, (error) => (error.status === 403 ? askForToken() : refresh(error))));
 }
 
 /** The means to relabel or withdraw an example that `result` cites. */
-export function amend(result, { text, example, argument, private: hidden }) {
+export function amend(result, { text, example, argument, labels: given, private: hidden }) {
   const model = result.model.name;
   if (!catalogue.find(model)?.teachable || !text || hidden || text === FORGOTTEN) return null;
   const [place, several] = [h("div"), givesSeveral(result)];
   const ontoggle = ({ target }) => {
     if (target.children.length > 1) return;
-    const [label, list] = labelField({ required: !several }, model);
+    const [label, list] = labelField({ required: !several, value: several && given?.join(" + ") }, model);
     const onsubmit = (event) => {
       event.preventDefault();
       const typed = (several ? label.value.split("+") : [label.value]).map((one) => underGroup(one, model));

@@ -76,7 +76,7 @@ function severalLabels(result, describe) {
   const { evidence, threshold } = result.explanation;
   const parts = apportion(100, evidence.map(({ share }) => share));
   const tone = (labels) => (labels.some((label) => result.labels.includes(label)) ? "for" : "rival");
-  const scored = ranked(result).filter(([, score]) => score > 0).map(([label, score]) => [label, Math.round(100 * score)]);
+  const scored = ranked(result).filter(([, score]) => score > 0).map(([label]) => [label, sum(parts.filter((_, i) => evidence[i].labels.includes(label)))]);
   return [
     scored.length > 0 && h("h2", {}, `A label needs ${rounded(threshold)} of the evidence`),
     scored.map(([label, points]) => row(h("bdi", {}, nameOf(result, label)), meter(figure(points), points, tone([label])), "sum")),

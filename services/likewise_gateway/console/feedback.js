@@ -1,6 +1,6 @@
 // How a person answers a decision, and what they have answered so far.
 
-import { give } from "./api.js";
+import { give, stored } from "./api.js";
 import { button, field, fill, h, oneAtATime, status } from "./dom.js";
 import { confirmedUnder, givesSeveral, labelField, nameOf, namesOf } from "./labels.js";
 import { markBox } from "./privacy.js";
@@ -24,19 +24,26 @@ export function correctedBadge(result) {
 export function givenSoFar(result) {
   const labels = rightLabels(result);
   const earlier = new Set(corrections(result).filter((one) => !areSame(one, { labels })).map((one) => namesOf(result, one)));
+  const by = result.feedback.findLast((one) => one.label || one.labels || one.dismissed)?.by;
+  const says = by && [", says ", h("bdi", {}, by)];
   const parts = [
-    labels && ["The right label is ", h("b", {}, h("bdi", {}, namesOf(result, { labels }))), earlier.size > 0 && [", in place of the earlier ", h("bdi", {}, [...earlier].join(", "))], ". "],
-    isDismissed(result) && "Dismissed. ",
+    labels && ["The right label is ", h("b", {}, h("bdi", {}, namesOf(result, { labels }))), earlier.size > 0 && [", in place of the earlier ", h("bdi", {}, [...earlier].join(", "))], says, ". "],
+    isDismissed(result) && ["Dismissed", says, ". "],
     lastRating(result) && ["The explanation is rated ", h("b", {}, RATINGS[lastRating(result)].toLowerCase()), "."],
   ];
   return parts.some(Boolean) && h("p", { class: "given" }, parts);
 }
 
-/** Store a verdict, unless it repeats the one that counts. */
+/** Store a verdict. It overrules an answer that the page has not shown only if the reviewer says so. */
 export async function answer(result, verdict) {
-  const labels = rightLabels(result);
-  const isRepeat = verdict.rating ? verdict.rating === lastRating(result) : "dismissed" in verdict ? verdict.dismissed === isDismissed(result) : labels && areSame(verdict, { labels });
-  if (!isRepeat || verdict.spot_check || verdict.parents) await give(result, verdict);
+  try {
+    await give(result, { ...verdict, seen: result.feedback.map(({ id }) => id).slice(-1000) });
+  } catch (error) {
+    if (error.status !== 412) throw error;
+    result.feedback = (await stored(result)).feedback;
+    if (!confirm(`${error.cause.message} Overrule that?`)) throw error;
+    await give(result, verdict);
+  }
 }
 
 export function feedbackForm(result, onsaved) {
@@ -45,8 +52,7 @@ export function feedbackForm(result, onsaved) {
   const place = h("span");
   const offerLabels = () => fill(place, labelField({ required: !choice, maxlength: 200 }, result.model.name));
   const save = async (verdict, thanks) => {
-    await answer(result, verdict);
-    onsaved();
+    await answer(result, verdict).finally(onsaved);
     return thanks;
   };
   const onsubmit = (event) => {
@@ -57,7 +63,7 @@ export function feedbackForm(result, onsaved) {
       if (choice) choice.add(label);
       const verdict = choice ? { labels: choice.labels(), parents } : { label, parents };
       const thanks = await save(verdict, choice ? `Saved: ${namesOf(result, verdict)}.` : `Saved: the right label is ${nameOf(result, label)}.`);
-      offerLabels();
+      offerLabels().firstChild.focus({ preventScroll: true });
       return thanks;
     });
   };

@@ -10,7 +10,7 @@ const KEPT = 100; // lines
 export function live(main, query, { signal, kept }) {
   const [list, said, skipped, older] = [h("ul", { class: "list" }), status("note"), status(), h("p", { class: "soft" })];
   const pause = button("", toggle, { class: "push" });
-  const form = h("form", { class: "grid", onchange: () => start(), onsubmit: (event) => event.preventDefault() }, commonFields(query));
+  const form = h("form", { class: "grid", onchange: refilter, onsubmit: (event) => event.preventDefault() }, commonFields(query));
   let wanted = null;
   let stream = null;
 
@@ -44,12 +44,20 @@ export function live(main, query, { signal, kept }) {
     return `Paused. ${newer ? `${plural(newer, "newer result")} will appear when you resume.` : ""}`;
   }
 
-  /** With `resumed`, it says what has gone by since the last result that was shown. */
-  const start = (resumed) => reporting(said, "Connecting…", async (isLatest) => {
+  function refilter() {
+    kept.gap = null;
+    if (kept.paused) kept.last = Math.max(kept.last, kept.newest ?? 0); // older results are no news under a wider filter
+    start();
+  }
+
+  /** After a pause, it says what has gone by since the last result that was shown. */
+  const start = () => reporting(said, "Connecting…", async (isLatest) => {
     stop();
     pause.textContent = kept.paused ? "Resume" : "Pause";
     history.replaceState(history.state, "", hashOf("live", valuesOf(form)));
     wanted = filter(valuesOf(form));
+    if (kept.paused) kept.newest ??= (await get("v1/decisions", { limit: 1 })).results[0]?.seq ?? 0;
+    const resumed = !kept.paused && kept.newest != null;
     const { results } = await get("v1/decisions", { ...wanted, limit: KEPT, before: kept.paused ? kept.last + 1 : null });
     const bounds = { after: kept.last, before: results.at(-1)?.seq };
     const missed = resumed && results.length === KEPT && (await count({ ...wanted, ...bounds }));
@@ -59,6 +67,7 @@ export function live(main, query, { signal, kept }) {
     fill(skipped, kept.gap && [`${plural(kept.gap.missed, "more result")} arrived during the pause. `, link("Find them in Search", kept.gap.bounds)]);
     showOlder();
     if (kept.paused) return waiting();
+    kept.newest = null;
     kept.last = results[0]?.seq ?? 0;
     follow();
   });
@@ -66,7 +75,7 @@ export function live(main, query, { signal, kept }) {
   function toggle() {
     kept.last ??= 0;
     kept.paused = !kept.paused;
-    start(!kept.paused);
+    start();
   }
 
   every(signal, async () => {

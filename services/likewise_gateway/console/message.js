@@ -17,6 +17,7 @@ export function message({ text, judged }, marks, passages) {
     return h("span", { class: kind }, [...lit(text, marks, [cuts[i], end]).childNodes]);
   });
   const whole = h("p", { class: `text${isLong(text) ? " long" : ""}`, tabindex: isLong(text) && 0 }, h("bdi", {}, parts));
+  requestAnimationFrame(() => whole.scrollTo(0, (whole.querySelector(".passage")?.offsetTop ?? 0) - whole.clientHeight / 4));
   const aside = parts.some((part) => part.className === "aside" && part.textContent.trim());
   const notes = [cited.length > 0 && "The passages that are most like the examples are lit.", aside && "Grey text was not judged."];
   return [whole, notes.some(Boolean) && h("small", {}, notes.filter(Boolean).join(" "))];

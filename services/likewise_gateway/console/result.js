@@ -110,7 +110,10 @@ export function card(original) {
     if (changes.about && known.length && !known.some(([own]) => own === changes.about)) throw new Error(`The model has no label "${changes.about}".`);
     const result = await askAgain(original, shown, { trees: true, ...changes });
     if (result.code) throw new Error(result.message);
-    if (isLatest()) show(result);
+    if (isLatest()) {
+      show(result);
+      body.querySelector(".why")?.scrollIntoView({ block: "nearest" }); // on a phone, it lies far above the controls
+    }
     return result.model.id !== original.model.id && "The model has changed since. This is what it says now.";
   });
   const styles = Object.entries(STYLES).map(([style, title]) => button(style, () => change({ style }), { title }));

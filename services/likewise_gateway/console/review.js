@@ -1,6 +1,6 @@
 // The queue of abstentions, with a few routed decisions drawn at random, to be corrected by keyboard.
 
-import { catalogue, download, get, ranked, sourceOf } from "./api.js";
+import { catalogue, download, get, post, ranked, reviewer, sourceOf } from "./api.js";
 import { button, every, field, fill, h, oneAtATime, select, status } from "./dom.js";
 import { citations, isSparse } from "./evidence.js";
 import { answer, isDismissed, rightLabels } from "./feedback.js";
@@ -40,6 +40,8 @@ export function review(main, { model }, { signal, kept }) {
   const asked = new Set(); // so that skipping a text skips its equals
   const act = oneAtATime(said); // or a second key press would label the next text unseen
   const isNew = (one) => !seen.includes(sourceOf(one)) && !asked.has(question(one));
+  const claim = async (id) => (await post("v1/claims", { reviewer: reviewer.id, id }, {}, true)).granted;
+  const isMine = async (one) => isNew(one) && (await claim(sourceOf(one)));
   let keys = {};
   kept.position ??= 0;
 
@@ -52,7 +54,7 @@ export function review(main, { model }, { signal, kept }) {
     return lists.flatMap((list) => list.map((source, rank) => [rank, source])).sort((a, b) => a[0] - b[0]).map(([, source]) => source);
   }
 
-  /** The most telling that waits and has not been shown, or else the newest. */
+  /** Of those that wait, are new here and that no other reviewer has open, the most telling or else the newest. */
   async function unseen() {
     if (!kept.suggested?.length && seen.length >= (kept.suggestAt ?? 0)) {
       kept.suggested = await suggest();
@@ -60,12 +62,11 @@ export function review(main, { model }, { signal, kept }) {
     }
     for (; kept.suggested.length; kept.suggested.shift()) {
       const [found] = (await get("v1/decisions", { ...wanted, source: kept.suggested[0] })).results;
-      if (found && isNew(found)) return found;
+      if (found && (await isMine(found))) return found;
     }
     for (let before; before !== null;) {
       const page = await get("v1/decisions", { ...wanted, before });
-      const found = page.results.find(isNew);
-      if (found) return found;
+      for (const found of page.results) if (await isMine(found)) return found;
       before = page.next;
     }
   }
@@ -100,7 +101,7 @@ export function review(main, { model }, { signal, kept }) {
 
   const key = (letter, name, more) => button([h("kbd", {}, letter.toUpperCase()), ` ${name}`], () => keys[letter](), more);
   const end = (waiting) => h("div", { class: "card note" },
-    h("p", {}, waiting ? "Only those that you skipped are left." : "Nothing to review. Texts that a model is not sure of appear here."),
+    h("p", {}, waiting ? "Only those are left that you skipped, or that others have open." : "Nothing to review. Texts that a model is not sure of appear here."),
     seen.length > 0 && key("k", "Back"), " ", waiting > 0 && button("Start again", () => go("review", { model })), " ", key("c", "Check a routed decision"));
 
   function sheet(result) {
@@ -115,7 +116,10 @@ export function review(main, { model }, { signal, kept }) {
     const save = (verdict) => act("Saving…", async () => {
       const given = verdict();
       if (isDrawn && !("dismissed" in given)) given.spot_check = true;
-      await answer(result, given);
+      await answer(result, given).catch((error) => {
+        showReasons(); // with whatever another reviewer has answered
+        throw error;
+      });
       await step(given.dismissed === false ? 0 : 1);
       if (given.dismissed === false) return "It is back in the queue.";
       return `${given.dismissed ? "Dismissed" : `Saved as ${namesOf(result, given)}`}, with any equal texts. Press K to go back.`;
@@ -140,7 +144,7 @@ export function review(main, { model }, { signal, kept }) {
     }
     const onsubmit = (event) => {
       event.preventDefault();
-      if (choice) act("", async () => addTyped());
+      if (choice) act("", async () => (addTyped(), main.parentElement.focus({ preventScroll: true })));
       else save(() => confirmedUnder(other.value, result));
     };
     // Straight under the text, so that both are on a small screen at once.
@@ -167,7 +171,11 @@ export function review(main, { model }, { signal, kept }) {
   }, { signal });
   every(signal, async () => {
     if (kept.position >= seen.length && (await unseen())) await act("", () => step(0));
+    else if (!signal.aborted) await claim(seen[kept.position]); // which lapses unless it is renewed
   });
+  const release = () => claim().catch(() => {});
+  signal.addEventListener("abort", release);
+  addEventListener("pagehide", release, { signal });
 
   const [names, told] = [catalogue.models.map(({ name }) => name), status()];
   const file = (name) => button(name ?? "Download", () => oneAtATime(told)("Exporting…", () => download("v1/feedback/export", { model: name }, "corrections.jsonl").catch((error) => {
@@ -177,6 +185,7 @@ export function review(main, { model }, { signal, kept }) {
   fill(main,
     h("div", { class: "row first" }, h("h1", {}, "Review"), left, names.length > 1 && picker),
     h("div", { class: "said" }, said), place,
+    h("div", { class: "row" }, field("Your name, for other reviewers", h("input", { value: reviewer.name, maxlength: 200, oninput: ({ target }) => (reviewer.name = target.value) }))),
     h("div", { class: "row" }, h("small", {}, "Corrections, as a file for ", h("code", {}, "likewise train"), ":"), names.length ? names.map(file) : file()),
     told);
   return act("Loading…", () => step(0));

@@ -1,6 +1,6 @@
 // Searching and exporting the audit trail.
 
-import { address, get } from "./api.js";
+import { address, get, reachable } from "./api.js";
 import { button, field, fill, h, plural, reporting, status } from "./dom.js";
 import { commonFields, count, filter, line, valuesOf } from "./filters.js";
 import { go, hashOf } from "./place.js";
@@ -30,7 +30,15 @@ export function search(main, query, { kept }) {
   const percent = { type: "number", min: 0, max: 100 };
   const [list, said, found, wanted] = [h("ul", { class: "list" }), status("note"), status("found"), filter(query)];
   const more = button("Older results", () => load(PAGE).then(() => list.children[kept.shown - PAGE]?.firstChild.focus()), { hidden: true });
-  const exported = (format, name) => h("a", { href: address("v1/export", { ...wanted, format, before: kept.before ?? query.before }) }, name);
+  const exported = (format, name) => h("a", { href: address("v1/export", { ...wanted, format, before: kept.before }), download: true, onclick }, name);
+  /** A link cannot say that it failed, and a large export must not pass through the page's memory. */
+  const onclick = (event) => {
+    event.preventDefault();
+    reporting(said, "", async () => {
+      await reachable().catch((error) => Promise.reject(new Error(`Not exported. ${error.message}`)));
+      h("a", { href: event.target.href, download: true }).click();
+    });
+  };
   const exports = h("small", { class: "push" });
   let before = kept.before ?? query.before;
 
@@ -39,7 +47,7 @@ export function search(main, query, { kept }) {
     try {
       for (const goal = list.children.length + rows; list.children.length < goal && before !== null;) {
         const page = await get("v1/decisions", { ...wanted, before, limit: Math.min(500, goal - list.children.length) });
-        kept.before ??= page.results[0] && page.results[0].seq + 1; // so that a return finds the same rows
+        kept.before ??= (page.results[0]?.seq ?? 0) + 1; // so that a return finds the same rows
         list.append(...page.results.map(line));
         before = page.next;
       }
@@ -52,7 +60,6 @@ export function search(main, query, { kept }) {
     return !kept.shown && "Nothing in the audit trail matches.";
   });
   const total = () => reporting(found, "Counting…", async () => {
-    if (!kept.before) return plural(0, "result");
     const [all, newer] = await Promise.all([count({ ...wanted, before: kept.before }), count({ ...wanted, after: kept.before - 1, before: query.before })]);
     return [h("b", {}, plural(all, "result")), " ", newer > 0 && button(`Show ${newer.toLocaleString()} newer`, () => go("search", query), { class: "small" })];
   });

@@ -12,7 +12,17 @@ from fastapi.staticfiles import StaticFiles
 from likewise.audit.trail import Trail
 from likewise.model.catalogue import Catalogue
 from likewise_gateway.link import Link
-from likewise_gateway.routes import audit, changes, explain, feedback, forget, labelling, models, precision
+from likewise_gateway.routes import (
+    audit,
+    changes,
+    claims,
+    explain,
+    feedback,
+    forget,
+    labelling,
+    models,
+    precision,
+)
 from likewise_gateway.routes.common import problems
 from likewise_gateway.routes.orders import TeacherClient
 
@@ -52,6 +62,7 @@ def create_app(
         explain.routes(trail, link),
         audit.routes(trail, link),
         feedback.routes(trail, link, catalogue),
+        claims.routes(trail),
         changes.routes(trail, link, catalogue, teacher),
         precision.routes(trail, link, catalogue, teacher),
         labelling.routes(trail, link, catalogue),

@@ -12,6 +12,7 @@ from pydantic import Field
 from likewise.audit.search import Filter
 from likewise.audit.trail import Trail
 from likewise.core.messages import FORGOTTEN, MAX_LABEL_CHARACTERS, NONE, Decision, Feedback, Rating
+from likewise.data.example import joined
 from likewise.data.table import as_label
 from likewise.model.catalogue import Catalogue
 from likewise_gateway import exports
@@ -38,12 +39,19 @@ class Verdict(Closed, coerce_numbers_to_str=True):
     unmark: bool = Field(False, description="Take back the `private` that was given on this decision")
     dismissed: bool | None = Field(None, description="It needs no review, and its labels so far do not count")
     spot_check: bool = Field(False, description="The decision was drawn by GET /v1/spot-check")
+    by: str | None = Field(None, max_length=200, description="Who gives it")
+    seen: list[Label] | None = Field(
+        None,
+        max_length=1_000,
+        fail_fast=True,
+        description="The ids of the feedback that you know. If given, it overrules no other",
+    )
 
 
 def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
-    router = APIRouter()
+    router, answering = APIRouter(), asyncio.Lock()
 
-    @router.post("/feedback", status_code=201, responses=problems(404, 409, 503, 504))
+    @router.post("/feedback", status_code=201, responses=problems(404, 409, 412, 503, 504))
     async def give_feedback(verdict: Verdict) -> Feedback:
         """Correct a decision's label, rate its explanation, or mark its text as private."""
         if verdict.label and verdict.labels is not None:
@@ -87,10 +95,20 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             labels=labels,
             rating=verdict.rating,
             spot_check=verdict.spot_check,
+            by=verdict.by,
             **flags,
             given_at=datetime.now(UTC),
         )
-        await publish(link, link.topics.feedback, [feedback.model_dump_json().encode()], decided.source.id)
+        if verdict.seen is None or not feedback.is_answer:
+            return await store(feedback)
+        async with answering:  # or two reviewers could both find the text unanswered
+            last = await asyncio.to_thread(trail.last_answer, decided)
+            if last and last.id not in verdict.seen and _answer_in(last) != _answer_in(feedback):
+                raise HTTPException(412, f"{last.by or 'Somebody'} has {_answer_in(last)}.")
+            return await store(feedback)
+
+    async def store(feedback: Feedback) -> Feedback:
+        await publish(link, link.topics.feedback, [feedback.model_dump_json().encode()], feedback.source.id)
         try:
             await asyncio.wait_for(link.until(lambda: trail.has_feedback(feedback.id)), STORING_SECONDS)
         except TimeoutError:
@@ -114,6 +132,14 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
         return await asyncio.to_thread(export, trail, catalogue, model)
 
     return router
+
+
+def _answer_in(feedback: Feedback) -> str:
+    if (given := feedback.correction) is None:
+        return "dismissed this text"
+    labels, parents = [given] if isinstance(given, str) else given, feedback.parents
+    named = (f"{parents[one]} / {one}" if one in parents else one for one in labels)
+    return f"labelled this text as {joined(named)}"
 
 
 def _parents(

@@ -51,7 +51,9 @@ def note_texts(database: sqlite3.Connection, seq: int, decision: Decision) -> No
     """The hashes, which must go when their texts do."""
     behind = (cited := weightiest(decision)) and _hash(_name(cited, decision))
     query = "UPDATE results SET question = ?, behind = ? WHERE seq = ?"
-    database.execute(query, (NO_QUESTION if decision.text == FORGOTTEN else _question(decision), behind, seq))
+    database.execute(
+        query, (NO_QUESTION if decision.text == FORGOTTEN else question_of(decision), behind, seq)
+    )
 
 
 def note_feedback(database: sqlite3.Connection, source: str, feedback: Feedback) -> None:
@@ -62,7 +64,7 @@ def note_feedback(database: sqlite3.Connection, source: str, feedback: Feedback)
             "UPDATE feedback SET labels = NULL, settles = NULL WHERE source = ? AND (? OR labels IS NULL)"
         )
         database.execute(earlier, (source, feedback.dismissed))
-    row = feedback.model.name, labels, _question(feedback) if labels or feedback.dismissed else None
+    row = feedback.model.name, labels, question_of(feedback) if labels or feedback.dismissed else None
     database.execute(
         "UPDATE feedback SET model = ?, labels = ?, settles = ? WHERE id = ?", (*row, feedback.id)
     )
@@ -87,7 +89,7 @@ def _name(cited: Citation, decision: Decision) -> object:
     return cited.example if cited.excerpt else cited.text
 
 
-def _question(about: Decision | Feedback) -> str:
+def question_of(about: Decision | Feedback) -> str:
     """Equal for equal texts and fields that were put to one model."""
     argument = about.argument and about.argument.model_dump()
     return _hash((about.model.name, text_hash(about.text), argument, *sorted(about.fields.items())))

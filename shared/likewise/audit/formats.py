@@ -3,6 +3,7 @@
 import sqlite3
 from pathlib import Path
 
+from likewise.audit.erasing import add_body
 from likewise.audit.facts import note_feedback, note_result
 from likewise.audit.search import quotes_in, spaced
 from likewise.core.messages import Decision, Feedback, Rejection
@@ -156,7 +157,13 @@ def _add_topic_ids(database: sqlite3.Connection) -> None:
 
 
 def _add_parents(database: sqlite3.Connection) -> None:
+    """Rejections are indexed anew, by their text and not by their JSON."""
     database.executescript(f"BEGIN; {PARENTS}")
+    rejections = "SELECT seq FROM results JOIN bodies USING (seq) WHERE confidence IS NULL"
+    for (seq,) in database.execute(rejections).fetchall():
+        key, body = database.execute("SELECT key, json FROM bodies WHERE seq = ?", [seq]).fetchone()
+        database.execute("DELETE FROM bodies WHERE seq = ?", [seq])
+        add_body(database, seq, Rejection.model_validate_json(body), key, body)
 
 
 # Each begins a transaction, and leaves it open.

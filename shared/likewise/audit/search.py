@@ -125,7 +125,10 @@ def searchable(result: Result, key: bytes | None) -> tuple[str, str, str]:
     if isinstance(result, Rejection):
         text, meta = result.payload or "", None
         with contextlib.suppress(ValueError, AttributeError, RecursionError):
-            meta = list(_leaves(json.loads(text).get("meta"), ""))
+            request = json.loads(text)
+            meta = list(_leaves(request.get("meta"), ""))
+            text = "\n".join(str(value) for _, value in _leaves(request.get("text", request), ""))
+            text = text.encode(errors="replace").decode()  # JSON can hold half of a character
     else:
         text, meta = result.text, list(_leaves(result.meta, ""))
         values += [*(("label", label) for label in result.labels), ("abstained", result.abstained)]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from likewise.audit import erasing, marks, spot_checks
-from likewise.audit.facts import note_feedback, note_result
+from likewise.audit.facts import note_feedback, note_result, question_of
 from likewise.audit.formats import FORMAT, migrate
 from likewise.audit.overview import Overview, Period, overview
 from likewise.audit.records import Record
@@ -223,6 +223,13 @@ class Trail:
     def has_feedback(self, id: str) -> bool:
         with self._database() as database:
             return bool(database.execute("SELECT 1 FROM feedback WHERE id = ?", [id]).fetchone())
+
+    def last_answer(self, decision: Decision) -> Feedback | None:
+        """The label or dismissal that counts for its text, which may have been given on an equal one."""
+        query = "SELECT json FROM feedback WHERE settles = ? ORDER BY time DESC LIMIT 1"
+        with self._database() as database:
+            found = database.execute(query, [question_of(decision)]).fetchone()
+        return Feedback.model_validate_json(found[0]) if found else None
 
     def keeps(self, when: float) -> bool:
         """Whether what happened at that time is still within the retention."""

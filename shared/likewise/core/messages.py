@@ -585,6 +585,7 @@ class Feedback(Message):
         dismissed: True if the text needs no review, which also cancels the labels given to it so far. False
             takes that back.
         spot_check: Whether the decision was drawn at random for review, rather than chosen by a person.
+        by: Who gave it, as they named themselves.
         given_at: When the feedback was given.
     """
 
@@ -605,12 +606,18 @@ class Feedback(Message):
     unmark: bool = False
     dismissed: bool | None = None
     spot_check: bool = False
+    by: str | None = Field(None, exclude_if=_is_empty)
     given_at: datetime
 
     @property
     def correction(self) -> str | list[str] | None:
         """The correct label or labels, as they were given."""
         return self.label if self.labels is None else self.labels
+
+    @property
+    def is_answer(self) -> bool:
+        """Whether it gives a label, or cancels those before it."""
+        return self.correction is not None or bool(self.dismissed)
 
 
 Result: TypeAlias = Decision | Rejection

@@ -48,11 +48,11 @@ class Chart:
                 yield f"Evidence for {self._name(label)}: {sum(part for _, part in voters) or '<1'}%", voters
             return
         voters = list(zip(evidence, apportion(100, [one.share or 0 for one in evidence]), strict=True))
-        scored = (
-            f"{self._name(label)} {score:.0%}"
-            for label, score in self._decision.scores.items()
-            if score >= 0.005
-        )
+        # Each label's are the sum of the percents that are printed.
+        points = {
+            label: sum(n for one, n in voters if label in one.labels) for label in self._decision.scores
+        }
+        scored = (f"{self._name(label)} {own}%" for label, own in points.items() if own)
         yield f"Evidence, of which a label needs {needed:.0%}: {', '.join(scored) or 'none has any'}", voters
 
     def _shares(self) -> Iterator[Text]:
