@@ -41,7 +41,8 @@ RUNS: dict[str, dict[str, Any]] = {
     "product+fields": {"label_column": "Product", "field_column": FIELDS},
     "product+random": {"label_column": "Product", "field_column": RANDOM},
 }
-VALUES, ROUNDS = 20, 3  # of the random field; and of the timing
+VALUES = 20  # of the random field
+TIMED, TURN = 300, 5  # texts
 
 
 def complaints(part: str, options: dict[str, Any]) -> list[Example]:
@@ -80,13 +81,16 @@ def tf_idf(train: Sequence[Example], test: Sequence[Example]) -> float:
 
 def milliseconds(folders: dict[str, Path], test: Sequence[Example]) -> dict[str, float]:
     """Of the CPU for a text. The models take turns, since the machine's speed drifts."""
-    requests = [replace(one, text=one.text[:MAX_MESSAGE_CHARACTERS]).as_request for one in test[:100]]
-    models, times = {name: likewise.load(one) for name, one in folders.items()}, dict.fromkeys(folders, 1e9)
-    for name in [*folders] * ROUNDS:
-        start = time.process_time()
-        for result in models[name].stream(requests):
-            result.model_dump_json()
-        times[name] = min(times[name], 1_000 * (time.process_time() - start) / len(requests))
+    requests = [replace(one, text=one.text[:MAX_MESSAGE_CHARACTERS]).as_request for one in test[:TIMED]]
+    models, times = {name: likewise.load(one) for name, one in folders.items()}, dict.fromkeys(folders, 0.0)
+    for model in models.values():
+        model.explain(requests[:TURN])
+    for first in range(0, TIMED, TURN):
+        for name, model in models.items():
+            start = time.process_time()
+            for result in model.stream(requests[first : first + TURN]):
+                result.model_dump_json()
+            times[name] += 1_000 * (time.process_time() - start) / TIMED
     return times
 
 

@@ -10,8 +10,6 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import torch
-from datasets import Dataset
-from setfit import SetFitModel, Trainer, TrainingArguments
 
 from benchmarks.common import SEEDS, header, percentages, row
 from benchmarks.labelling import EACH, TASKS
@@ -20,7 +18,10 @@ from likewise.model.config import FineTuningConfig
 
 
 def accuracy(train: Sequence[Example], test: Sequence[Example], iterations: int, seed: int) -> float:
-    """With so many labels, the head's default C = 1 gives nearly all texts to the commonest ones."""
+    """The head's default C = 1 would halve its accuracy on the smallest sample."""
+    from datasets import Dataset  # only now, since no extra installs these
+    from setfit import SetFitModel, Trainer, TrainingArguments
+
     model = SetFitModel.from_pretrained(FineTuningConfig().encoder, head_params={"C": 100, "max_iter": 500})
     examples = Dataset.from_list([{"text": one.text, "label": one.label} for one in train])
     with tempfile.TemporaryDirectory() as folder:
