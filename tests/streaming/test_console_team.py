@@ -18,7 +18,8 @@ def label_on_card(page, label):
 
 
 def test_two_reviewers_get_different_texts(stack, model, page):
-    send(stack, model, JUNK[0], JUNK[1], JUNK[1].upper())
+    send(stack, model, JUNK[0])
+    send(stack, model, JUNK[1], JUNK[1].upper())
     page.goto(f"/#/review?model={model}")
     expect(page.locator(".text")).to_have_text(JUNK[1], ignore_case=True)
     other = page.context.browser.new_page()
