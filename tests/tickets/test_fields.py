@@ -112,6 +112,7 @@ def test_a_number_counts_by_its_size_and_is_stored_as_its_range(tmp_path):
         ("1.234,5", 1234.5),
         ("-3e2", -300),
         ("12 %", 12),
+        ("\uff11\uff0e\uff15", 1.5),
         ("1.2.3", None),
         ("12.345.678", 12_345_678),
         ("\N{MINUS SIGN}50 EUR", -50),

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -27,7 +28,8 @@ def values_of(given: Mapping[str, Any] | None, names: Iterable[str]) -> Pairs:
 
 def number_in(value: str) -> float | None:
     """As a spreadsheet may show it: "$1,234.50" or "1.234,50 EUR"."""
-    if not NUMBER.fullmatch(bare := UNIT.sub("", value).lower().replace("\N{MINUS SIGN}", "-")):
+    bare = UNIT.sub("", normalize("NFKC", value)).lower().replace("\N{MINUS SIGN}", "-")
+    if not NUMBER.fullmatch(bare):
         return None
     if GROUPED.fullmatch(bare):
         bare = bare.replace(",", "")
@@ -56,7 +58,7 @@ def coarse(values: Pairs, fields: Mapping[str, FieldConfig]) -> Pairs:
 
 def category(value: str) -> str:
     """The same for "Pro" and "pro", and for "3" and "3.0"."""
-    return value.casefold().removesuffix(".0")
+    return normalize("NFKC", value).casefold().removesuffix(".0")
 
 
 def edges_of(values: list[str]) -> tuple[float, ...]:
