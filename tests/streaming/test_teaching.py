@@ -277,7 +277,7 @@ def test_a_group_of_new_texts_is_named_and_taught(stack, store, page):  # noqa: 
     page.get_by_role("button", name="Apply").click()
     expect(page.locator(".proposal")).to_contain_text("Applied.")
     taught = [one for one in store.current("live").landmarks if one.label == "GIFTS"]
-    assert len(taught) == ticked > 4 and all(one.origins[0].request for one in taught)
+    assert len(taught) == ticked > 4 and all(one.origins[-1].request for one in taught)
     change(stack, withdraw=[one.text for one in taught], apply=True)
 
 
