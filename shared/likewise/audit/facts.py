@@ -32,7 +32,7 @@ def note_result(database: sqlite3.Connection, seq: int, result: Result, served: 
         outcome = result.model.name, result.model.id, json.dumps(labels), joined(labels)
         outcome += result.abstained, "", follow_up
         note_texts(database, seq, result)
-        if result.parent or result.parents:
+        if result.groups:  # an old trail has none, and is noted before it has their table
             note_parent(database, seq, result)
     columns = "model, version, labels, decided, abstained, code, follow_up"
     database.execute(f"INSERT OR IGNORE INTO outcomes ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", outcome)
@@ -42,7 +42,7 @@ def note_result(database: sqlite3.Connection, seq: int, result: Result, served: 
 
 def note_parent(database: sqlite3.Connection, seq: int, decision: Decision) -> None:
     """Only a group that is sure, since others route nothing."""
-    sure = {one.label for one in (decision.parent, *decision.parents.values()) if one and not one.abstained}
+    sure = {one.label for one in decision.groups if not one.abstained}
     rows = ((seq, parent, decision.is_routed_by_parent) for parent in sure)
     database.executemany("INSERT INTO parents VALUES (?, ?, ?)", rows)
 

@@ -82,14 +82,7 @@ def write_explained(requests: RequestTable, model: "Model", out: Path | None, **
 def _cells(result: Result) -> dict[str, Any]:
     if isinstance(result, Rejection):
         return {"rejection": f"{result.code}: {result.message}"}
-    parent = result.parent
-    return dict(
-        zip(
-            OF_PARENT,
-            (parent.label, round(parent.confidence, 4), parent.abstained) if parent else (),
-            strict=False,
-        )
-    ) | {
+    cells: dict[str, Any] = {
         "label": result.label,
         "labels": "; ".join(result.labels),
         "frames": on_one_line(result),
@@ -99,3 +92,8 @@ def _cells(result: Result) -> dict[str, Any]:
         "landmark_id": next((cited.id for cited in result.explanation.supporting), None),
         "model": result.model.id,
     }
+    if parent := result.parent:
+        cells.update(
+            zip(OF_PARENT, (parent.label, round(parent.confidence, 4), parent.abstained), strict=True)
+        )
+    return cells

@@ -504,6 +504,11 @@ class Decision(Message):
         return not self.is_routed and self.parent is not None and not self.parent.abstained
 
     @property
+    def groups(self) -> list[Parent]:
+        """Its `parent`, and those of its other labels."""
+        return [one for one in (self.parent, *self.parents.values()) if one]
+
+    @property
     def parts(self) -> list[tuple[Argument, Frame | Role]]:
         """Each frame and then its arguments, with the phrase of the text that it was decided for."""
         found = list[tuple[Argument, Frame | Role]]()

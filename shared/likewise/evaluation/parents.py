@@ -30,7 +30,7 @@ class ParentTally:
 
     def add(self, example: Example, decision: Decision) -> None:
         truth, parent = true_parents(example.labels, example.parents, self._known), decision.parent
-        given = {one.label for one in (parent, *decision.parents.values()) if one}
+        given = {one.label for one in decision.groups}
         self._texts += bool(truth)
         self._actual.update(truth)
         self._given.update(given)

@@ -190,8 +190,9 @@ class Lexicon(NamedTuple):
     def _of_fields(self, instance: Instance) -> Floats:
         """[features, labels]. A value that is missing, rare or unseen says nothing."""
         (own,) = features_of([instance])
-        found, known = np.zeros((len(own), len(self.bias)), np.float32), np.isin(own, self.field_keys)
-        if known.any():
+        found = np.zeros((len(own), len(self.bias)), np.float32)
+        if len(self.field_keys):
+            known = np.isin(own, self.field_keys)
             found[known] = self.field_weights[self.field_keys.searchsorted(own[known])]
         return found
 

@@ -48,7 +48,7 @@ def write(line: bytes) -> None:
 
 def _show_decision(decision: Decision) -> None:
     console.print(_heading(decision), soft_wrap=not console.is_terminal)
-    for parent in {one.label: one for one in (decision.parent, *decision.parents.values()) if one}.values():
+    for parent in {one.label: one for one in decision.groups}.values():
         name = decision.explanation.names.get(parent.label, parent.label)
         console.print(
             printable(f"Under {name}: {verdict(parent.confidence, parent.abstained)}"),
