@@ -7,7 +7,7 @@ import pytest
 
 import likewise
 from likewise.data.labelled import read_examples
-from likewise.evaluation.findings import findings, wilson
+from likewise.evaluation.findings import Cases, findings, wilson
 from tests.support import ROOT, run
 
 
@@ -18,9 +18,28 @@ def test_wilsons_interval():
 def test_the_findings_say_what_went_wrong_and_what_to_do():
     figures = {"examples": 16, "accuracy": 14 / 16, "classes": {"delivery": {"examples": 4}}}
     figures |= {"unknown_labels": [], "several_labels": False, "rejected": 0, "strays": 0, "abstained": 0}
-    score, confusion = findings(figures, Counter({("delivery", "returns"): 2}), 0.2, 0)
+    figures |= {"unknown": 0}
+    score, confusion = findings(figures, Counter({("delivery", "returns"): 2}), 0.2, 0, Cases())
     assert score.fact.startswith("14 of 16 are right, which is too few to be sure")
-    assert confusion == ("Half of delivery went to returns (2 of 4).", "Add delivery examples like those.")
+    assert confusion[:2] == (
+        "Half of delivery went to returns (2 of 4).",
+        "Add delivery examples like those.",
+    )
+
+
+def test_the_report_opens_with_what_the_model_lacks_shows_cases_and_uses_display_names(tmp_path):
+    rows = [{"text": f"How do I bake {food}?", "label": "RECIPE"} for food in ("bread", "scones")]
+    rows += [{"text": "How do I bake my secret pie?", "label": "RECIPE", "private": True}]
+    rows += [{"text": f"Who lives in {town}?", "label": "LOC"} for town in ("a tent", "an igloo")]
+    rows += [{"text": "?!", "label": "NUM"}]
+    (tmp_path / "test.json").write_text(json.dumps(rows))
+    run("evaluate", tmp_path / "test.json", "--report", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    lacking, _, rejected, confused, *_ = page.split('id="findings"')[1].split("<h2>")[0].split("\n  <li>")[1:]
+    assert "lacks a label of 3 of the" in lacking and "RECIPE (3)" in lacking and "bake scones" in lacking
+    assert "test.json" in rejected and "only punctuation" in rejected
+    assert "All of LOCATION went to PERSON" in confused and "an igloo" in confused
+    assert "secret" not in page and ">LOC<" not in page
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import NONE, Decision, Rejection
+from likewise.core.messages import NONE, Rejection, Result
 from likewise.core.progress import Progress
 from likewise.core.settings import Settings
 from likewise.data.example import Example, as_requests, warn_of
@@ -37,7 +37,7 @@ def evaluate(
     examples: Sequence[Example],
     settings: Settings,
     progress: Progress,
-    observe: Callable[[Example, Decision], None] = lambda *_: None,
+    observe: Callable[[Example, Result], None] = lambda *_: None,
 ) -> dict[str, Any]:
     """An abstention counts by its best label. A rejection, or a label that the model lacks, is a mistake.
 
@@ -51,6 +51,7 @@ def evaluate(
         for batch in pipeline.classify(as_requests(examples)):
             jobs, fine_labels = [], []
             for job, result, example in zip(batch, pipeline.explainer(batch), remaining, strict=False):
+                observe(example, result)
                 if isinstance(result, Rejection):
                     refused.append(f"{example.place}: {result.message}")
                 elif isinstance(job, Classified):
@@ -62,7 +63,6 @@ def evaluate(
                         )
                     )
                     cut += [example.place] * (result.text != example.text)
-                    observe(example, result)
                     groups.add(example, result)
                     jobs.append(job.scored)
                     fine_labels.append(example.fine_label if correct else None)
@@ -79,13 +79,15 @@ def evaluate(
     routed = [one for one in outcomes if one.labels and not one.abstained]
     calibration = model.manifest.calibration
     strays = sum(set(labels_of(example, model.config)) <= {NONE} for example in examples)
+    unknown = set(actual) - {*model.labels, NONE}
     return {
         "model": model.ref.model_dump(),
         "examples": len(examples),
         "rejected": len(examples) - len(outcomes),
         "truncated": len(cut),
         "several_labels": model.task == "labels",
-        "unknown_labels": sorted(set(actual) - {*model.labels, NONE}),
+        "unknown_labels": sorted(unknown),
+        "unknown": sum(not unknown.isdisjoint(labels_of(example, model.config)) for example in examples),
         "accuracy": sum(outcome.correct for outcome in outcomes) / len(examples),
         "micro_f1": 2 * sum(len(o.labels & o.truth) for o in outcomes) / (given + actual.total() or 1),
         "macro_f1": fmean([figures["f1"] for figures in classes.values()] or [0]),

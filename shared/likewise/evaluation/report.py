@@ -13,10 +13,10 @@ import jinja2
 import numpy as np
 
 from likewise.core.files import atomic_file
-from likewise.core.messages import LONG, Decision, Span
+from likewise.core.messages import LONG, NONE, Decision, Rejection, Result, Span
 from likewise.core.settings import Settings
 from likewise.data.example import Example, joined
-from likewise.evaluation.findings import findings
+from likewise.evaluation.findings import Cases, findings
 from likewise.evaluation.metrics import BINS
 from likewise.explanation.passages import shortened
 from likewise.model.folder import Model
@@ -28,7 +28,7 @@ from likewise.text.masking import mask
 
 log = logging.getLogger(__name__)
 
-MISTAKES, BLAMED, CONFUSIONS = 30, 20, 12
+MISTAKES, BLAMED, CONFUSIONS, CASES = 30, 20, 12, 3
 DOUBT = 0.15  # the neighbours of a well-labelled example may outvote it too, but seldom from so much nearer
 
 
@@ -62,13 +62,21 @@ class Report:
         self._outcomes: list[tuple[float, float, bool, bool]] = []
         self._worst: list[Mistake] = []
         self._records: dict[int, Record] = defaultdict(Record)
+        self._cases, self._private = Cases(), private
 
-    def add(self, example: Example, decision: Decision) -> None:
+    def add(self, example: Example, decision: Result) -> None:
+        if isinstance(decision, Rejection):
+            _keep(self._cases.rejected, f"{example.place}: {decision.message}")
+            return
         truth, explanation = self._model.class_of(example), decision.explanation
         given = given_for(decision, true := set(labels_of(example, self._model.config)))
-        self._confusions[
-            (truth, truth) if true == given else (joined(true - given), joined(given - true))
-        ] += 1
+        confusion = (truth, truth) if true == given else (joined(true - given), joined(given - true))
+        self._confusions[confusion] += 1
+        if example.quotable and example.text not in self._private:
+            kinds = [self._cases.confused[confusion], *(self._cases.by_label[label] for label in true)]
+            is_answerable = decision.abstained and true - {NONE} and true <= set(self._model.labels)
+            for cases in [*kinds, self._cases.unsure] if is_answerable else kinds:
+                _keep(cases, example.text)
         sureness = decision.confidence if self._model.manifest.calibration else decision.support
         self._outcomes.append((decision.confidence, sureness, decision.label in true, true == given))
         voters, nearest = (
@@ -102,6 +110,7 @@ class Report:
             "pieces": _pieces,
             "joined": joined,
             "brief": _brief,
+            "named": self._name,
         }
         blamed = [
             (self._model.landmarks[i], i, record) for i, record in self._records.items() if record.wrong
@@ -119,11 +128,18 @@ class Report:
             mistakes=sorted(self._worst, reverse=True),
             blamed=blamed[:BLAMED],
             doubtful=doubtful,
-            findings=list(findings(figures, self._confusions, overconfidence, len(doubtful))),
+            findings=list(
+                findings(figures, self._confusions, overconfidence, len(doubtful), self._cases, self._name)
+            ),
             **self._curves(),
         )
         with atomic_file(path) as draft:
             draft.write_text(page, encoding="utf-8", errors="replace")
+
+    def _name(self, labels: str) -> str:
+        """The display name of a label, or of several that are joined."""
+        names = self._model.explanation.names
+        return names.get(labels) or " + ".join(names.get(one, one) for one in labels.split(" + "))
 
     def _doubtful(self) -> dict[int, str]:
         """The landmarks that their neighbours give the label of the texts that they misled, with it."""
@@ -148,6 +164,11 @@ class Report:
             "coverage": list(zip(answered[shown] / len(correct), accuracy[shown], strict=True)),
             "lowest": min(0.9, np.floor(10 * accuracy[shown].min()) / 10),
         }
+
+
+def _keep(cases: list[str], text: str) -> None:
+    if len(cases) < CASES and text not in cases:
+        cases.append(text)
 
 
 def _brief(text: str, passage: Span | None = None) -> str:
