@@ -20,7 +20,7 @@ from likewise.core.messages import (
     Span,
 )
 from likewise.data.example import unpair
-from likewise.explanation.percents import votes
+from likewise.explanation.percents import apportion, votes
 from likewise.model.templates import WORDINGS
 from likewise.text.cleaning.excerpt import has_words
 
@@ -106,13 +106,20 @@ class Wording:
         )
 
     def short_of(
-        self, request: Request, about: str, supporting: Sequence[Citation], score: float, needed: float
+        self,
+        request: Request,
+        about: str,
+        supporting: Sequence[Citation],
+        evidence: Sequence[Citation],
+        needed: float,
     ) -> Phrases:
         """Why one of several labels does not apply."""
+        parts = zip(evidence, apportion(100, [one.share or 0 for one in evidence]), strict=True)
+        points = [part for one, part in parts if about in one.labels]  # as the evidence is printed
         reason: Clause = (
-            ("too_little" if score else "no_share", supporting[0]) if supporting else ("no_example", None)
+            ("too_little" if points else "no_share", supporting[0]) if supporting else ("no_example", None)
         )
-        own = min(round(100 * score), round(100 * needed) - 1)
+        own = min(sum(points), round(100 * needed) - 1)
         figures = {"figure": f"{own}%" if own else self._templates["tiny"], "against": f"{needed:.0%}"}
         return self._join(request, about, [("reject", None), reason], **figures)
 

@@ -40,7 +40,7 @@ class MultilabelExplainer(SparseExplainer):
         asked = [one for one in carriers[claim.about] if one.share] or carriers[claim.about][:1]
         supporting = self._distinct(asked, self._config.k1 if claim.style == "multiplicative" else 1)
         if request.about and not claim.accepted:
-            phrases = wording.short_of(request, claim.about, supporting, scores[claim.about], self._needed)
+            phrases = wording.short_of(request, claim.about, supporting, evidence, self._needed)
         elif claim.abstained:
             phrases = wording.abstention(request, claim.labels, self._distinct(by_nearness, NEAREST))
         elif request.about:
