@@ -92,10 +92,27 @@ def test_awkward_requests_are_answered_and_limits_named(robot, monkeypatch):
         if getattr(one, "code", "") == "internal_error"
     ]
     assert robot.explain("go " * (MAX_COMMAND_TOKENS + 1)).code == "too_many_tokens"
-    assert robot.explain(MUG, about="Bringing.Goal").code == "unknown_label"
+    assert robot.explain(MUG, about="Bringing.Colour").code == "unknown_label"
     assert robot.explain(MUG, about="Taking").explanation.text.startswith('I think "take" is not TAKING')
     monkeypatch.setattr("likewise.commands.comparer.MOST_COMMANDS", 1)
     assert robot.explain(TWO).code == "too_many_commands"
+
+
+@pytest.mark.parametrize(
+    ("text", "about", "answer"),
+    [
+        (MUG, "Bringing.Goal", 'I think "to the sink" is GOAL of BRINGING'),
+        (MUG, "Bringing.Beneficiary", "is not BENEFICIARY of BRINGING"),
+        (MUG, "Motion.Goal", 'I think "take" is not MOTION'),
+        ("good night", "Motion", "is not MOTION"),
+    ],
+)
+def test_why_not_is_answered_for_a_role_and_without_a_command_and_changes_no_decision(
+    robot, text, about, answer
+):
+    plain, asked = robot.explain(text), robot.explain(text, about=about)
+    assert answer in asked.explanation.text
+    assert len({(on_one_line(one), one.label, one.confidence, one.abstained) for one in (plain, asked)}) == 1
 
 
 def test_the_parts_cross_the_private_topics(command_model, robot):

@@ -9,7 +9,7 @@ from likewise.core.errors import Refusal
 from likewise.core.messages import Argument
 from likewise.model.files import WORD_VECTORS
 from likewise.model.folder import Model
-from likewise.model.labels import is_none
+from likewise.model.labels import asked_of, is_none
 from likewise.model.parts import Query
 from likewise.sparse.comparer import SparseSearch
 from likewise.sparse.kernel import SparseKernel
@@ -44,7 +44,7 @@ class CommandComparer(SparseSearch[Candidates]):
             raise Refusal("too_many_commands", f"The text seems to hold more than {MOST_COMMANDS} commands.")
         for word, found in list(kept):
             for frame in self._contenders(found):
-                phrases = self._compare(sentence, candidates.arguments(parse, frame, word.predicate))
+                phrases = self._compare(sentence, candidates.arguments(parse, frame, word.predicate), about)
                 kept += (pair for pair in phrases if self._contenders(pair[1]))
         kept = kept or [words[candidates.roots(parse, range(len(parse.words)))[0]]]  # to say why it has none
         return Candidates(tuple(one for one, _ in kept), tuple(found for _, found in kept))
@@ -54,7 +54,8 @@ class CommandComparer(SparseSearch[Candidates]):
     ) -> list[tuple[Argument, Neighbours]]:
         if not (asked and (allowed := self._model.allowed(asked[0])).any()):
             return []
-        wanted, count = self._model.labels.index(about) if about else None, len(asked)
+        own = asked_of(asked[0], about)
+        wanted, count = self._model.labels.index(own) if own else None, len(asked)
         found = self.kernel.neighbours(self.vectors(sentence, asked), [allowed] * count, [wanted] * count)
         return list(zip(asked, found, strict=True))
 

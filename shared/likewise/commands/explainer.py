@@ -1,5 +1,6 @@
 """From the votes on a command's candidates to its frames, each with arguments that do not overlap."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,8 +13,9 @@ from likewise.data.example import unpair
 from likewise.explanation.abstention import OBJECTED, rescaled
 from likewise.explanation.explainer import UNITED, Explainer
 from likewise.explanation.rendering import render
+from likewise.explanation.wording import joined_up
 from likewise.model.folder import Model
-from likewise.model.labels import is_none
+from likewise.model.labels import asked_of, is_none
 from likewise.model.parts import Scored, Verdict
 from likewise.sparse.explainer import SparseExplainer
 from likewise.sparse.payloads import Vote
@@ -54,7 +56,8 @@ class CommandExplainer(Explainer[CandidateVotes]):
         words = [one for one in candidates if one.argument.frame == PREDICATE]
         if not (found := [one for one in words if not is_none(one.label)]):
             lead = min(words, key=lambda one: one.confidence)
-            return self._whole(lead, 0, ["fits_no_label"], self._wording.no_command())
+            whole = self._whole(lead, 0, ["fits_no_label"], self._wording.no_command())
+            return self._answering(job.request.about, whole, words, [])
         phrases = [_phrases_of(word, found, candidates) for word in found]
         found = list(map(self._with_objections, found, phrases))
         # Phrases that were nearly arguments count too, or a robot would go ahead without its goal.
@@ -68,7 +71,7 @@ class CommandExplainer(Explainer[CandidateVotes]):
         objected = [one.confidence for one in found if one.objections]  # each speaks against the whole
         lead = found[0]._replace(confidence=min([found[0].confidence, *objected]))
         whole = self._whole(lead, support, doubts, [*sentences, *self._wording.doubts(doubts)])
-        return whole._replace(
+        return self._answering(job.request.about, whole, found, [*itertools.chain(*phrases)])._replace(
             frames=list(map(self._frame, found, phrases)), unsure=[one.argument for one in unsure]
         )
 
@@ -83,6 +86,24 @@ class CommandExplainer(Explainer[CandidateVotes]):
         scores = rescaled(verdict.scores, confidence)
         return Verdict(lead.label, verdict.labels, confidence, support, bool(doubts), doubts, scores, why)
 
+    def _answering(
+        self, about: str | None, whole: Verdict, words: Sequence[Candidate], phrases: Sequence[Candidate]
+    ) -> Verdict:
+        """Explain a label that is asked about by the phrase, or else the word, that comes nearest to it."""
+        if not about:
+            return whole
+
+        def nearness(one: Candidate) -> float:
+            return float(one.job.scores.probabilities[self._model.labels.index(one.job.request.about or "")])
+
+        nearest = max([one for one in phrases if one.job.request.about] or words, key=nearness)
+        why = self._reasoned(nearest)["explanation"]
+        if not whole.abstained:
+            return whole._replace(explanation=why)
+        said = joined_up([*whole.explanation.phrases, " ", *why.phrases])
+        text = render(said, nearest.job.request.text, why.citations)
+        return whole._replace(explanation=why.model_copy(update={"phrases": said, "text": text}))
+
     def _with_objections(self, word: Candidate, phrases: Sequence[Candidate]) -> Candidate:
         roles = [one.label for one in _arguments(phrases)]
         found = self._objections(word.job.parse, word.argument.span, word.label, word.job.scores, roles)
@@ -91,9 +112,7 @@ class CommandExplainer(Explainer[CandidateVotes]):
         return word._replace(confidence=min(word.confidence, OBJECTED), objections=found)
 
     def _candidate(self, command: Scored[CandidateVotes], argument: Argument, vote: Vote) -> Candidate:
-        about = (
-            command.request.about if argument.frame == PREDICATE else None
-        )  # only a frame can be asked about
+        about = asked_of(argument, command.request.about)
         request = command.request.model_copy(update={"argument": argument, "about": about})
         job = Scored(request, replace(command.parse, argument=argument), vote)
         return Candidate(

@@ -95,3 +95,11 @@ def none_of(frame: str) -> str:
 
 def is_none(label: str) -> bool:
     return unpair(label)[1] == NONE
+
+
+def asked_of(candidate: Argument, about: str | None) -> str | None:
+    """The label that a word or phrase of a command is asked about. Of a role, a word is asked its frame."""
+    frame, _ = unpair(about or "")
+    if candidate.frame == PREDICATE:
+        return frame or about
+    return about if candidate.frame == frame else None

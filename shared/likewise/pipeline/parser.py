@@ -121,7 +121,7 @@ def _fitted(request: Request, model: Model) -> Request:
         raise Refusal("unknown_frame", _unknown(name, "frame", argument.frame, list(frames)))
     elif about and pair(argument.frame, about) in model.labels:
         return request.model_copy(update={"about": pair(argument.frame, about)})
-    if about and about not in model.text_labels:
+    if about and about not in model.labels:
         raise Refusal("unknown_label", _unknown(name, "label", about, model.text_labels))
     return request
 

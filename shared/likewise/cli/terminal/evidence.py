@@ -7,10 +7,21 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from likewise.core.messages import LONG, PREDICATE, Argument, Citation, Decision, Explanation, Match, Span
+from likewise.core.messages import (
+    LONG,
+    NONE,
+    PREDICATE,
+    Argument,
+    Citation,
+    Decision,
+    Explanation,
+    Match,
+    Span,
+)
 from likewise.core.terminal import printable
 from likewise.explanation.passages import shortened
 from likewise.explanation.percents import apportion, votes
+from likewise.model.labels import is_none
 from likewise.text.cleaning.excerpt import plain
 from likewise.text.cleaning.markup import without_html
 
@@ -45,7 +56,8 @@ class Chart:
         evidence, needed = self._why.evidence, self._why.threshold
         if needed is None:
             for label, voters in votes(evidence).items():
-                yield f"Evidence for {self._name(label)}: {sum(part for _, part in voters) or '<1'}%", voters
+                total = sum(part for _, part in voters) or "<1"
+                yield f"Evidence {self._claim(voters[0][0], label)}: {total}%", voters
             return
         voters = list(zip(evidence, apportion(100, [one.share or 0 for one in evidence]), strict=True))
         # Each label's are the sum of the percents that are printed.
@@ -133,6 +145,12 @@ class Chart:
             line.rstrip()
             yield Text.assemble(left, " " * (margin - len(left)), line)
             left = Text()
+
+    def _claim(self, voter: Citation, label: str) -> str:
+        """A command's landmark is one word or phrase of it, and "(none)" is said only of that."""
+        if not (voter.argument and is_none(label)):
+            return f"for {self._name(label)}"
+        return "that the word is no command" if label == NONE else "that the phrase is no argument"
 
     def _name(self, label: str) -> str:
         return self._why.names.get(label, label)
