@@ -3,10 +3,13 @@
 import json
 import time
 
+import numpy as np
 import pytest
 from aiokafka import ConsumerRecord
 from prometheus_client import REGISTRY
 
+from likewise.audit.judging import SURE, Judged, Judgement, sureness
+from likewise.audit.search import UNSURE, Filter
 from likewise.audit.shadows import ShadowRejection
 from likewise.audit.trail import Arrival, Trail
 from likewise.cli.shadow import _described
@@ -70,22 +73,37 @@ def test_a_shadow_gives_what_it_would_give_live(tmp_path, live, shadow, long_tex
 
 
 def test_a_trial_is_of_one_pair_and_counts_a_rejection_as_a_disagreement(tmp_path):
-    store, settings = trying(tmp_path, SPARSE, DENSE)
-    trail, running = Trail(tmp_path / "audit"), store.entry("m").shadow
+    _, settings = trying(tmp_path, SPARSE, DENSE)
+    trail = Trail(tmp_path / "audit")
     parsed, *_, live = staged(SPARSE, settings, {"text": "Who wrote Emma?"}, {"text": LONG}, {"text": "Who?"})
     taught = SPARSE.ref.model_copy(update={"id": "0" * 16})
     live[2] = live[2].model_copy(update={"model": taught})
     results = [*((one, False) for one in live), *((one, True) for one in judged(settings, parsed))]
     trail.write([Arrival(one, one.model_dump_json(), None, time.time(), own) for one, own in results], {})
 
-    first = trail.trial("m", running, 9, SPARSE.ref.id)
+    first = trail.trial("m", DENSE.ref.id, SPARSE.ref.id, 9)
     assert (first.live_version, first.judged, first.agreed, first.rejected) == (SPARSE.ref.id, 2, 1, 1)
     (pair,) = first.disagreements
     assert (pair.shadow.code, pair.shadow.payload, pair.live.text) == ("text_too_long", None, LONG)
     assert "shadow: text_too_long" in "\n".join(_described(first))
-    assert [trail.trial("m", running, 9, id).judged for id in (taught.id, "1" * 16)] == [1, 0]
-    ended = trail.trial("m", None, 9, DENSE.ref.id)
+    assert [trail.trial("m", DENSE.ref.id, id, 9).judged for id in (taught.id, "1" * 16)] == [1, 0]
+    ended = trail.trial("m", None, None, 9)
     assert (ended.version, ended.live_version, ended.judged) == (DENSE.ref.id, taught.id, 1)
+    assert [(one.live_version, one.judged) for one in ended.trials] == [(taught.id, 1), (SPARSE.ref.id, 2)]
+    assert trail.count(Filter(shadow=DENSE.ref.id, shadow_rejected=True)) == 1
+
+
+def test_versions_that_are_equally_good_are_seldom_told_apart_however_often_one_looks():
+    leads = np.random.default_rng(0).integers(2, size=(400, 150)).cumsum(axis=1).tolist()
+    told = [any(sureness(wins, n - wins) >= SURE for n, wins in enumerate(run, start=1)) for run in leads]
+    assert 0 < np.mean(told) < 1 - SURE
+    assert sureness(7, 0) < SURE < sureness(8, 0) == sureness(0, 8) < sureness(2_000, 1_000)
+
+
+def test_not_to_be_sure_lies_between_a_right_label_and_a_wrong_one():
+    sample = [Judged("A", UNSURE, "A"), Judged("A", UNSURE, "B"), Judged("A", UNSURE, "(none)")]
+    found = Judgement.of([*sample, Judged("A", "B", "C"), Judged(UNSURE, "(rejected: too_long)", "A")])
+    assert (found.live_better, found.shadow_better, found.live_wrong, found.shadow_wrong) == (1, 2, 3, 1)
 
 
 def test_a_version_that_is_added_during_a_trial_becomes_the_next_shadow(tmp_path, mail_model):

@@ -8,17 +8,19 @@ from pydantic import BaseModel
 from likewise.audit.records import Record
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
-from likewise.core.messages import Argument, Feedback, Source
+from likewise.core.messages import Argument, CorrectFrame, Feedback, Source
 from likewise.core.orders import Receipt
+from likewise.data.example import pair
 from likewise.data.fields import coarse, is_within
 from likewise.model.config import Config
-from likewise.model.folder import Landmark
+from likewise.model.labels import is_none
 from likewise.model.lessons import lessons_of
 from likewise.model.manifest import Manifest
 from likewise.model.quotes import Quotes, quotes_of
 from likewise.model.store import Store
 from likewise.privacy.marks import Mark, Private
 from likewise.privacy.origins import text_hash
+from likewise.privacy.phrases import Phrase, Words
 from likewise_gateway.history import note_changes
 
 
@@ -34,6 +36,7 @@ class Correction(BaseModel):
         decided_label: The label that the model gave.
         labels: The right label or, for a model of several, all that apply.
         parents: The group of each that is new, or stands under several.
+        frames: For a model of commands, all that the text holds.
         private: Whether the text must never be quoted. It then cannot be taught, and waits for retraining.
     """
 
@@ -45,13 +48,12 @@ class Correction(BaseModel):
     decided_label: str
     labels: list[str]
     parents: dict[str, str] = {}
+    frames: list[CorrectFrame] | None = None
     private: bool
 
 
 def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
-    """Oldest first. Feedback gives a label, which is too little to teach a command."""
-    if store.current(name).config.task == "commands":
-        return []
+    """Oldest first."""
     feedback, private = trail.feedback(), Private(trail.marks())  # so that no text comes without its mark
     own = (one for one in feedback if one.model.name == name and one.is_answer)
     last = {question_of(one): one for one in own}
@@ -65,13 +67,15 @@ def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
     def waits(one: Feedback) -> bool:
         if one.correction is None or one.id in applied:  # None: it was dismissed since
             return False
+        if model.task == "commands" and one.frames is None:  # a label is too little to teach
+            return False
         if forgotten and forgotten.bars(one.text, request=request_of(one, trail)):
             return False
         if one.argument:  # the rest goes by the text, which may have several arguments
             return True
         numbers = landmarks_of(one, quotes, model.config)
         # Training on the export leaves no receipt.
-        is_known = any(_is_labelled_so(quotes.records[i], one) for i in numbers)
+        is_known = is_labelled_so(one, quotes, numbers)
         if one.fields:  # a receipt does not say which of the tickets with these words it changed
             return not is_known
         hashes = {*Mark.of(one.text), *map(quotes.key, numbers)}
@@ -97,10 +101,30 @@ def landmarks_of(feedback: Feedback, quotes: Quotes, config: Config) -> list[int
     return [i for i in numbers if is_within(quotes.records[i].fields, fields)]
 
 
-def _is_labelled_so(landmark: Landmark, feedback: Feedback) -> bool:
-    return set(landmark.labels) == set(_labels(feedback)) and feedback.parents.items() <= set(
-        landmark.parents
+def is_labelled_so(feedback: Feedback, quotes: Quotes, numbers: list[int]) -> bool:
+    """Whether the landmarks of its text have its labels."""
+    if feedback.frames is not None:
+        return bool(numbers) and _is_marked_so(feedback.text, feedback.frames, quotes, numbers)
+    labels, parents = set(_labels(feedback)), feedback.parents.items()
+    return any(
+        set(quotes.records[i].labels) == labels and parents <= set(quotes.records[i].parents) for i in numbers
     )
+
+
+def _is_marked_so(text: str, frames: list[CorrectFrame], quotes: Quotes, numbers: list[int]) -> bool:
+    """A command has a landmark for each part. Masks move their offsets, so arguments go by their words."""
+    parts = [i for i in numbers if not is_none(quotes.records[i].label)]
+
+    def has(label: str, words: str | None = None) -> bool:
+        own = ((quotes.text(i), quotes.argument(i)) for i in parts if quotes.records[i].label == label)
+        phrases = (Phrase(shown[slice(*argument.span)]) for shown, argument in own if argument)
+        return any(words is None or phrase.is_all_of(Words(words)) for phrase in phrases)
+
+    found = [has(one.frame) for one in frames]
+    found += (
+        has(pair(one.frame, own.role), text[slice(*own.span)]) for one in frames for own in one.arguments
+    )
+    return all(found) and len(found) == len(parts)
 
 
 def request_of(feedback: Feedback, trail: Trail) -> tuple[str, ...]:
@@ -115,7 +139,9 @@ def _labels(feedback: Feedback) -> list[str]:
 def in_force(trail: Trail, store: Store, name: str) -> list[Receipt]:
     """The changes that led to the current version, oldest first. A rollback undoes others."""
     note_changes(trail, store)
-    receipts = [one for one in trail.changes() if one.model == name and not one.refusal][::-1]
+    receipts = [
+        one for one in trail.changes() if one.model == name and one.makes_version and not one.refusal
+    ][::-1]
     entry, earlier = store.read().models[name], defaultdict[str | None, set[str | None]](set)
     for receipt in receipts:  # they outlive pruned versions
         earlier[receipt.version].add(receipt.parent)

@@ -66,14 +66,15 @@ def corrections(
 def _row(one: Feedback, private: bool) -> dict[str, Any]:
     label = without_frame(one.correction, one.argument) if isinstance(one.correction, str) else one.correction
     row = {"id": one.decision_id, "text": one.text, "label": label, "private": private}
-    row |= one.model_dump(include={"fields", "parents"})
+    row |= one.model_dump(include={"fields", "parents", "frames"})
     return row | ({"argument": one.argument.model_dump()} if one.argument else {})
 
 
 def _flat(result: Mapping[str, Any]) -> dict[str, Any]:
     source, model, parent = result["source"], result.get("model", {}), result.get("parent") or {}
     given = map(Feedback.model_validate, reversed(result["feedback"]))
-    corrected = next((one.correction for one in given if one.is_answer), None)
+    last = next((one for one in given if one.is_answer), None)
+    corrected = last and (on_one_line(last) or last.correction)
     return {
         **result,
         "labels": "; ".join(result.get("labels", [result.get("label", "")])),

@@ -65,7 +65,7 @@ def precision_of(trail: Trail, model: Model) -> Precision:
 
 
 def measurable(catalogue: Catalogue | None) -> list[Model]:
-    """The served models, except those of commands, whose frames feedback cannot give."""
+    """The served models, except those of commands, which cannot be calibrated."""
     if not catalogue:
         return []
     catalogue.refresh()

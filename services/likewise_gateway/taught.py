@@ -15,7 +15,7 @@ from likewise.privacy.hidden import Hidden
 from likewise.privacy.marks import Private
 from likewise.privacy.origins import Origin, every_hash
 from likewise.privacy.phrases import Phrase, Words
-from likewise_gateway.corrections import in_force, landmarks_of, waiting
+from likewise_gateway.corrections import in_force, is_labelled_so, landmarks_of, waiting
 
 
 class Taught:
@@ -70,6 +70,12 @@ class Taught:
         if not is_bare_mark and (one.correction is None or one.id in self._pending):
             return one
         numbers, withdrawals = self._landmarks(one), self._withdrawals(one)
+        if one.frames is not None:
+            numbers = landmarks_of(one, self._quotes, self._model.config)
+            if is_labelled_so(one, self._quotes, numbers):
+                self.settled.update([one.id] if self._taught.intersection(numbers) else ())
+                return one
+            return one if one.text in private else _dismissed(one)  # a later change has overruled it
         taught = [list(self._quotes.records[i].labels) for i in sorted(self._taught.intersection(numbers))]
         if taught := taught or [list(own.taught) for own in withdrawals if own.taught is not None]:
             self.settled.add(one.id)
@@ -77,7 +83,7 @@ class Taught:
             return one.model_copy(update={"label": next(iter(taught[0]), None), "labels": labels})
         is_withdrawn = withdrawals or (one.id in self._applied and not numbers)
         if is_withdrawn and one.text not in private:  # a private text is still learned from
-            return one.model_copy(update={"label": None, "labels": None, "dismissed": True})
+            return _dismissed(one)
         return one
 
     def _landmarks(self, one: Feedback) -> list[int]:
@@ -89,6 +95,10 @@ class Taught:
         if not self._lessons.withdrawn:
             return set()
         return self._lessons.withdrawals_of(every_hash(one.text, [Origin.of(one.text)]), [one.label or ""])
+
+
+def _dismissed(one: Feedback) -> Feedback:
+    return one.model_copy(update={"label": None, "labels": None, "frames": None, "dismissed": True})
 
 
 def _is_same_argument(one: Feedback, text: str, argument: Argument | None) -> bool:

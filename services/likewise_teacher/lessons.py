@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from likewise.core.errors import BadExample, LikewiseError
+from likewise.core.errors import BadExample, LikewiseError, Stale
 from likewise.core.orders import Lesson, Order
 from likewise.data.example import Example
 from likewise.data.fields import values_of
@@ -17,10 +17,6 @@ from likewise.teaching.edits import Edit, withdrawing
 from likewise.teaching.revision import Revision
 
 
-class Stale(LikewiseError):
-    """An order was previewed on another version than the current one."""
-
-
 def place_of(number: int) -> str:
     """A refusal goes on the stream, so it names a text only by its number."""
     return f"Text {number}"
@@ -30,7 +26,7 @@ def edit_for(order: Order, store: Store, note_parent: Callable[[Model], None]) -
     def edit(revision: Revision) -> None:
         note_parent(parent := revision.parent)
         if order.parent not in (None, parent.ref.id):
-            raise Stale("The model has changed since the preview. Preview again.")
+            raise Stale
         named = {*order.withdraw, *(one.text for one in order.relabel)}
         texts = {text_hash(row.record.text): row.record.text for row in revision.rows} if named else {}
         if not texts.keys() >= named:

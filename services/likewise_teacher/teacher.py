@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from likewise.calibrating.version import write_calibrated
-from likewise.core.errors import BadExample, LikewiseError
+from likewise.core.errors import BadExample, LikewiseError, Stale
 from likewise.core.orders import Order, Receipt
 from likewise.core.settings import Settings
 from likewise.model.calibration import Calibration
@@ -18,8 +18,9 @@ from likewise.privacy.forgetting.versions import replace_versions
 from likewise.privacy.marks import Private
 from likewise.teaching.leave_one_out import RecentVotes
 from likewise.teaching.revise import Target, revise
-from likewise_teacher.lessons import Stale, edit_for, place_of
+from likewise_teacher.lessons import edit_for, place_of
 from likewise_teacher.receipts import described
+from likewise_teacher.switches import switch
 
 log = logging.getLogger("likewise.teacher")
 
@@ -73,6 +74,8 @@ class Teacher:
                 return self._recalled(order, Model(self._store.path(id)))
         if datetime.now(UTC) - order.time > ORDER_AGE:
             raise LikewiseError("This was asked for more than a day ago. Ask again if it is still wanted.")
+        if order.switch:
+            return switch(order, Store(self._store.folder, private))
         target = Target(name, self._settings, store=self._store, dry_run=order.preview, order=order.id)
         if order.calibration:
             return self._calibrate(order, target)
@@ -84,7 +87,7 @@ class Teacher:
     def _calibrate(self, order: Order, target: Target) -> dict[str, Any]:
         parent, calibration = target.current(), Calibration.model_validate(order.calibration)
         if order.parent not in (None, parent.ref.id):
-            raise Stale("The model has changed since the preview. Preview again.")
+            raise Stale
         version = write_calibrated(target, parent, calibration)
         return {"parent": parent.ref.id, "version": version, "promise": str(calibration.promise)}
 

@@ -49,7 +49,7 @@ def page(stack, browser):
 
 def ask(page, text, model=None):
     page.goto(f"/#/ask?model={model}" if model else "/")
-    page.locator("textarea").fill(text)
+    page.locator("textarea").first.fill(text)
     page.keyboard.press("Enter")
 
 

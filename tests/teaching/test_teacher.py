@@ -12,7 +12,7 @@ from likewise.core.messages import FORGOTTEN
 from likewise.core.orders import Erasure, Lesson, Order
 from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
-from likewise.model.folder import STARTER, Model
+from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
 from likewise.privacy.concealing import withheld
 from likewise.privacy.forgetting.versions import replace_versions
@@ -128,3 +128,20 @@ def test_a_gateway_with_a_token_needs_another_for_teaching(tmp_path):
             read_tokens(Settings(teaching=True, gateway_token=token, teaching_token=teaching_token), False)
     made = read_tokens(Settings(teaching=True, audit_db=tmp_path / "audit"), True)
     assert list(made) == [(tmp_path / name).read_text().strip() for name in ("token", "teaching-token")]
+
+
+def test_a_switch_is_previewed_keeps_lessons_and_is_done_once(tmp_path):
+    store = stored(tmp_path)
+    teacher, first = Teacher(store, Settings()), store.current("m").ref.id
+    taught = teacher.carry_out(order(teach=BAKE)).version
+    store.add(dense := Model(DENSE_STARTER), "m")
+    promotion = {"switch": "promote", "version": dense.ref.id, "parent": taught}
+    preview = teacher.carry_out(order("2", preview=True, **promotion))
+    assert (preview.lost_labels, list(preview.lost_lessons.values())) == (["RECIPE"], [1])
+    assert "lacks what was taught" in teacher.carry_out(order("3", **promotion)).refusal
+    assert teacher.carry_out(order("4", **promotion | {"parent": first})).stale
+    assert store.current("m").ref.id == taught
+    teacher.carry_out(order("5", discard_lessons=True, **promotion))
+    back = order("6", switch="rollback", version=taught, parent=dense.ref.id)
+    assert [teacher.carry_out(back).refusal for _ in range(2)] == [None, None]  # as after a kill
+    assert store.entry("m").promoted == [first, taught]

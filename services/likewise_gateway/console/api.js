@@ -59,14 +59,14 @@ export async function give(result, verdict) {
     throw Object.assign(new Error(`Not saved. ${error.message}`, { cause: error }), { status: error.status });
   });
   result.feedback?.push(given);
-  if (verdict.label || verdict.labels) await catalogue.load(); // for its new labels
+  if (verdict.label || verdict.labels || verdict.dismissed) await catalogue.load(); // for its new labels
 }
 /** The result as the trail has it now, with its mark. */
 export const stored = (result) => get(`v1/decisions/${sourceOf(result)}`);
 export const sourceOf = ({ source }) => `${source.topic}:${source.partition}:${source.offset}`;
 // JavaScript puts an object's numeric keys in their own order.
 export const ranked = ({ scores }) => Object.entries(scores).sort((a, b) => b[1] - a[1]);
-export const linkTo = (result) => `#/decision?${new URLSearchParams({ source: sourceOf(result) })}`;
+export const linkTo = (result, shadow) => `#/decision?${new URLSearchParams({ source: sourceOf(result), ...(shadow && { shadow }) })}`;
 
 export const catalogue = {
   models: [],

@@ -4,15 +4,17 @@ import { corrections } from "./corrections.js";
 import { decision } from "./decision.js";
 import { discover } from "./discover.js";
 import { fill, h } from "./dom.js";
+import { erase } from "./erase.js";
 import { live } from "./live.js";
 import { overview } from "./overview.js";
 import { visit } from "./place.js";
 import { review } from "./review.js";
 import { search } from "./search.js";
 import { shadow } from "./shadow.js";
+import { versions } from "./versions.js";
 
 // Each view fills its element, and keeps its state in `kept`. The signal tells it when it has been left.
-const views = { ask, overview, live, search, review, discover, corrections, shadow, decision };
+const views = { ask, overview, live, search, review, discover, corrections, versions, shadow, erase, decision };
 const main = document.querySelector("main");
 let leaving = new AbortController();
 

@@ -1,5 +1,5 @@
 import { catalogue, get, linkTo, post, sourceOf } from "./api.js";
-import { button, field, fill, h, lit, reporting, select, status } from "./dom.js";
+import { button, field, fill, h, lit, reporting, select, selectedSpan, status } from "./dom.js";
 import { card } from "./result.js";
 import { welcome } from "./welcome.js";
 
@@ -24,9 +24,7 @@ export function ask(main, query, { kept }) {
   }
 
   function mark(part) {
-    const before = [...text.value.slice(0, text.selectionStart)].length;
-    const [, space, words] = text.value.slice(text.selectionStart, text.selectionEnd).match(/^(\s*)(.*?)\s*$/s);
-    kept.marks[part] = words ? [before + space.length, before + space.length + [...words].length] : null;
+    kept.marks[part] = selectedSpan(text);
     showMarks();
   }
 

@@ -1,16 +1,37 @@
 // Changing a model: the effect is shown first, and only Apply makes the change.
 
-import { catalogue, post, reviewer } from "./api.js";
-import { button, field, fill, h, plural, reporting, status } from "./dom.js";
+import { catalogue } from "./api.js";
+import { button, field, fill, h, plural } from "./dom.js";
 import { givesSeveral, inWords, labelField, meant, underGroup } from "./labels.js";
+import { preview } from "./preview.js";
 
 const FORGOTTEN = "[forgotten]"; // as in core/messages.py
-const secret = { token: "" }; // until the page is closed
 
 export const exampleText = ({ text, landmark, private: hidden }) => (hidden ? "A private example" : text || `[landmark ${landmark}]`);
 
+const trialInWords = ({ version, share, preview: ahead }) => (share
+  ? `Version ${version} ${ahead ? "would also judge" : "also judges"} ${+(100 * share).toFixed(2)}% of the live decisions. Its own are not routed.`
+  : `The trial of version ${version} ${ahead ? "would end" : "has ended"}.`);
+
+function switchEffect(receipt) {
+  const { model, parent, version, promise, lost_promise: lostPromise, preview: ahead } = receipt;
+  const labels = (title, own) => own.length > 0 && [`${title}: `, h("bdi", {}, own.map((label) => inWords(model, label)).join(", "))];
+  const differences = [
+    labels("New labels", receipt.new_labels),
+    labels("Labels that it lacks", receipt.lost_labels),
+    ...Object.entries(receipt.lost_lessons).map(([what, count]) => `${what}${receipt.kind === "shadow" ? " by promoting it" : ""}: ${count.toLocaleString()}`),
+    promise && `Its promise: ${promise}`,
+    lostPromise && `It lacks the promise of ${parent} (${lostPromise}), so calibrate it`,
+  ];
+  return [
+    h("p", {}, receipt.kind === "shadow" ? trialInWords(receipt) : `Version ${version} ${ahead ? "would decide all new requests" : "took over"}, in place of ${parent}.`),
+    h("ul", {}, differences.filter(Boolean).map((one) => h("li", {}, one, "."))),
+  ];
+}
+
 /** What a receipt says. */
 export function effect(receipt) {
+  if (["shadow", "promote", "rollback"].includes(receipt.kind)) return switchEffect(receipt);
   if (receipt.kind === "calibrate") return h("p", {}, "Calibrated", receipt.promise && `: ${receipt.promise}`, ".");
   const name = (label) => h("bdi", {}, inWords(receipt.model, label));
   const line = (one) => h("li", {}, h("bdi", { class: "whole" }, exampleText(one)), h("b", {}, one.before != null && [name(one.before), " → "], name(one.label)));
@@ -33,60 +54,19 @@ export function effect(receipt) {
   ];
 }
 
-/** Preview `request` in `place`, and offer to apply it. */
-export function propose(place, request, onapplied = () => {}) {
-  const path = request.precision ? "v1/calibrations" : "v1/changes";
-  const [body, said] = [h("div"), status()];
-  const send = (more) => post(path, { ...request, ...more }, { "Likewise-Teaching-Token": secret.token });
-  const input = (of, name, more) => h("input", { value: of[name], oninput: ({ target }) => (of[name] = target.value), ...more });
-  const again = (more) => propose(place, { ...request, ...more }, onapplied);
-
-  function askForToken() {
-    const onsubmit = (event) => {
-      event.preventDefault();
-      again();
-    };
-    const token = field("Teaching token", input(secret, "token", { type: "password", required: true, autocomplete: "off", pattern: "[ -~]+", title: "Latin letters, digits and signs" }));
-    fill(body, h("form", { class: "row", onsubmit }, token, h("button", {}, "Continue")));
-    if (secret.token) throw new Error("That is not the teaching token.");
-    return "Changing a model needs the teaching token.";
-  }
-
-  /** After a conflict, whatever the request was made from is out of date. */
-  function refresh(error) {
-    if (error.status === 409) onapplied();
-    throw error;
-  }
-
-  function offer(receipt) {
-    const state = h("p", {}, h("b", {}, "Preview."), " Nothing has changed yet.");
-    let order;
-    const apply = () => reporting(said, "Applying…", async () => {
-      fill(actions);
-      fill(state);
-      // The preview's id is taken, but one made from it lets a repeat change nothing.
-      order ??= { apply: true, parent: receipt.parent, id: `${receipt.id}-applied`, by: reviewer.name || null };
-      const done = await send(order).catch((error) => {
-        const isRefused = error.status < 500;
-        fill(state, isRefused ? "This was not applied." : "It is not known whether this was applied. Asking again will not apply it twice.");
-        fill(actions, isRefused ? button("Preview again", () => again()) : button("Ask again", apply));
-        return refresh(error);
-      });
-      fill(body, effect(done));
-      await catalogue.load();
-      onapplied(done);
-      return `Applied. ${done.model} is now version ${done.version}.`;
-    });
-    const actions = h("div", { class: "row" },
-      field("Your name, for the audit trail", input(reviewer, "name", { maxlength: 200 })),
-      receipt.duplicates.length > 0 && button("Relabel the near-duplicates too", () => again({ relabel_duplicates: true })),
-      button("Cancel", () => fill(place), { class: "push" }),
-      button("Apply", apply, { class: "primary" }));
-    fill(body, state, effect(receipt), (receipt.version !== receipt.parent || receipt.duplicates.length > 0 || request.corrections) && actions);
-  }
-
-  fill(place, h("div", { class: "proposal" }, body, said));
-  reporting(said, "Working out the effect…", () => send().then(offer, (error) => (error.status === 403 ? askForToken() : refresh(error))));
+/** Preview a change to a model in `place`, and offer to apply it. */
+export function propose(place, request, onapplied) {
+  preview(place, request, {
+    path: request.precision ? "v1/calibrations" : request.action ? "v1/versions" : "v1/changes",
+    effect,
+    // The preview's id is taken, but one made from it lets a repeat change nothing.
+    pin: ({ parent, id }) => ({ parent, id: `${id}-applied` }),
+    changes: (receipt) => receipt.version !== receipt.parent || receipt.duplicates.length > 0 || request.corrections,
+    variants: (receipt) => [receipt.duplicates.length > 0 && ["Relabel the near-duplicates too", { relabel_duplicates: true }]],
+    consent: (receipt) => receipt.kind === "promote" && Object.keys(receipt.lost_lessons).length > 0 && ["Discard these lessons", { discard_lessons: true }],
+    done: (receipt) => `Applied. ${receipt.kind === "shadow" ? trialInWords(receipt) : `${receipt.model} is now version ${receipt.version}.`}`,
+    onapplied,
+  });
 }
 
 /** The means to relabel or withdraw an example that `result` cites. */

@@ -1,7 +1,9 @@
 // A command: its sentence with the spans marked, and each one's reason.
 
-import { h, lit } from "./dom.js";
+import { catalogue } from "./api.js";
+import { field, h, lit, suggesting } from "./dom.js";
 import { chart, colours, quoted } from "./evidence.js";
+import { bare, offering } from "./labels.js";
 import { verdict } from "./percents.js";
 
 /** The sentence once for each frame, with each span's name under it. */
@@ -28,10 +30,25 @@ export const markedFrames = ({ text, frames }) => frames.map((frame) => marked(t
 
 export function frameReasons(result) {
   return [
-    result.abstained && h("p", { class: "why" }, result.explanation.text),
+    (result.abstained || result.asked) && h("p", { class: "why" }, result.explanation.text),
     result.frames.map((frame) => [
       reason(result, frame, frame.frame, frame.frame, frame.predicate),
       frame.arguments.map((one) => reason(result, one, one.role, `${frame.frame}.${one.role}`, one.span)),
     ]),
   ];
+}
+
+/** The field for "why not" a frame or a role. A bare role is that of the first frame found that has it. */
+export function aboutField({ model, frames }) {
+  const roles = catalogue.find(model.name)?.roles ?? {};
+  const order = [...new Set([...frames.map(({ frame }) => frame), ...Object.keys(roles)])].filter((frame) => Object.hasOwn(roles, frame));
+  const labels = [...order, ...order.flatMap((frame) => roles[frame].map((role) => `${frame}.${role}`))];
+  const [input, list] = suggesting({}, labels.map((label) => [label]));
+  const read = () => {
+    const typed = input.value.trim();
+    const about = labels.find((label) => bare(label) === bare(typed)) ?? labels.find((label) => bare(label.split(".").at(-1)) === bare(typed));
+    if (about || !typed || !labels.length) return about ?? typed;
+    throw new Error(`The model has no frame or role "${typed}". ${offering(typed, [...new Set(labels.map((label) => label.split(".").at(-1)))])}`);
+  };
+  return { element: field("Why not this frame or role?", [input, list]), read };
 }

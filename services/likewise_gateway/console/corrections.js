@@ -1,9 +1,10 @@
 // The corrections that wait to be taught, and the changes that have been made.
 
-import { catalogue, get, give, linkTo } from "./api.js";
+import { catalogue, get, give, linkTo, stored } from "./api.js";
 import { effect, propose } from "./changes.js";
 import { button, field, fill, h, oneAtATime, plural, reporting, select, status, when } from "./dom.js";
-import { inWords } from "./labels.js";
+import { answer, undismissal } from "./feedback.js";
+import { inWords, onOneLine } from "./labels.js";
 import { privateBadge } from "./privacy.js";
 
 const AT_ONCE = 200; // corrections
@@ -11,6 +12,9 @@ const AT_ONCE = 200; // corrections
 function summary(receipt) {
   if (receipt.refusal) return "Refused";
   if (receipt.kind === "forget") return "Forgot a person's texts";
+  if (receipt.kind === "promote") return `Promoted version ${receipt.version}`;
+  if (receipt.kind === "rollback") return `Rolled back to version ${receipt.version}`;
+  if (receipt.kind === "shadow") return `${receipt.share ? "Started" : "Ended"} a trial of version ${receipt.version}`;
   if (receipt.kind === "calibrate") return `Calibrated · version ${receipt.version}`;
   const counts = ["added", "relabelled", "withdrawn"].filter((name) => receipt[name].length).map((name) => `${receipt[name].length} ${name}`);
   return `${counts.join(", ") || "No change"} · version ${receipt.version}${receipt.in_force === false ? " · no longer in force" : ""}`;
@@ -35,21 +39,28 @@ export function corrections(main, query, { kept }) {
   const act = oneAtATime(told);
   const name = (label) => h("bdi", {}, inWords(model, label));
 
+  /** A button that gives feedback on the decision of a correction. */
+  const saving = (title, one, save, outcome, undo) => button(title, () => act("Saving…", async () => {
+    await save().finally(load);
+    return [`${outcome}: `, h("a", { href: linkTo(one) }, h("bdi", {}, one.text.slice(0, 80))), " ", undo];
+  }), { class: "small" });
+
+  function dismissing(one) {
+    const result = { ...one, feedback: [one] }; // so that a later answer is not overruled unseen
+    const undo = async () => answer(result, undismissal(await stored(one)));
+    return saving("Dismiss", one, () => answer(result, { dismissed: true }), "Dismissed", saving("Undo", one, undo, "It waits again"));
+  }
+
   function show(all) {
     // The private ones last, since they stay until the model is retrained.
     const shown = all.toSorted((a, b) => a.private - b.private).slice(0, AT_ONCE);
     const boxes = shown.map((one) => h("input", { type: "checkbox", value: one.id, checked: !one.private && kept.ticked?.includes(one.id), disabled: one.private }));
-    const answer = (title, one, verdict, outcome) => button(title, () => act("Saving…", async () => {
-      await give(one, verdict);
-      await load();
-      return [`${outcome}: `, h("a", { href: linkTo(one) }, h("bdi", {}, one.text.slice(0, 80)))];
-    }), { class: "small" });
     const line = (one, i) => h("li", {},
       h("label", { class: "check" }, boxes[i], h("bdi", { class: "clip" }, one.text)),
       h("span", {}, privateBadge(one), one.private && " waits for retraining · ",
-        h("a", { href: linkTo(one), title: "The decision" }, one.labels.join(" + ") === one.decided_label ? "confirmed" : name(one.decided_label)),
-        " → ", h("b", {}, name(one.labels.join(" + ") || "no label")), " ",
-        !one.private && answer("Never quote", one, { private: true }, "Marked as private"), " ", answer("Dismiss", one, { dismissed: true }, "Dismissed")));
+        h("a", { href: linkTo(one), title: "The decision" }, one.labels.join(" + ") === one.decided_label && !one.frames ? "confirmed" : name(one.decided_label)),
+        " → ", h("b", {}, one.frames ? h("bdi", {}, onOneLine(one.text, one.frames)) : name(one.labels.join(" + ") || "no label")), " ",
+        !one.private && saving("Never quote", one, () => give(one, { private: true }), "Marked as private"), " ", dismissing(one)));
     const ticked = () => boxes.filter(({ checked }) => checked).map(({ value }) => value);
     const preview = button("Preview", () => propose(place, { model, corrections: ticked() }, load), { class: "primary push", disabled: !ticked().length });
     const onchange = () => {

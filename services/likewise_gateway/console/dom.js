@@ -12,8 +12,12 @@ export function h(tag, attributes = {}, ...children) {
   return fill(element, children.map(breakable));
 }
 
+/** The focus stays where it was or, if that is gone, on `element`, so that the keyboard keeps its place. */
 export function fill(element, ...children) {
+  const focused = element.contains(document.activeElement) && document.activeElement;
   element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  if (focused && !focused.isConnected) element.tabIndex = -1;
+  if (focused) (focused.isConnected ? focused : element).focus({ preventScroll: true });
   return element;
 }
 
@@ -75,3 +79,12 @@ export function oneAtATime(place) {
 export function every(signal, work) {
   setTimeout(() => signal.aborted || work().catch(() => {}).then(() => every(signal, work)), 2000);
 }
+
+/** The span of the words that are selected in a text box, if any are. */
+export function selectedSpan({ value, selectionStart, selectionEnd }) {
+  const [, space, words] = value.slice(selectionStart, selectionEnd).match(/^(\s*)(.*?)\s*$/s);
+  const start = [...value.slice(0, selectionStart)].length + space.length;
+  return words ? [start, start + [...words].length] : null;
+}
+
+export const wordsAt = (text, span) => [...text].slice(...span).join("");

@@ -1,9 +1,9 @@
 // The examples behind a decision, as bars that add up.
 
-import { h, lit } from "./dom.js";
+import { h, lit, wordsAt } from "./dom.js";
 import { ranked } from "./api.js";
 import { amend, exampleText } from "./changes.js";
-import { givesSeveral, nameOf, namesOf } from "./labels.js";
+import { NONE, findsCommands, givesSeveral, nameOf, namesOf } from "./labels.js";
 import { isLong } from "./message.js";
 import { apportion, sum, votes } from "./percents.js";
 
@@ -19,7 +19,7 @@ export function citations({ explanation: why }) {
 export const isSparse = ({ explanation: why }) => why.evidence?.length > 0;
 // Where the point is that a text differs from an example, their few matching words would mislead.
 export const pairs = (one) => (one.similarity < one.usual_similarity || !one.text ? [] : one.matches.slice(0, PAIRS));
-export const quoted = (text, span) => h("q", {}, h("bdi", {}, [...text].slice(...span).join("")));
+export const quoted = (text, span) => h("q", {}, h("bdi", {}, wordsAt(text, span)));
 
 /** A word of the text has one colour, which its partners share. */
 export function colours(result) {
@@ -38,6 +38,11 @@ function meter(figure, percent, tone, kind = "bar") {
   return h("div", { class: "meter" }, h("div", { class: kind }, percent > 0 && bar), h("b", {}, figure));
 }
 
+function kindOf(result, { argument, label }) {
+  const [word, phrase] = findsCommands(result) && label.endsWith(NONE) ? ["only its word ", "only its phrase "] : ["predicate ", "argument "];
+  return argument.frame === "(predicate)" ? word : phrase;
+}
+
 function example(result, one, colour) {
   const query = new URLSearchParams({ model: result.model.id, landmark: one.landmark });
   const words = one.words?.slice(0, WORDS) ?? [];
@@ -45,7 +50,7 @@ function example(result, one, colour) {
   const facts = [
     (!one.share || givesSeveral(result)) && h("b", {}, h("bdi", {}, namesOf(result, one))), // else it is in the heading
     one.kind && one.kind !== "example" && `the label's ${one.kind}`,
-    one.argument && [one.argument.frame === "(predicate)" ? "predicate " : "argument ", quoted(one.text, one.argument.span)],
+    one.argument && [kindOf(result, one), quoted(one.text, one.argument.span)],
     `${rounded(one.similarity)} alike${isSparse(result) ? "" : `, usually ${rounded(one.usual_similarity)}`}`,
     words.length > 0 && words.map(({ text, contribution }, i) => [i > 0 && ", ", h("bdi", {}, text), ` ${rounded(contribution)}`]),
     one.fields?.map(({ name, same, contribution }, i) => [i > 0 && ", ", same && "same ", h("bdi", {}, name), ` ${Math.round(100 * contribution) || 0}%`]),
@@ -64,9 +69,15 @@ function example(result, one, colour) {
 
 const figure = (points) => `${points || "<1"}%`;
 
+/** A command's example is one word or phrase of it, and "(none)" is said only of that. */
+function claim(result, label) {
+  if (!(findsCommands(result) && label.endsWith(NONE))) return ["for ", h("bdi", {}, nameOf(result, label))];
+  return label === NONE ? "that the word is no command" : "that the phrase is no argument";
+}
+
 function oneLabel(result, describe) {
   return votes(result.explanation.evidence).map(({ label, voters, total, parts }) => [
-    h("h2", { class: "vote" }, h("span", {}, "Evidence for ", h("bdi", {}, nameOf(result, label))), h("span", {}, figure(total))),
+    h("h2", { class: "vote" }, h("span", {}, "Evidence ", claim(result, label)), h("span", {}, figure(total))),
     voters.map((one, i) => row(describe(one), meter(figure(parts[i]), parts[i], label === result.label ? "for" : "rival"))),
   ]);
 }

@@ -46,6 +46,7 @@ export const count = async (wanted) => (await get("v1/count", wanted)).count;
 export function line(result) {
   const stamp = h("small", { class: "stamp" }, when(result.time), " ", h("br"), [result.model?.name, result.id !== sourceOf(result) && result.id].filter(Boolean).join(" · "));
   const sureness = !result.code && !givesSeveral(result) && h("small", {}, figure(result));
-  const outcome = h("span", { class: "outcome" }, privateBadge(result), badge(result), sureness, correctedBadge(result));
-  return h("li", { "data-seq": result.seq }, h("a", { href: linkTo(result) }, stamp, h("bdi", { class: "clip" }, textOf(result)), outcome));
+  const shadow = result.shadow && h("span", {}, h("small", {}, "shadow: "), badge(result.shadow));
+  const outcome = h("span", { class: "outcome" }, privateBadge(result), badge(result), sureness, shadow, correctedBadge(result));
+  return h("li", { "data-seq": result.seq }, h("a", { href: linkTo(result, result.shadow?.model.id) }, stamp, h("bdi", { class: "clip" }, textOf(result)), outcome));
 }

@@ -1,12 +1,12 @@
 // Labels in words. People read a label's display name, but the label itself is what is sent.
 
 import { catalogue } from "./api.js";
-import { suggesting } from "./dom.js";
+import { suggesting, wordsAt } from "./dom.js";
 
 export const NONE = "(none)"; // no label fits the text
 
 // A label may be called "constructor".
-const lookUp = (names, label) => (names && Object.hasOwn(names, label) ? names[label] : null);
+export const lookUp = (names, label) => (names && Object.hasOwn(names, label) ? names[label] : null);
 
 /** The [label, name] pairs of a served model, or of all. New labels are those that only feedback has given. */
 export function labelsOf(name, withNew = false) {
@@ -26,7 +26,25 @@ export const givesSeveral = (result) => result.explanation.threshold != null;
 /** The labels of a decision or of a citation, in words. An earlier release recorded only one. */
 export const namesOf = (result, { label, labels } = result) => (labels ?? [label]).map((one) => nameOf(result, one)).join(" + ") || "no label";
 
-const bare = (words) => words.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, " ").trim();
+/** Whether the model that decided finds commands. An earlier release did not record its task. */
+export const findsCommands = (result) => result.task === "commands" || result.frames?.length > 0;
+
+/** What a decision says, as the feedback that would confirm it. */
+export function verdictOf(result) {
+  const { label, labels, parent, frames } = result;
+  const role = ({ role, span }) => ({ role, span });
+  if (findsCommands(result)) return { frames: frames.map(({ frame, predicate, arguments: own }) => ({ frame, predicate, arguments: own.map(role) })) };
+  if (givesSeveral(result)) return { labels };
+  return { label, parents: parent && parentsOf(result.model.name, label).length > 1 ? { [label]: parent.label } : undefined };
+}
+
+/** A command's frames on one line, as commands/display.py gives them. */
+export const onOneLine = (text, frames) =>
+  frames.map((one) => `${one.frame}(${one.arguments.map(({ role, span }) => `${role} "${wordsAt(text, span)}"`).join(", ")})`).join("; ") || "no command";
+/** Feedback on a result, in words. */
+export const verdictInWords = (result, verdict) => (verdict.frames ? onOneLine(result.text, verdict.frames) : namesOf(result, verdict));
+
+export const bare = (words) => words.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, " ").trim();
 
 /** The label that was meant by typing a label or a display name, whatever the case, or else the words themselves. */
 export function meant(typed, model, frame) {
@@ -36,6 +54,20 @@ export function meant(typed, model, frame) {
   return fitting.find((found) => found.length === 1)?.[0][0] ?? words;
 }
 
+const NEAREST = 3; // labels
+
+/** A sentence with the names that are spelt most like `typed`, or with the first few if none is like it. */
+export function offering(typed, names) {
+  const pairsOf = (words) => new Set([...` ${bare(words)}`].map((letter, i, all) => letter + (all[i + 1] ?? " ")));
+  const wanted = pairsOf(typed);
+  const likeness = (own) => [...own].filter((pair) => wanted.has(pair)).length / Math.sqrt(own.size * wanted.size);
+  const near = names.map((name) => [name, likeness(pairsOf(name))]).filter(([, score]) => score > 0.3).sort((a, b) => b[1] - a[1]);
+  const list = (some, type) => new Intl.ListFormat("en", { type }).format(some);
+  if (near.length) return `Did you mean ${list(near.slice(0, NEAREST).map(([name]) => `"${name}"`), "disjunction")}?`;
+  const rest = names.length - 2 * NEAREST;
+  return names.length ? `It has ${list([...names.slice(0, 2 * NEAREST), ...(rest > 0 ? [`${rest} more`] : [])])}.` : "";
+}
+
 /** The label to save for a result. A new one has to be confirmed, since it is more often a slip. */
 function confirmed(typed, { model: { name }, argument }) {
   const label = meant(typed, name, argument?.frame);
@@ -43,8 +75,10 @@ function confirmed(typed, { model: { name }, argument }) {
   const isKnown = label === NONE || labelsOf(name, true).some(([known]) => known === label);
   const roles = catalogue.find(name)?.frames?.[argument?.frame];
   const lacking = !isKnown ? `The model ${name}` : roles && !roles.includes(label) && `The frame ${argument.frame}`;
-  if (!lacking || confirm(`${lacking} has no label "${label}". Save it as a new label?`)) return label;
-  throw new Error(`Not saved, since "${label}" is not a known label.`);
+  if (!lacking) return label;
+  const others = offering(label, roles ?? labelsOf(name, true).map(([, shown]) => shown));
+  if (confirm(`${lacking} has no label "${label}". ${others}\n\nSave "${label}" as a new label?`)) return label;
+  throw new Error(`Not saved, since "${label}" is not a known label. ${others}`);
 }
 
 /** The groups that a label of a served model stands under. */

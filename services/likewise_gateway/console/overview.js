@@ -55,6 +55,20 @@ function table(title, rows, of, empty) {
     rows.length > SHOWN && h("details", {}, h("summary", {}, `${rows.length - SHOWN} more`), list(rows.slice(SHOWN))));
 }
 
+function byVersion(versions, link, isOfOne) {
+  const row = ({ model, version, answered, abstained, corrected, wrong }) => {
+    const cell = (count, outcome, of) => h("td", {}, h("a", { href: link({ model: version, outcome }) }, count.toLocaleString()), of > 0 && h("small", {}, ` ${share(count, of)}`));
+    const isLive = catalogue.find(model)?.id === version;
+    return h("tr", {}, h("th", { scope: "row" }, !isOfOne && [h("bdi", {}, model), " "], h("code", { title: version }, version.slice(0, 8)), isLive && " live"),
+      cell(answered + abstained, "decided"), cell(abstained, "not sure", answered + abstained), cell(corrected, "corrected"), cell(wrong, "wrong", corrected));
+  };
+  const rows = (some) => h("table", { class: "versions" },
+    h("tr", {}, ["Version", "Decisions", "Not sure", "Corrected", "Wrong"].map((title) => h("th", { scope: "col" }, title))), some.map(row));
+  return versions.length > 1 && h("section", { class: "card" }, h("h2", { class: "first" }, "By version"),
+    rows(versions.slice(0, SHOWN)),
+    versions.length > SHOWN && h("details", {}, h("summary", {}, `${versions.length - SHOWN} more`), rows(versions.slice(SHOWN))));
+}
+
 function figures(found, model) {
   const { total, corrected, wrong } = found;
   const decided = total.answered + total.abstained;
@@ -71,6 +85,7 @@ function figures(found, model) {
       tile("Corrected", corrected, "corrected", "or confirmed, by feedback"),
       tile("Wrong", wrong, "wrong", "corrected to another label")),
     chart(found, link),
+    byVersion(found.by_version, link, model),
     h("div", { class: "columns" },
       table("Labels given", Object.entries(found.labels).sort((a, b) => b[1] - a[1]).map(([label, n]) => [name(label), n, link({ outcome: "answered", label })]), total.answered, "None."),
       h("div", {},

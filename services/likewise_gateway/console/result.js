@@ -1,11 +1,11 @@
 // How a decision or a rejection is shown.
 
 import { post, ranked, sourceOf } from "./api.js";
-import { frameReasons, markedFrames } from "./commands.js";
+import { aboutField, frameReasons, markedFrames } from "./commands.js";
 import { button, field, fill, h, lit, reporting, status } from "./dom.js";
 import { chart, citations, colours, hints, isSparse } from "./evidence.js";
 import { feedbackForm, givenSoFar } from "./feedback.js";
-import { givesSeveral, labelField, labelsOf, meant, nameOf, namesOf } from "./labels.js";
+import { findsCommands, givesSeveral, labelField, labelsOf, meant, nameOf, namesOf, offering } from "./labels.js";
 import { message } from "./message.js";
 import { percent, verdict } from "./percents.js";
 import { privateBadge } from "./privacy.js";
@@ -22,9 +22,14 @@ const fitsNone = (result) => result.doubts?.includes("fits_no_label");
 export function badge(result) {
   if (result.code) return h("span", { class: "badge rejected" }, `rejected: ${result.code.replaceAll("_", " ")}`);
   if (result.abstained && result.parent?.abstained === false) return h("bdi", { class: "badge unsure" }, nameOf(result, result.parent.label), " / ", namesOf(result), "? not sure");
-  if (fitsNone(result)) return h("span", { class: "badge unsure" }, "nothing fits");
-  return h("bdi", { class: `badge${result.abstained ? " unsure" : ""}` }, namesOf(result), result.abstained && "? not sure");
+  if (fitsNone(result)) return h("span", { class: "badge unsure" }, findsCommands(result) ? "no command" : "nothing fits");
+  const labels = result.frames?.length ? result.frames.map(({ frame }) => frame) : result.labels;
+  return h("bdi", { class: `badge${result.abstained ? " unsure" : ""}` }, namesOf(result, { label: result.label, labels }), result.abstained && "? not sure");
 }
+
+/** One version's result, beside another's. */
+export const side = (title, one) => h("div", {},
+  h("small", {}, title, " "), badge(one), one.frames?.length > 0 && markedFrames(one), h("p", {}, one.code ? one.message : one.explanation.text));
 
 /** Of a decision, or of the request that a rejection carries. */
 export function textOf({ text, payload, payload_encoding: encoding }) {
@@ -48,6 +53,12 @@ function parents(result) {
   return [...groups.values()].map((one) => h("p", { class: "parent" }, "Under ", h("b", {}, h("bdi", {}, nameOf(result, one.label))), `: ${verdict(one, "best guess")}`));
 }
 
+/** What came with the text. */
+export const context = (result) => [
+  result.fields && h("p", { class: "soft" }, Object.entries(result.fields).map(([name, value], i) => [i > 0 && " · ", h("bdi", {}, name), ": ", h("b", {}, h("bdi", {}, value))])),
+  result.argument && h("p", { class: "soft" }, role(result)),
+];
+
 export function reasons(result, underText) {
   const [colour, isCommand] = [colours(result), result.frames?.length > 0];
   // A sparse model's runners-up are in its evidence. Its other scores are only doubt, spread evenly.
@@ -62,8 +73,7 @@ export function reasons(result, underText) {
       h("small", { class: "push", title: `Version ${result.model.id}` }, "by ", h("bdi", {}, result.model.name))),
     isCommand ? markedFrames(result) : message(result, colour.marks, citations(result).map((one) => one.passage).filter(Boolean)),
     parents(result),
-    result.fields && h("p", { class: "soft" }, Object.entries(result.fields).map(([name, value], i) => [i > 0 && " · ", h("bdi", {}, name), ": ", h("b", {}, h("bdi", {}, value))])),
-    result.argument && h("p", { class: "soft" }, role(result)),
+    context(result),
     result.truncated && h("p", { class: "soft" }, "The text was truncated, so the decision rests on part of it."),
     givenSoFar(result),
     underText,
@@ -76,7 +86,7 @@ export function reasons(result, underText) {
 function askAgain(original, result, changes) {
   const { text, argument, fields, model, explanation } = result;
   const meta = { asked_again: sourceOf(original) };
-  const about = explanation.accepted || explanation.about === result.label ? null : explanation.about;
+  const about = result.asked ?? (explanation.accepted || explanation.about === result.label ? null : explanation.about);
   return post("v1/explain", { text, argument, fields, model: model.name, style: explanation.style, about, meta, ...changes });
 }
 
@@ -94,6 +104,17 @@ function trees(original, result) {
   return h("details", { ontoggle }, h("summary", {}, "Dependency trees"), place);
 }
 
+/** The field for "why not". Reading it throws if the model has no such label. */
+function labelToAsk({ model, label, argument }) {
+  const [input, list] = labelField({}, model.name, label);
+  const read = () => {
+    const [about, known] = [meant(input.value, model.name, argument?.frame), labelsOf(model.name)];
+    if (!about || !known.length || known.some(([own]) => own === about)) return about;
+    throw new Error(`The model has no label "${about}". ${offering(about, known.map(([, name]) => name))}`);
+  };
+  return { element: field("Why not this label?", [input, list]), read };
+}
+
 /** A whole result, with the means to question it. */
 export function card(original) {
   if (original.code) {
@@ -105,19 +126,19 @@ export function card(original) {
   }
   const [body, drawing, said] = [h("div"), h("div"), status()];
   let shown;
+  /** `changes` is a function, since it may fail. */
   const change = (changes) => reporting(said, "Asking…", async (isLatest) => {
-    const known = labelsOf(original.model.name);
-    if (changes.about && known.length && !known.some(([own]) => own === changes.about)) throw new Error(`The model has no label "${changes.about}".`);
-    const result = await askAgain(original, shown, { trees: true, ...changes });
+    const { about: asked = shown.asked, ...others } = changes();
+    const result = await askAgain(original, shown, { trees: true, ...others, ...(asked !== undefined && { about: asked }) });
     if (result.code) throw new Error(result.message);
     if (isLatest()) {
-      show(result);
+      show({ ...result, asked });
       body.querySelector(".why")?.scrollIntoView({ block: "nearest" }); // on a phone, it lies far above the controls
     }
     return result.model.id !== original.model.id && "The model has changed since. This is what it says now.";
   });
-  const styles = Object.entries(STYLES).map(([style, title]) => button(style, () => change({ style }), { title }));
-  const [label, list] = labelField({}, original.model.name, original.label);
+  const styles = Object.entries(STYLES).map(([style, title]) => button(style, () => change(() => ({ style })), { title }));
+  const about = (findsCommands(original) ? aboutField : labelToAsk)(original);
   const showReasons = () => fill(body, reasons({ ...shown, private: original.private, feedback: original.feedback }));
   const show = (result) => {
     shown = result;
@@ -127,7 +148,7 @@ export function card(original) {
   };
   const onsubmit = (event) => {
     event.preventDefault();
-    change({ about: meant(label.value, original.model.name, original.argument?.frame) || null });
+    change(() => ({ about: about.read() || null }));
   };
   show(original);
   return h("section", { class: "card" },
@@ -136,7 +157,7 @@ export function card(original) {
     h("form", { class: "row", onsubmit, hidden: original.abstained && !isSparse(original) },
       h("div", { role: "group", "aria-label": "Style of the sentence", hidden: original.abstained },
         h("small", {}, "Style of the sentence"), h("div", { class: "row first" }, styles)),
-      h("div", { class: "push" }, field("Why not this label?", [label, list])),
+      h("div", { class: "push" }, about.element),
       h("button", {}, "Ask why")),
     said, drawing, feedbackForm(original, showReasons));
 }

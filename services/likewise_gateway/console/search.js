@@ -14,9 +14,19 @@ const NARROWED = {
   parent: (group) => `Under ${group}`,
   by_parent: () => "Routed by the group alone",
   behind: () => "One example behind them",
+  wrong: (is) => (is === "false" ? "Confirmed" : "Corrected to another label"),
+  question: () => "One text",
+  shadow: (version) => `Also judged by ${version}`,
+  agreed: (is) => (is === "false" ? "The shadow differs" : "The shadow agrees"),
+  shadow_gave: (labels) => `The shadow gave ${labels}`,
+  shadow_right: (is) => `The shadow is ${is === "false" ? "wrong" : "right"}`,
+  shadow_rejected: (is) => `The shadow ${is === "false" ? "accepts" : "rejects"} it`,
   before: () => "Older than those in Live",
   after: () => "Since the pause",
 };
+
+/** The filters about a shadow go with it. */
+const without = (query, name) => Object.fromEntries(Object.entries(query).filter(([own]) => own !== name && !(name === "shadow" && /^(shadow_|agreed)/.test(own))));
 
 /** As a field of the type datetime-local takes it. */
 function local(time) {
@@ -65,7 +75,7 @@ export function search(main, query, { kept }) {
   });
   const narrowed = Object.entries(NARROWED).filter(([name]) => query[name]).map(([name, words]) => [
     h("input", { type: "hidden", name, value: query[name] }),
-    h("a", { class: "badge", href: hashOf("search", { ...query, [name]: null }), title: "Remove this filter" }, words(query[name]), " ×"),
+    h("a", { class: "badge", href: hashOf("search", without(query, name)), title: "Remove this filter" }, words(query[name]), " ×"),
   ]);
   const onsubmit = (event) => {
     event.preventDefault();

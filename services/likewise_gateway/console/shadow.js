@@ -1,46 +1,104 @@
-// How a model's shadow compares with the live version.
+// How a model's shadow compares with the live version. Every count is a link to the search that finds it.
 
-import { get, linkTo } from "./api.js";
-import { fill, h, reporting, status } from "./dom.js";
-import { inWords } from "./labels.js";
-import { badge } from "./result.js";
+import { catalogue, get, linkTo } from "./api.js";
+import { propose } from "./changes.js";
+import { button, fill, h, oneAtATime, plural, reporting, status, when } from "./dom.js";
+import { answer, givenSoFar } from "./feedback.js";
+import { inWords, verdictInWords, verdictOf } from "./labels.js";
+import { hashOf } from "./place.js";
+import { context, side } from "./result.js";
 
-function disagreement({ live, shadow }) {
-  const side = (title, one) => h("div", {}, h("small", {}, title, " "), badge(one), h("p", {}, one.code ? one.message : one.explanation.text));
+const UNSURE = "(not sure)"; // as in audit/search.py
+
+const share = (count, of) => `${((100 * count) / of).toFixed(1)}%`;
+const pairOf = (model, { version, live_version: live }) => ({ model, shadow: version, live });
+const search = (trial, more) => hashOf("search", { model: trial.live_version, shadow: trial.version, ...more });
+
+function disagreement(trial, { live, shadow, count, question, answer: given }) {
+  const [result, told, said] = [{ ...live, feedback: given ? [given] : [] }, h("div"), status()];
+  const act = oneAtATime(said);
+  const agree = (one) => act("Saving…", async () => {
+    await answer(result, verdictOf(one)).finally(() => fill(told, givenSoFar(result)));
+    return "Saved.";
+  });
+  const own = (title, one) => h("div", {}, side(title, one),
+    !one.code && button([h("bdi", {}, verdictInWords(one, verdictOf(one))), " is right"], () => agree(one), { class: "small" }));
   return h("section", { class: "card" },
-    h("p", { class: "text long" }, h("a", { href: linkTo(live) }, h("bdi", {}, live.text))),
-    h("div", { class: "columns" }, side("Live", live), side("Shadow", shadow)));
+    h("p", { class: "text long" }, h("a", { href: linkTo(live, trial.version) }, h("bdi", {}, live.text))),
+    context(live),
+    count > 1 && h("p", {}, h("a", { href: search(trial, { question, agreed: false }) }, `${count.toLocaleString()} times`)),
+    h("div", { class: "columns" }, own("Live", live), own("Shadow", shadow)),
+    fill(told, givenSoFar(result)), said);
+}
+
+function conclusion({ texts, better, sureness, live_better: live, shadow_better: shadow }) {
+  const sure = `${Math.min(99, Math.floor(100 * sureness))}% sure`;
+  if (better) return `The ${better === "live" ? "live version" : "shadow"} is better, ${sure}.`;
+  if (!texts) return "Nobody has judged a random sample yet.";
+  return sureness > 0.5 ? `The ${live > shadow ? "live version" : "shadow"} leads, but that is only ${sure}.` : "Neither is clearly better yet.";
+}
+
+function judgement(trial) {
+  const { model, sample, differing, unsampled } = trial;
+  const tie = sample.texts - sample.live_better - sample.shadow_better;
+  return h("section", { class: "card judgement" },
+    h("h2", { class: "first" }, "Which is better?"),
+    h("p", {}, h("b", {}, conclusion(sample))),
+    sample.texts > 0 && h("p", {},
+      `Of the ${plural(differing, "text")} on which they differ, ${sample.texts.toLocaleString()} ${sample.texts === 1 ? "was" : "were"} drawn at random and judged. `,
+      `The shadow does better on ${sample.shadow_better}, the live version on ${sample.live_better}, and neither on ${tie}. `,
+      `The shadow gives a wrong label to ${sample.shadow_wrong}, and the live version to ${sample.live_wrong}.`),
+    h("small", {}, "A right label is better than “not sure”, and that is better than a wrong label."),
+    unsampled > 0 && h("p", {}, h("a", { href: hashOf("review", pairOf(model, trial)) }, sample.texts ? "Judge more" : "Judge a random sample")));
 }
 
 function figures(trial) {
-  const { model, judged, agreed, corrected } = trial;
-  const tile = (title, figure, note) => h("div", { class: "card" }, h("small", {}, title), h("b", {}, figure), h("small", {}, note));
+  const { model, judged, agreed, corrected, differing, disagreements } = trial;
+  const tile = (title, count, note, filter) => h("a", { class: "card", href: search(trial, filter) }, h("small", {}, title), h("b", {}, count.toLocaleString()), h("small", {}, note));
   const name = (labels) => h("bdi", {}, inWords(model, labels));
-  const move = ({ live, shadow, count }) => h("li", {}, h("span", {}, name(live), " → ", name(shadow)), h("b", {}, count.toLocaleString()));
-  const ofCorrected = `of ${corrected.toLocaleString()} corrected texts`;
+  const gave = (live) => (live === UNSURE ? { outcome: "not sure" } : { outcome: "answered", decided: live });
+  const move = ({ live, shadow, count }) => h("li", {}, h("a", { href: search(trial, { ...gave(live), shadow_gave: shadow }) }, name(live), " → ", name(shadow)), h("b", {}, count.toLocaleString()));
+  const [ofAll, ofCorrected] = [(count) => `${share(count, judged)} of ${judged.toLocaleString()}`, `of ${corrected.toLocaleString()} corrected`];
   return [
     h("div", { class: "tiles" },
-      tile("They agree on", `${((100 * agreed) / judged).toFixed(1)}%`, `${agreed.toLocaleString()} of ${judged.toLocaleString()} texts`),
-      tile("Live is right on", trial.live_right.toLocaleString(), ofCorrected),
-      tile("The shadow is right on", trial.shadow_right.toLocaleString(), ofCorrected),
-      trial.rejected > 0 && tile("The shadow rejects", trial.rejected.toLocaleString(), `of ${judged.toLocaleString()} texts`)),
-    trial.moves.length > 0 && [
+      tile("They agree on", agreed, ofAll(agreed), { agreed: true }),
+      tile("They differ on", judged - agreed, ofAll(judged - agreed), { agreed: false }),
+      tile("Live is right on", trial.live_right, ofCorrected, { outcome: "corrected", wrong: false }),
+      tile("The shadow is right on", trial.shadow_right, ofCorrected, { shadow_right: true }),
+      trial.rejected > 0 && tile("The shadow rejects", trial.rejected, ofAll(trial.rejected), { shadow_rejected: true })),
+    differing > 0 && [
+      judgement(trial),
       h("section", { class: "card" }, h("h2", { class: "first" }, "Labels that change"), h("ul", { class: "items" }, trial.moves.map(move))),
-      h("h2", {}, "The latest disagreements"),
-      trial.disagreements.map(disagreement),
+      h("h2", {}, differing > disagreements.length ? `The commonest of ${differing.toLocaleString()} texts on which they differ` : "The texts on which they differ"),
+      h("small", {}, "A label that you give here is a correction, and no part of the random sample."),
+      disagreements.map((one) => disagreement(trial, one)),
     ],
   ];
 }
 
-export function shadow(main, { model }) {
-  const [place, said] = [h("div"), status("note")];
-  fill(main, h("h1", {}, "Shadow"), place, said);
-  return reporting(said, "Comparing…", async () => {
-    const trial = await get("v1/shadow", { model });
-    if (!trial.version) return ["This model has had no shadow. ", h("code", {}, "likewise models shadow"), " starts one."];
-    const state = trial.share ? `also judges ${+(100 * trial.share).toFixed(2)}% of the live decisions` : "is no longer the shadow";
-    const pair = trial.live_version && [" It is compared with ", h("code", {}, trial.live_version), ", on the texts that this version decided."];
-    fill(place, h("p", { class: "soft" }, "Version ", h("code", {}, trial.version), " of ", h("bdi", {}, trial.model), ` ${state}.`, pair), trial.judged > 0 && figures(trial));
+export function pastTrials({ model, trials }, title) {
+  const line = (one) => h("li", {},
+    h("a", { href: hashOf("shadow", pairOf(model, one)) }, h("code", {}, one.version), " against ", h("code", {}, one.live_version)),
+    h("small", {}, `${when(one.since)} to ${when(one.until)} · agreed on ${share(one.agreed, one.judged)} of ${one.judged.toLocaleString()}`));
+  return trials.length > 0 && h("section", { class: "card" }, h("h2", { class: "first" }, title), h("ul", { class: "items" }, trials.map(line)));
+}
+
+export function shadow(main, query) {
+  const [head, proposal, place, said] = [h("div"), h("div"), h("div"), status("note")];
+  fill(main, h("h1", {}, "Trial"), head, proposal, place, said);
+  const load = () => reporting(said, "Comparing…", async () => {
+    const trial = await get("v1/shadow", { model: query.model, version: query.shadow, live_version: query.live });
+    const { model, version, live_version: live, trials } = trial;
+    const all = h("a", { href: hashOf("versions", { model }) }, "Versions");
+    if (!version) return ["This model has had no shadow. Start a trial under ", all, "."];
+    const state = trial.share ? `also judges ${+(100 * trial.share).toFixed(2)}% of the live decisions` : "was a shadow";
+    const offer = (name, request) => button(`${name}…`, () => propose(proposal, { model, version, ...request }, load));
+    fill(head,
+      h("p", { class: "soft" }, "Version ", h("code", {}, version), " of ", h("bdi", {}, model), ` ${state}.`,
+        live && [" It is compared with ", h("code", {}, live), ", on the texts that this version decided."], " See all ", all, "."),
+      trial.share && catalogue.find(model)?.managed && h("div", { class: "row" }, offer("Promote the shadow", { action: "promote" }), offer("End the trial", { action: "shadow", share: 0 })));
+    fill(place, trial.judged > 0 && figures(trial), pastTrials({ model, trials: trials.filter((one) => one.version !== version || one.live_version !== live) }, "Other trials"));
     return !trial.judged && "It has judged none yet.";
   });
+  return load();
 }

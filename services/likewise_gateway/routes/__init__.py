@@ -22,6 +22,8 @@ from likewise_gateway.routes import (
     labelling,
     models,
     precision,
+    trials,
+    versions,
 )
 from likewise_gateway.routes.common import problems
 from likewise_gateway.routes.orders import TeacherClient
@@ -65,6 +67,8 @@ def create_app(
         claims.routes(trail),
         changes.routes(trail, link, catalogue, teacher),
         precision.routes(trail, link, catalogue, teacher),
+        trials.routes(trail, catalogue),
+        versions.routes(trail, link, catalogue, teacher),
         labelling.routes(trail, link, catalogue),
         forget.routes(trail, link, teacher),
     ):

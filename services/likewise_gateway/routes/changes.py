@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import uuid
 from datetime import UTC, datetime
 from typing import Annotated, Self
 
@@ -11,7 +10,6 @@ from pydantic import Field, model_validator
 
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError, Refusal
-from likewise.core.files import sha256
 from likewise.core.messages import (
     MAX_FIELDS,
     MAX_ID_CHARACTERS,
@@ -32,7 +30,7 @@ from likewise_gateway.history import note_changes
 from likewise_gateway.link import Link
 from likewise_gateway.routes.bodies import MOST_LISTED, Closed, Label
 from likewise_gateway.routes.common import have_feedback, problems
-from likewise_gateway.routes.orders import TeacherClient
+from likewise_gateway.routes.orders import Patience, Previewed, TeacherClient, accepted
 
 Text = Annotated[str, Field(max_length=MAX_MESSAGE_CHARACTERS)]
 Key = Annotated[
@@ -96,7 +94,7 @@ class Relabelled(Labelled):
     example: Key = None
 
 
-class Proposal(Closed, coerce_numbers_to_str=True):
+class Proposal(Previewed, coerce_numbers_to_str=True):
     model: Text | None = Field(None, description="Its name. Default: the default model")
     corrections: Annotated[list[Text], Bounded] = Field([], description="The ids of waiting corrections")
     teach: Annotated[list[Labelled], Bounded] = Field([], description="Texts to add or to relabel")
@@ -108,16 +106,6 @@ class Proposal(Closed, coerce_numbers_to_str=True):
     relabel_duplicates: bool = Field(
         False, description="Relabel the near-duplicates that would outvote a text"
     )
-    apply: bool = Field(False, description="Without this it is a preview")
-    parent: Text | None = Field(None, description="Refuse if the current version is no longer this one")
-    id: str | None = Field(
-        None, pattern=r"^[\w.:-]{1,100}$", description="A repeat with this id changes nothing"
-    )
-    by: str | None = Field(None, max_length=200, description="Who asks, for the audit trail")
-
-    @property
-    def digest(self) -> str:
-        return sha256(self.model_dump_json().encode())[:16]
 
 
 class Change(Receipt):
@@ -156,23 +144,15 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: Teach
         dependencies=[Depends(teacher.authorise)],
         responses=problems(404, 409, 413, 429, 503, 504),
     )
-    async def change(
-        proposal: Proposal,
-        timeout: Annotated[float, Query(gt=0, le=600, description="Seconds to wait for the teacher")] = 120,
-    ) -> Receipt:
+    async def change(proposal: Proposal, timeout: Patience = 120) -> Receipt:
         """Preview a change to a model or, with `apply`, make it and promote the new version."""
-        id = proposal.id if proposal.apply and proposal.id else uuid.uuid4().hex
-        lessons = list[Lesson]()
+        id, lessons = proposal.order_id(), list[Lesson]()
         if not (receipt := await asyncio.to_thread(trail.receipt, id)):
             name = taught(proposal.model).ref.name
             await have_feedback(link)  # or a mark of privacy could be missed
             order = await asyncio.to_thread(as_order, id, proposal, name, trail, teacher.store)
             receipt, lessons = await teacher.hand_in(order, timeout), order.teach
-        if receipt.digest != proposal.digest:
-            raise HTTPException(409, "Another change already has this id. Choose a new one.")
-        if receipt.refusal:
-            raise HTTPException(409 if receipt.stale else 422, _naming(receipt, lessons))
-        return receipt
+        return accepted(_naming(receipt, lessons), proposal)
 
     @router.get("/changes")
     def changes(model: str | None = None, limit: Annotated[int, Query(ge=1, le=10**6)] = 100) -> list[Change]:
@@ -185,16 +165,20 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: Teach
         listed = {one.model for one in found}
         names = {name: store for store in stores for name in store.read().models if name in listed}
         ids = {one.id for name, store in names.items() for one in in_force(trail, store, name)}
-        return [Change(**dict(one), in_force=one.id in ids if one.model in names else None) for one in found]
+        return [
+            Change(**dict(one), in_force=one.id in ids if one.model in names and one.makes_version else None)
+            for one in found
+        ]
 
     return router
 
 
-def _naming(receipt: Receipt, lessons: list[Lesson]) -> str:
+def _naming(receipt: Receipt, lessons: list[Lesson]) -> Receipt:
     """The teacher's refusals give only a text's number, since they go on the stream."""
     if not (receipt.refused_text and lessons):
-        return str(receipt.refusal)
-    return f"{receipt.refusal} The text is {lessons[receipt.refused_text - 1].text[:100]!r}."
+        return receipt
+    text = lessons[receipt.refused_text - 1].text[:100]
+    return receipt.model_copy(update={"refusal": f"{receipt.refusal} The text is {text!r}."})
 
 
 def as_order(id: str, proposal: Proposal, name: str, trail: Trail, store: Store) -> Order:
@@ -206,6 +190,7 @@ def as_order(id: str, proposal: Proposal, name: str, trail: Trail, store: Store)
     lessons = [
         Lesson(
             **one.model_dump(include={"text", "argument", "fields", "labels", "parents"}),
+            frames=one.model_dump(mode="json").get("frames"),
             request=requests.get(one.id, ()),
         )
         for one in chosen

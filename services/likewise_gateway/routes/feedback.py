@@ -11,8 +11,19 @@ from pydantic import Field
 
 from likewise.audit.search import Filter
 from likewise.audit.trail import Trail
-from likewise.core.messages import FORGOTTEN, MAX_LABEL_CHARACTERS, NONE, Decision, Feedback, Rating
+from likewise.commands.display import on_one_line
+from likewise.core.errors import LikewiseError
+from likewise.core.messages import (
+    FORGOTTEN,
+    MAX_LABEL_CHARACTERS,
+    NONE,
+    CorrectFrame,
+    Decision,
+    Feedback,
+    Rating,
+)
 from likewise.data.example import joined
+from likewise.data.frames import LabelledFrame, as_frames, parts_of
 from likewise.data.table import as_label
 from likewise.model.catalogue import Catalogue
 from likewise_gateway import exports
@@ -34,11 +45,15 @@ class Verdict(Closed, coerce_numbers_to_str=True):
     parents: dict[Label, Label] = Field(
         {}, max_length=100, description="By label, the group of one that is new or stands under several"
     )
+    frames: list[LabelledFrame] | None = Field(
+        None, max_length=100, fail_fast=True, description="For a model of commands: all that the text holds"
+    )
     rating: Rating | None = None
     private: bool = Field(False, description="The text may be used for training, but is never quoted")
     unmark: bool = Field(False, description="Take back the `private` that was given on this decision")
     dismissed: bool | None = Field(None, description="It needs no review, and its labels so far do not count")
     spot_check: bool = Field(False, description="The decision was drawn by GET /v1/spot-check")
+    trial: Label | None = Field(None, description="The shadow's id, if GET /v1/shadow/draw drew the decision")
     by: str | None = Field(None, max_length=200, description="Who gives it")
     seen: list[Label] | None = Field(
         None,
@@ -54,14 +69,15 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
     @router.post("/feedback", status_code=201, responses=problems(404, 409, 412, 503, 504))
     async def give_feedback(verdict: Verdict) -> Feedback:
         """Correct a decision's label, rate its explanation, or mark its text as private."""
-        if verdict.label and verdict.labels is not None:
-            raise HTTPException(422, "Give either `label` or `labels`.")
+        if bool(verdict.label) + (verdict.labels is not None) + (verdict.frames is not None) > 1:
+            raise HTTPException(422, "Give either `label` or `labels` or, for a command, `frames`.")
         labels = verdict.labels and list(dict.fromkeys(filter(None, map(as_label, verdict.labels))))
         label = labels[0] if labels else as_label(verdict.label) or None
         flags = verdict.model_dump(include={"private", "unmark", "dismissed"})
         if not (
             label
             or verdict.labels == []
+            or verdict.frames is not None
             or verdict.rating
             or any(flags.values())
             or verdict.dismissed is False
@@ -75,6 +91,8 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
         assert decided.source
         if decided.text == FORGOTTEN and (verdict.dismissed is None or label or verdict.private):
             raise HTTPException(409, "This text has been forgotten, so it can only be dismissed.")
+        if (frames := _frames(verdict, label, decided)) is not None:
+            label = frames[0].frame if frames else NONE
         if decided.task == "labels":
             labels = [label] if labels is None and label else labels
             if labels and NONE in labels:
@@ -93,9 +111,8 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
             decided_label=decided.label,
             label=label,
             labels=labels,
-            rating=verdict.rating,
-            spot_check=verdict.spot_check,
-            by=verdict.by,
+            frames=frames,
+            **verdict.model_dump(include={"rating", "spot_check", "trial", "by"}),
             **flags,
             given_at=datetime.now(UTC),
         )
@@ -137,9 +154,24 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None) -> APIRouter:
 def _answer_in(feedback: Feedback) -> str:
     if (given := feedback.correction) is None:
         return "dismissed this text"
+    if feedback.frames:
+        return f"labelled this text as {on_one_line(feedback)}"
     labels, parents = [given] if isinstance(given, str) else given, feedback.parents
     named = (f"{parents[one]} / {one}" if one in parents else one for one in labels)
     return f"labelled this text as {joined(named)}"
+
+
+def _frames(verdict: Verdict, label: str | None, decided: Decision) -> list[CorrectFrame] | None:
+    if verdict.frames is None:
+        return [] if decided.task == "commands" and label == NONE else None
+    if decided.task != "commands":
+        raise HTTPException(
+            422, f"{decided.model.name!r} is not a model of commands, so it takes no `frames`."
+        )
+    try:
+        return as_frames(parts_of(decided.text, verdict.frames, "The command"))
+    except LikewiseError as error:
+        raise HTTPException(422, str(error)) from None
 
 
 def _parents(

@@ -1,17 +1,18 @@
 """The models being served, and texts to try them on."""
 
 import asyncio
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from likewise.audit.shadows import Trial
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError, Refusal
 from likewise.core.messages import LONG, NONE, PRIVATE, Argument
+from likewise.data.example import unpair
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
+from likewise.model.labels import is_none
 from likewise.model.quotes import quotes_of
 from likewise.privacy.marks import Private
 from likewise.privacy.origins import text_hash
@@ -48,22 +49,13 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teaching: bool
                 "parents": one.manifest.parents,
                 "fields": [name for name, own in one.config.fields.items() if own.weight],
             }
-            | {"commands": (one.task == "commands")}
+            | {"commands": (one.task == "commands"), "roles": _roles(one)}
+            | {"stored": catalogue.is_stored(one.ref), "managed": teaching and catalogue.is_stored(one.ref)}
             | {"teachable": teaching and one.network == "sparse" and catalogue.is_stored(one.ref)}
             | {"shadow": (running := catalogue.shadow_of(one.ref.name)) and running.version}
             | {"new_labels": sorted(own.difference(one.labels))}
             for one, own in zip(served, given, strict=True)
         ]
-
-    @router.get("/shadow", responses=problems(404, 422))
-    def shadow(model: str | None = None, limit: Annotated[int, Query(ge=0, le=500)] = 20) -> Trial:
-        """How a model's shadow, or its last one, compares with it. `limit` is of the disagreements."""
-        if not (name := model or (catalogue and catalogue.names[0])):
-            raise HTTPException(404, "Name the model with ?model=.")
-        if not (catalogue and (running := catalogue.shadow_of(name))):
-            return trail.trial(name, None, limit)
-        catalogue.refresh()
-        return trail.trial(name, running, limit, catalogue.named(name).id)
 
     @router.get("/examples", responses=problems(404, 422, 503))
     async def examples(model: str | None = None, private: bool = False) -> list[Example]:
@@ -85,6 +77,14 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teaching: bool
             raise HTTPException(503, str(error)) from None
 
     return router
+
+
+def _roles(model: Model) -> dict[str, list[str]] | None:
+    """Of a model of commands, by frame."""
+    if model.task != "commands":
+        return None
+    pairs = [unpair(label) for label in model.labels if not is_none(label)]
+    return {name: [role for frame, role in pairs if frame == name] for own, name in pairs if not own}
 
 
 def _marked(model: Model, trail: Trail, catalogue: Catalogue) -> list[Example]:

@@ -2,19 +2,57 @@
 
 import asyncio
 import hmac
+import uuid
 from typing import Annotated
 
-from fastapi import Header, HTTPException
+from fastapi import Header, HTTPException, Query
+from pydantic import Field
+from pydantic_core import to_json
 
 from likewise.audit.trail import Trail
+from likewise.core.files import sha256
 from likewise.core.orders import Order, Receipt
 from likewise.model.store import Store
 from likewise_gateway.link import Link
+from likewise_gateway.routes.bodies import Closed
 from likewise_gateway.routes.common import ConcurrencyLimit, publish
 
 MAX_ORDER_BYTES = 400_000  # its receipt may hold each text twice
 MOST_ORDERS = 20
 KEY = "orders"  # one for all, so that they keep their order
+
+Patience = Annotated[float, Query(gt=0, le=600, description="Seconds to wait for the teacher")]
+
+
+class Previewed(Closed):
+    """A request to change a model."""
+
+    apply: bool = Field(False, description="Without this it is a preview")
+    parent: str | None = Field(
+        None, max_length=100, description="Refuse if this is no longer the current version"
+    )
+    id: str | None = Field(
+        None, pattern=r"^[\w.:-]{1,100}$", description="A repeat with this id changes nothing"
+    )
+    by: str | None = Field(None, max_length=200, description="Who asks, for the audit trail")
+
+    def order_id(self) -> str:
+        return self.id if self.apply and self.id else uuid.uuid4().hex
+
+    @property
+    def digest(self) -> str:
+        """With the fields above last, as in the receipts that trails hold."""
+        fields = self.model_dump(mode="json")
+        fields |= {name: fields.pop(name) for name in Previewed.model_fields}
+        return sha256(to_json(fields))[:16]
+
+
+def accepted(receipt: Receipt, request: Previewed) -> Receipt:
+    if receipt.digest != request.digest:
+        raise HTTPException(409, "Another change already has this id. Choose a new one.")
+    if receipt.refusal:
+        raise HTTPException(409 if receipt.stale else 422, receipt.refusal)
+    return receipt
 
 
 class TeacherClient:

@@ -1,17 +1,15 @@
 """Spot checks, the precision that they measure, and calibrating on them."""
 
 import asyncio
-import uuid
 from datetime import UTC, datetime
-from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Query
+from fastapi import APIRouter, Depends, HTTPException
 from fastapi.responses import JSONResponse, Response
 from pydantic import Field
 
 from likewise.audit.trail import Trail
 from likewise.calibrating.fit import recalibrated
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import LikewiseError, Stale
 from likewise.core.messages import Decision
 from likewise.core.orders import Order, Receipt
 from likewise.model.calibration import Calibration
@@ -19,22 +17,13 @@ from likewise.model.catalogue import Catalogue
 from likewise.model.folder import Model
 from likewise_gateway.link import Link
 from likewise_gateway.precision import Precision, measurable, reviews_of, served_precisions, versions_like
-from likewise_gateway.routes.bodies import Closed
 from likewise_gateway.routes.common import have_feedback, problems
-from likewise_gateway.routes.orders import TeacherClient
+from likewise_gateway.routes.orders import Patience, Previewed, TeacherClient, accepted
 
 
-class Wish(Closed):
+class Wish(Previewed):
     model: str = Field(max_length=1_000, description="Its name")
     precision: float = Field(ge=0.5, lt=1)
-    apply: bool = Field(False, description="Without this it is a preview")
-    parent: str | None = Field(
-        None, max_length=100, description="Refuse if this is no longer the current version"
-    )
-    id: str | None = Field(
-        None, pattern=r"^[\w.:-]{1,100}$", description="A repeat with this id changes nothing"
-    )
-    by: str | None = Field(None, max_length=200, description="Who asks, for the audit trail")
 
 
 def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: TeacherClient) -> APIRouter:
@@ -54,12 +43,9 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: Teach
     @router.post(
         "/calibrations", dependencies=[Depends(teacher.authorise)], responses=problems(409, 429, 503, 504)
     )
-    async def calibrate(
-        wish: Wish,
-        timeout: Annotated[float, Query(gt=0, le=600, description="Seconds to wait for the teacher")] = 120,
-    ) -> Receipt:
+    async def calibrate(wish: Wish, timeout: Patience = 120) -> Receipt:
         """Preview calibrating a model on its spot checks or, with `apply`, promote the result."""
-        id = wish.id if wish.apply and wish.id else uuid.uuid4().hex
+        id = wish.order_id()
         if not (receipt := await asyncio.to_thread(trail.receipt, id)):
             await have_feedback(link)
             try:
@@ -68,22 +54,19 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: Teach
             except LikewiseError as error:
                 raise HTTPException(422, str(error)) from None
             if wish.parent not in (None, model.ref.id):
-                raise HTTPException(409, "The model has changed since the preview. Preview again.")
+                raise HTTPException(409, str(Stale()))
             order = Order(
                 id=id,
                 time=datetime.now(UTC),
                 by=wish.by,
+                digest=wish.digest,
                 preview=not wish.apply,
                 model=wish.model,
                 parent=model.ref.id,
                 calibration=calibration.model_dump(mode="json"),
             )
             receipt = await teacher.hand_in(order, timeout)
-        if receipt.kind != "calibrate":
-            raise HTTPException(409, "Another change already has this id. Choose a new one.")
-        if receipt.refusal:
-            raise HTTPException(409 if receipt.stale else 422, receipt.refusal)
-        return receipt
+        return accepted(receipt, wish)
 
     return router
 

@@ -46,6 +46,15 @@ class Switch(BaseModel):
     time: datetime
 
 
+class Version(BaseModel):
+    model: str
+    version: str
+    answered: int
+    abstained: int
+    corrected: int
+    wrong: int
+
+
 class Pair(BaseModel):
     decided: str
     corrected_to: str
@@ -65,6 +74,7 @@ class Overview(BaseModel):
     total: Part
     parts: list[Part]
     versions: list[Switch]
+    by_version: list[Version] = Field(description="The latest to begin comes first")
     labels: dict[str, int] = Field(description="Of the decisions that did not abstain")
     parents: dict[str, int] = Field(description="The groups that decisions were sure of")
     by_parent: dict[str, int] = Field(description="Those among them whose label was not routed")
@@ -120,6 +130,7 @@ def overview(database: sqlite3.Connection, period: Period) -> Overview:
         total=_part((edges[0], edges[-1]), total),
         parts=parts,
         versions=versions,
+        by_version=_by_version(versions, total, corrections),
         labels=dict(labels.most_common()),
         parents={name: count for name, count, _ in groups},
         by_parent={name: alone for name, _, alone in groups if alone},
@@ -166,16 +177,34 @@ class _Correction(NamedTuple):
     decided: str
     corrected_to: str
     behind: str | None
+    model: str
+    version: str
 
 
 def _corrections(
     database: sqlite3.Connection, span: tuple[float, float], model: str | None
 ) -> list[_Correction]:
     query = f"""
-        SELECT r.seq, o.decided, c.labels, r.behind FROM {LAST_CORRECTIONS}
+        SELECT r.seq, o.decided, c.labels, r.behind, o.model, o.version FROM {LAST_CORRECTIONS}
         WHERE r.time >= ? AND r.time < ? AND NOT o.follow_up AND o.model = coalesce(?, o.model)
     """
     return list(map(_Correction._make, database.execute(query, (*span, model))))
+
+
+def _by_version(
+    switches: list[Switch], total: Counter[_Outcome], corrections: list[_Correction]
+) -> list[Version]:
+    counts = {(one.model, one.version): Counter[str]() for one in reversed(switches)}
+    for outcome, count in total.items():
+        if outcome.version:
+            counts[outcome.model, outcome.version][outcome.kind] += count
+    for one in corrections:
+        counts[one.model, one.version].update(corrected=1, wrong=int(one.decided != one.corrected_to))
+    names = "answered", "abstained", "corrected", "wrong"
+    return [
+        Version(model=model, version=version, **{name: own[name] for name in names})
+        for (model, version), own in counts.items()
+    ]
 
 
 def _examples(database: sqlite3.Connection, wrong: list[_Correction]) -> list[Example]:

@@ -7,10 +7,10 @@ import re
 import sqlite3
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Self
 from unicodedata import normalize
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from likewise.core.messages import Decision, Rejection, Result
 from likewise.privacy.phrases import UNSPACED
@@ -22,6 +22,12 @@ LAST_LABELS = "(SELECT source, labels, max(time) FROM feedback WHERE labels NOT 
 LAST_CORRECTIONS = f"""
     {LAST_LABELS} c
     CROSS JOIN results r ON r.source = c.source CROSS JOIN outcomes o ON o.id = r.outcome
+"""
+UNSURE, REJECTED = "(not sure)", "(rejected: "  # what a side of a trial gave, in place of labels
+LIVE_GAVE, SHADOW_GAVE = (f"iif({side}.abstained, '{UNSURE}', {side}.decided)" for side in "os")
+WITH_SHADOWS = """
+    CROSS JOIN outcomes o ON o.id = r.outcome
+    CROSS JOIN shadows s ON s.model = o.model AND s.source = r.source
 """
 
 
@@ -48,12 +54,26 @@ class Filter(BaseModel, extra="forbid"):
     corrected_to: str | None = Field(None, description="The last labels that feedback gave, likewise")
     behind: str | None = Field(None, description="Its weightiest landmark, as the overview names it")
     reviewed: bool | None = Field(None, description="Whether it, or an equal text, was labelled or dismissed")
+    question: str | None = Field(None, description="Equal texts, as a trial's disagreement names them")
+    shadow: str | None = Field(None, description="A version that judged it too. The next four need this")
+    agreed: bool | None = Field(None, description="Whether both gave the same labels, or both abstained")
+    shadow_gave: str | None = Field(None, description="As in a trial's `moves`")
+    shadow_rejected: bool | None = None
+    shadow_right: bool | None = Field(None, description="By the last labels that feedback gave")
     code: str | None = Field(None, description="A rejection's code")
     follow_up: bool | None = Field(None, description="Whether it is a question about another decision")
     since: datetime | None = Field(None, description="In UTC, unless it has an offset")
     until: datetime | None = Field(None, description="Exclusive")
     min_confidence: float | None = Field(None, ge=0, le=1)
     max_confidence: float | None = Field(None, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _names_its_shadow(self) -> Self:
+        if not self.shadow and {self.agreed, self.shadow_gave, self.shadow_rejected, self.shadow_right} != {
+            None
+        }:
+            raise ValueError("Name the shadow's version in `shadow`.")
+        return self
 
     def match(self) -> str:
         """The full-text query. Users' words are quoted, so none is an operator."""
@@ -70,11 +90,12 @@ class Filter(BaseModel, extra="forbid"):
         return seconds(self.since, float("-inf")), seconds(self.until, float("inf"))
 
     def conditions(self) -> dict[str, Any]:
-        """SQL on the table `results`, each with its one parameter."""
+        """SQL on the tables of the `plan`, each with its one parameter."""
         since, until = self.period()
         outcome = "+r.outcome IN (SELECT id FROM outcomes WHERE {})".format
         corrected = f"+r.seq IN (SELECT r.seq FROM {LAST_CORRECTIONS} WHERE {{}})".format
         settled = "EXISTS (SELECT 1 FROM feedback WHERE settles = r.question)"
+        right = "(SELECT labels FROM feedback WHERE source = r.source AND labels NOT NULL ORDER BY time DESC)"
         conditions = {
             "+r.time >= ?": since if self.since else None,  # the + keeps SQLite on the order of arrival
             "+r.time < ?": until if self.until else None,
@@ -87,6 +108,12 @@ class Filter(BaseModel, extra="forbid"):
             "EXISTS (SELECT 1 FROM parents p WHERE p.seq = r.seq AND parent = ?)": self.parent,
             "EXISTS (SELECT 1 FROM parents p WHERE p.seq = r.seq AND alone) = ?": self.by_parent,
             "r.behind = ?": self.behind,
+            "r.question = ?": self.question,
+            "s.version = ?": self.shadow or None,
+            f"({LIVE_GAVE} = {SHADOW_GAVE}) = ?": self.agreed,
+            f"{SHADOW_GAVE} = ?": self.shadow_gave,
+            f"(instr(s.decided, '{REJECTED}') = 1) = ?": self.shadow_rejected,
+            f"({right} = s.decided) = ?": self.shadow_right,
             outcome("? IN (model, version)"): self.for_model,
             outcome("decided = ?"): self.decided,
             outcome("code = ?"): self.code,
@@ -107,6 +134,8 @@ def plan(
     if match := wanted.match():
         tables, seq = "words CROSS JOIN results r ON r.seq = words.rowid", "words.rowid"
         conditions["words MATCH ?"] = match
+    if wanted.shadow:
+        tables += WITH_SHADOWS
     return tables, seq, conditions | {f"{seq} > ?": after, f"{seq} < ?": before}
 
 

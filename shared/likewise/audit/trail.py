@@ -11,17 +11,16 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from likewise.audit import erasing, marks, spot_checks
+from likewise.audit import erasing, marks, spot_checks, trials
 from likewise.audit.facts import note_feedback, note_result, question_of
 from likewise.audit.formats import FORMAT, migrate
 from likewise.audit.overview import Overview, Period, overview
 from likewise.audit.records import Record
 from likewise.audit.search import Filter, key_text, plan, text_of
-from likewise.audit.shadows import ShadowRejection, Trial, add_shadow, trial
+from likewise.audit.shadows import ShadowRejection, add_shadow
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Rejection, Result, Source
 from likewise.core.orders import Receipt
-from likewise.model.store_index import Shadow
 from likewise.privacy.ledger import Forgotten
 from likewise.privacy.marks import Mark, PlacedMark
 
@@ -145,11 +144,15 @@ class Trail:
     def search(
         self, wanted: Filter, limit: int, after: int = 0, before: int = 2**63 - 1, oldest_first: bool = False
     ) -> list[dict[str, Any]]:
-        """Results as they were published, with their `seq`, `time`, `key`, `feedback` and `private`."""
+        """Results as they were published, with their `seq`, `time`, `key`, `feedback` and `private`.
+
+        In a search for a shadow's texts, each also has its result, as `shadow`.
+        """
         with self._database() as database:
             tables, seq, conditions = plan(database, wanted, after, before)
             rows = database.execute(
-                f"SELECT r.seq, source, time, key, json FROM {tables} CROSS JOIN bodies b ON b.seq = r.seq "
+                f"SELECT r.seq, r.source, r.time, key, b.json, {'s.json' if wanted.shadow else 'NULL'} "
+                f"FROM {tables} CROSS JOIN bodies b ON b.seq = r.seq "
                 f"WHERE {' AND '.join(conditions)} ORDER BY {seq} {'' if oldest_first else 'DESC'} LIMIT ?",
                 [*conditions.values(), limit],
             ).fetchall()
@@ -164,7 +167,8 @@ class Trail:
                     "feedback": [json.loads(one) for (one,) in database.execute(given, [source])],
                     "private": any_marks and marks.is_marked(database, text_of(result)),
                 }
-                for number, source, when, key, body in rows
+                | ({"shadow": marks.shown(database, shadow)} if shadow else {})
+                for number, source, when, key, body, shadow in rows
             ]
 
     def count(self, wanted: Filter, after: int = 0, before: int = 2**63 - 1) -> int:
@@ -191,21 +195,24 @@ class Trail:
         with self._database() as database:
             return overview(database, period)
 
-    def trial(self, model: str, running: Shadow | None, disagreements: int, live: str | None = None) -> Trial:
-        """A shadow that is `running` is compared with the version that is `live` now."""
-        version, live = (running.version, live) if running else (None, None)
+    def trial(self, model: str, version: str | None, live: str | None, disagreements: int) -> trials.Trial:
         with self._database() as database:
-            found = trial(database, model, version, live, disagreements)
-        return found.model_copy(update={"share": running and running.share})
+            return trials.trial(database, model, version, live, disagreements)
+
+    def draw_disagreements(self, model: str, version: str, live: str) -> list[str]:
+        with self._database() as database:
+            return trials.draw(database, model, version, live)
 
     def labels_given(self, model: str) -> set[str]:
-        """By feedback."""
-        query = (
-            "SELECT json FROM feedback WHERE rowid IN (SELECT min(rowid) FROM feedback {} GROUP BY labels)"
-        )
+        """By the feedback that still counts, so that a slip goes when it is mended."""
+        query = """
+            SELECT (SELECT json FROM feedback WHERE rowid = last) FROM (
+                SELECT rowid AS last, labels, max(time) FROM feedback
+                WHERE model = ? AND settles NOT NULL GROUP BY settles
+            ) WHERE labels NOT NULL GROUP BY labels
+        """
         with self._database() as database:
-            rows = database.execute(query.format("WHERE model = ? AND labels NOT NULL"), [model])
-            given = [Feedback.model_validate_json(body) for (body,) in rows]
+            given = [Feedback.model_validate_json(body) for (body,) in database.execute(query, [model])]
         return {label for one in given for label in one.labels or [one.label or ""] if label}
 
     def published(self, sources: Iterable[str], after: int) -> dict[str, str]:

@@ -79,8 +79,7 @@ def list_versions(store: StoreFolder = None, as_json: Json = False) -> None:
                 fields = {"name": name, "id": id, "current": current, **version.model_dump(mode="json")}
                 print(json.dumps(fields | {"changes": changes and changes.model_dump(), "forgotten": held}))
             else:
-                state = "current" if current else "retired" if version.retired else "never promoted"
-                state += ", shadow" * bool(entry.shadow and entry.shadow.version == id)
+                state = entry.state(id) + ", shadow" * bool(entry.shadow and entry.shadow.version == id)
                 line = f"{name}  {id}  added {version.added:%Y-%m-%dT%H:%MZ}  {state}  {changes or ''}"
                 line += f"  ({promise})" if promise else ""
                 replaces = f"  replaces {', '.join(version.replaces)}" if version.replaces else ""

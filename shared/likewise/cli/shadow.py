@@ -12,7 +12,7 @@ from likewise.core.errors import LikewiseError
 from likewise.core.terminal import printable
 
 if TYPE_CHECKING:
-    from likewise.audit.shadows import Trial
+    from likewise.audit.trials import Trial
     from likewise.core.messages import Result
 
 SHOWN = 10
@@ -43,7 +43,9 @@ def shadow(
         print(started.model_dump_json() if as_json else printable(words))
     elif trail := find_trail(state, found):
         entry = found.entry(name)
-        trial = trail.trial(name, entry.shadow, SHOWN, entry.current)
+        tried, live = (entry.shadow.version, entry.current) if entry.shadow else (None, None)
+        trial = trail.trial(name, tried, live, SHOWN)
+        trial.share = entry.shadow.share if entry.shadow else None
         print(
             trial.model_dump_json() if as_json else printable("\n".join(_described(trial)), keep_lines=True)
         )
@@ -72,14 +74,19 @@ def _described(trial: "Trial") -> Iterator[str]:
     if trial.corrected:
         right = f"the live model is right on {trial.live_right:,}, and the shadow on {trial.shadow_right:,}"
         yield f"Of {trial.corrected:,} corrected texts, {right}."
+    if (sample := trial.sample).texts:
+        lead = f"the live model wins {sample.live_better:,}, and the shadow {sample.shadow_better:,}"
+        verdict = f"The {sample.better} version is better" if sample.better else "That may be chance"
+        yield f"Of {sample.texts:,} disagreements that were drawn at random, {lead}. {verdict}."
     yield from listed(
         "Commonest changes", (f"{one.live} -> {one.shadow}: {one.count:,}" for one in trial.moves), None
     )
     pairs = (
-        f"{one.live.id}\n  live: {one.live.explanation.text}\n  shadow: {_why(one.shadow)}"
+        f"{one.live.id}{f' and {one.count - 1:,} with the same text' * (one.count > 1)}\n"
+        f"  live: {one.live.explanation.text}\n  shadow: {_why(one.shadow)}"
         for one in trial.disagreements
     )
-    yield from listed("Disagreements, the latest first", pairs, None, trial.judged - trial.agreed)
+    yield from listed("Disagreements, the commonest first", pairs, None, trial.differing)
 
 
 def _why(result: "Result") -> str:

@@ -21,6 +21,13 @@ class BadExample(LikewiseError):
         self.place = place
 
 
+class Stale(LikewiseError):
+    """A change was previewed on another version than the current one."""
+
+    def __init__(self) -> None:
+        super().__init__("The model has changed since the preview. Preview again.")
+
+
 class Refusal(Exception):
     """One request cannot be answered. It becomes a rejection, and the others go on."""
 

@@ -568,6 +568,21 @@ class Rejection(Message):
         return cls(payload=kept.decode(errors="ignore"), **fields)
 
 
+class CorrectRole(Message):
+    """An argument that a person has marked, with its role."""
+
+    role: str
+    span: Span
+
+
+class CorrectFrame(Message):
+    """A command that a person has marked: its frame, the span of its predicate, and its arguments."""
+
+    frame: str
+    predicate: Span
+    arguments: list[CorrectRole]
+
+
 class Feedback(Message):
     """A correction or rating of a decision. It repeats what training needs, so it outlives the decision.
 
@@ -584,12 +599,14 @@ class Feedback(Message):
         label: The correct label, if one was given. Of several, it is the first.
         labels: All the correct labels, if they were given as a list. An empty list says that none applies.
         parents: The group of each correct label that is new, or stands under several.
+        frames: For a model of commands, all that the text holds, if they were given. `label` is the first.
         rating: A rating of the explanation, if one was given.
         private: Whether the text must never be quoted. A model may still learn from it.
         unmark: Whether it takes back the mark of privacy that was made on this decision.
         dismissed: True if the text needs no review, which also cancels the labels given to it so far. False
             takes that back.
         spot_check: Whether the decision was drawn at random for review, rather than chosen by a person.
+        trial: The id of a shadow, if the text was drawn at random from those on which that disagrees.
         by: Who gave it, as they named themselves.
         given_at: When the feedback was given.
     """
@@ -606,11 +623,13 @@ class Feedback(Message):
     label: str | None  # the right one
     labels: list[str] | None = None
     parents: dict[str, str] = Field({}, exclude_if=_is_empty)
+    frames: list[CorrectFrame] | None = Field(None, exclude_if=lambda frames: frames is None)
     rating: Rating | None  # of the explanation
     private: bool  # the text may be learned from, but never quoted
     unmark: bool = False
     dismissed: bool | None = None
     spot_check: bool = False
+    trial: str | None = Field(None, exclude_if=_is_empty)
     by: str | None = Field(None, exclude_if=_is_empty)
     given_at: datetime
 

@@ -1,11 +1,14 @@
 """The messages between a gateway and the teacher: an order to change the store, and its receipt."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from pydantic import AwareDatetime, Field, JsonValue
 
 from likewise.core.messages import Argument, Message
+
+Switch: TypeAlias = Literal["shadow", "promote", "rollback"]  # these make no version, but choose among them
+Kind: TypeAlias = Literal["teach", "calibrate", "forget"] | Switch
 
 
 class Lesson(Message):
@@ -45,13 +48,17 @@ class Order(Message):
     withdraw_ids: list[str] = []
     relabel_duplicates: bool = False
     calibration: dict[str, JsonValue] | None = None  # for the `parent`, in place of any lessons
+    switch: Switch | None = None  # in place of any lessons, with the next three
+    version: str | None = None
+    share: float | None = None  # 0 ends a trial
+    discard_lessons: bool = False
     forget: dict[str, float] = {}  # this and the next two are an `Erasure`
     lengths: dict[int, float] = {}
     recognisers: list[str] = []
 
     @property
-    def kind(self) -> Literal["teach", "calibrate", "forget"]:
-        return "forget" if self.forget else "calibrate" if self.calibration else "teach"
+    def kind(self) -> Kind:
+        return self.switch or ("forget" if self.forget else "calibrate" if self.calibration else "teach")
 
     @property
     def erasure(self) -> Erasure:
@@ -99,7 +106,8 @@ class Receipt(Message):
 
     Attributes:
         id: The request's id.
-        kind: "teach" for teaching, relabelling and withdrawing, "calibrate" or "forget".
+        kind: "teach" for teaching, relabelling and withdrawing, "calibrate", "forget", "shadow" for
+            starting or ending a trial, "promote" or "rollback".
         preview: Whether this only shows what would change.
         time: When it was asked for.
         by: Who asked, as they gave it.
@@ -109,7 +117,7 @@ class Receipt(Message):
         refused_text: The number of the text that it was refused for, counted from 1, if there is one.
         model: The model's name.
         parent: The id of the version that was changed.
-        version: The id of the new version. It is the `parent` if nothing changed.
+        version: The id of the new version, or of the shadow. It is the `parent` if nothing changed.
         corrections: The ids of the feedback that was taught.
         added: The new landmarks.
         relabelled: The landmarks that were given another label.
@@ -122,13 +130,16 @@ class Receipt(Message):
         duplicates: The near-duplicates that outvote them.
         retrain: Whether so much has changed since training that retraining would pay.
         recalibrate: Whether so much has changed since it was calibrated that its promise is stale.
-        promise: Of calibrating, what the new version promises, in words.
+        promise: What a calibrated version promises, in words.
+        lost_promise: What the parent promises, if the new version promises nothing.
+        lost_lessons: Of a promotion or a rollback, how many lessons of each kind the new version lacks.
+        share: Of a trial, the share of the live decisions that the shadow judges, or 0 at its end.
         erased: Of forgetting, the versions that held a forgotten text.
     """
 
     schema_: Annotated[int, Field(alias="schema")] = 1
     id: str
-    kind: Literal["teach", "calibrate", "forget"]
+    kind: Kind
     preview: bool
     time: datetime
     by: str | None = None
@@ -152,7 +163,14 @@ class Receipt(Message):
     retrain: bool = False
     recalibrate: bool = False
     promise: str | None = None
+    lost_promise: str | None = None
+    lost_lessons: dict[str, int] = {}
+    share: float | None = None
     erased: list[Erased] = []
+
+    @property
+    def makes_version(self) -> bool:
+        return self.kind in ("teach", "calibrate")
 
 
 ITEMS = ("added", "relabelled", "withdrawn", "shifted", "outvoted", "duplicates")  # a receipt's lists of them

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, TypeAdapter, ValidationError
 
 from likewise.core.errors import LikewiseError, describe
-from likewise.core.messages import NONE, PREDICATE, Argument, Span
+from likewise.core.messages import NONE, PREDICATE, Argument, CorrectFrame, CorrectRole, Span
 from likewise.data import names
-from likewise.data.example import Part, overlap, pair
+from likewise.data.example import Part, overlap, pair, unpair
 from likewise.data.reading import Reading
 from likewise.data.table import Row, Table, as_label
 
@@ -96,6 +96,16 @@ def parts_of(text: str, frames: Any, place: str) -> tuple[Part, ...]:
     if overlap(parts := tuple(itertools.chain.from_iterable(found))):
         raise LikewiseError(f"{place}: a frame's spans must not overlap.")
     return parts
+
+
+def as_frames(parts: tuple[Part, ...]) -> list[CorrectFrame]:
+    frames = list[CorrectFrame]()
+    for own, label in parts:
+        if own.frame == PREDICATE:
+            frames.append(CorrectFrame(frame=label, predicate=own.span, arguments=[]))
+        else:
+            frames[-1].arguments.append(CorrectRole(role=unpair(label)[1], span=own.span))
+    return frames
 
 
 def _parts(text: str, frame: LabelledFrame) -> list[Part]:

@@ -20,6 +20,10 @@ Answer: TypeAlias = set[tuple[Argument | None, frozenset[str]]]  # the labels of
 class LessonsLacking(LikewiseError):
     """A model would be replaced by one that lacks some of its lessons."""
 
+    def __init__(self, message: str, counts: dict[str, int]) -> None:
+        super().__init__(message)
+        self.counts = counts  # by what would be lost, in words
+
 
 def inherited(
     old: Model, new: Sequence[Landmark], own: Lessons, remedy: str, ignored: Collection[int] = ()
@@ -36,8 +40,13 @@ def inherited(
     back = set[Withdrawal]()
     for one, its in zip(new, hashes, strict=True):
         back |= lessons.withdrawals_of(its, one.labels)
-    if lost or back or lessons.untraced:
-        raise LessonsLacking(f"{_describe(old, new, lost, len(back), lessons.untraced)} {remedy} {DISCARD}")
+    losses = {
+        "Taught examples that would be lost": len(lost),
+        "Withdrawn examples that would come back": len(back),
+        "Changes that can no longer be traced": lessons.untraced,
+    }
+    if counts := {what: count for what, count in losses.items() if count}:
+        raise LessonsLacking(f"{_describe(old, new, lost, counts)} {remedy} {DISCARD}", counts)
     return Lessons(
         taught=tuple(sorted({*own.taught, *kept})),
         withdrawn=tuple(dict.fromkeys(own.withdrawn + lessons.withdrawn)),
@@ -92,14 +101,9 @@ def _answer(parts: Iterable[tuple[Argument | None, Landmark]], commands: bool) -
     }
 
 
-def _describe(old: Model, new: Sequence[Landmark], lost: list[int], back: int, untraced: int) -> str:
+def _describe(old: Model, new: Sequence[Landmark], lost: list[int], counts: dict[str, int]) -> str:
     labels = sorted(set(old.labels).difference(*(one.labels for one in new))) if lost else []
-    counts = {
-        "Taught examples that would be lost": len(lost),
-        "Withdrawn examples that would come back": back,
-        "Changes that can no longer be traced": untraced,
-    }
-    listed = "".join(f" {what}: {count:,}." for what, count in counts.items() if count)
+    listed = "".join(f" {what}: {count:,}." for what, count in counts.items())
     gone = f" Labels that would be gone: {', '.join(labels)}." if labels else ""
     numbers = ", ".join(map(str, lost[:10])) + ", ..." * (len(lost) > 10)
     which = f" `likewise landmarks` lists the taught ones as {numbers}." if lost else ""

@@ -154,11 +154,13 @@ class Store:
                         continue
                 (draft / part).write_bytes(content)
 
-    def promote(self, name: str, version: str | None = None, discard_lessons: bool = False) -> str:
+    def promote(
+        self, name: str, version: str | None = None, discard_lessons: bool = False, after: str | None = None
+    ) -> str:
         """Serve a version, given by its id or the beginning of that. By default, the one added last."""
         with self._changing() as index:
-            entry = index.entry(name)
-            self._check(id := entry.to_promote(name, version))
+            entry = index.entry(name, after)
+            self.check(id := entry.to_promote(name, version))
             model, may_discard = Model(self.path(id)), entry.versions[id].discards == entry.current
             if not (discard_lessons or may_discard) and (lessons := self.inheritance(name, model)):
                 lessons.write_beside(model)
@@ -166,11 +168,11 @@ class Store:
         return entry.current
 
     def _promote(self, entry: Versions, id: str) -> None:
-        if entry.promoted and (promise := self._promise(entry.current)) and not self._promise(id):
+        if entry.promoted and (promise := self.promise(entry.current)) and not self.promise(id):
             log.warning("The version %s lacks its predecessor's promise (%s). Calibrate it.", id, promise)
         entry.promote(id)
 
-    def _promise(self, id: str) -> Promise | None:
+    def promise(self, id: str) -> Promise | None:
         with suppress(LikewiseError):  # it may be damaged
             return own.promise if (own := manifest.Manifest.read(self.path(id)).calibration) else None
         return None
@@ -188,28 +190,31 @@ class Store:
                     f"Name a version of {name!r} that is not being served: "
                     f"{', '.join(others) or 'add one first'}."
                 )
-            self._check(found[0])
+            self.check(found[0])
             if not (entry.shadow and entry.shadow.version == found[0]):
                 entry.shadow = Shadow(version=found[0], share=SHARE, since=datetime.now(UTC))
             shadow = entry.shadow
             shadow.share = share or shadow.share
         return shadow
 
-    def end_shadow(self, name: str) -> None:
+    def end_shadow(self, name: str, version: str | None = None) -> None:
+        """With a `version`, only if that is the shadow."""
         with self._changing() as index:
-            index.entry(name).shadow = None
+            if (entry := index.entry(name)).shadow:
+                entry.end_shadow(version or entry.shadow.version)
 
-    def rollback(self, name: str) -> str:
+    def rollback(self, name: str, after: str | None = None) -> str:
         with self._changing() as index:
-            entry = index.entry(name)
-            if len(entry.promoted) < 2:
+            entry = index.entry(name, after)
+            if not entry.previous:
                 raise LikewiseError(f"No version of {name!r} in the store was promoted before this one.")
             entry.versions[entry.promoted.pop()].retired = datetime.now(UTC)
-            self._check(entry.current)
+            self.check(entry.current)
             entry.end_shadow(entry.current)
         return entry.current
 
-    def _check(self, id: str) -> None:
+    def check(self, id: str) -> None:
+        """Raise if this version cannot be served."""
         (model := Model(self.path(id))).verify()
         self._refuse_forgotten(model)
 

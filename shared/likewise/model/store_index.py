@@ -2,11 +2,11 @@
 
 import itertools
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from likewise.core.errors import LikewiseError
+from likewise.core.errors import LikewiseError, Stale
 from likewise.privacy.marks import Mark
 
 FORMAT = 1
@@ -38,6 +38,16 @@ class Versions(BaseModel):
     @property
     def current(self) -> str:
         return self.promoted[-1]
+
+    @property
+    def previous(self) -> str | None:
+        """The one that a rollback returns to."""
+        return self.promoted[-2] if len(self.promoted) > 1 else None
+
+    def state(self, id: str) -> Literal["current", "retired", "never promoted"]:
+        return (
+            "current" if id == self.current else "retired" if self.versions[id].retired else "never promoted"
+        )
 
     def to_promote(self, name: str, version: str | None) -> str:
         """The id that begins with `version` or, without one, that of the version that is waiting."""
@@ -89,9 +99,12 @@ class Index(BaseModel):
     def ids(self) -> set[str]:
         return {id for entry in self.models.values() for id in entry.versions}
 
-    def entry(self, name: str) -> Versions:
+    def entry(self, name: str, current: str | None = None) -> Versions:
+        """With `current`, only while that version is served."""
         if name not in self.models:
             raise LikewiseError(f"The store has no model {name!r}. It has: {', '.join(self.models)}.")
+        if current and self.models[name].current != current:
+            raise Stale
         return self.models[name]
 
 
