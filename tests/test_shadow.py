@@ -101,8 +101,13 @@ def test_versions_that_are_equally_good_are_seldom_told_apart_however_often_one_
 
 
 def test_not_to_be_sure_lies_between_a_right_label_and_a_wrong_one():
-    sample = [Judged("A", UNSURE, "A"), Judged("A", UNSURE, "B"), Judged("A", UNSURE, "(none)")]
-    found = Judgement.of([*sample, Judged("A", "B", "C"), Judged(UNSURE, "(rejected: too_long)", "A")])
+    sample = [
+        Judged("A", UNSURE, True, True),
+        Judged("A", UNSURE, False, True),
+        Judged("A", UNSURE, False, False),
+    ]
+    ties = Judged("A", "B", False, False), Judged(UNSURE, "(rejected: too_long)", True, False)
+    found = Judgement.of([*sample, *ties])
     assert (found.live_better, found.shadow_better, found.live_wrong, found.shadow_wrong) == (1, 2, 3, 1)
 
 

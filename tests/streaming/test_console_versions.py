@@ -103,7 +103,7 @@ def test_a_version_is_tried_judged_promoted_and_rolled_back(stack, store, page, 
     apply(page)
     wait_for(lambda: send(stack, "tried", BAKING[0])[0]["model"]["id"] == new)
     page.goto("/#/overview?model=tried")
-    row = page.locator("table.versions tr", has_text=new[:8])
+    row = page.locator("tr", has_text=new[:8])
     expect(row).to_contain_text("live")
     count = row.get_by_role("link").first.inner_text()
     row.get_by_role("link").first.click()

@@ -44,6 +44,9 @@ export const onOneLine = (text, frames) =>
 /** Feedback on a result, in words. */
 export const verdictInWords = (result, verdict) => (verdict.frames ? onOneLine(result.text, verdict.frames) : namesOf(result, verdict));
 
+/** The different [words, verdict] that some results stand for. */
+export const answersOf = (results) => [...new Map(results.filter(({ code }) => !code).map((one) => [verdictInWords(one, verdictOf(one)), verdictOf(one)]))];
+
 export const bare = (words) => words.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, " ").trim();
 
 /** The label that was meant by typing a label or a display name, whatever the case, or else the words themselves. */

@@ -62,7 +62,7 @@ function byVersion(versions, link, isOfOne) {
     return h("tr", {}, h("th", { scope: "row" }, !isOfOne && [h("bdi", {}, model), " "], h("code", { title: version }, version.slice(0, 8)), isLive && " live"),
       cell(answered + abstained, "decided"), cell(abstained, "not sure", answered + abstained), cell(corrected, "corrected"), cell(wrong, "wrong", corrected));
   };
-  const rows = (some) => h("table", { class: "versions" },
+  const rows = (some) => h("table", {},
     h("tr", {}, ["Version", "Decisions", "Not sure", "Corrected", "Wrong"].map((title) => h("th", { scope: "col" }, title))), some.map(row));
   return versions.length > 1 && h("section", { class: "card" }, h("h2", { class: "first" }, "By version"),
     rows(versions.slice(0, SHOWN)),

@@ -4,7 +4,7 @@ import { catalogue, get, linkTo } from "./api.js";
 import { propose } from "./changes.js";
 import { button, fill, h, oneAtATime, plural, reporting, status, when } from "./dom.js";
 import { answer, givenSoFar } from "./feedback.js";
-import { inWords, verdictInWords, verdictOf } from "./labels.js";
+import { NONE, answersOf, givesSeveral, inWords } from "./labels.js";
 import { hashOf } from "./place.js";
 import { context, side } from "./result.js";
 
@@ -17,17 +17,17 @@ const search = (trial, more) => hashOf("search", { model: trial.live_version, sh
 function disagreement(trial, { live, shadow, count, question, answer: given }) {
   const [result, told, said] = [{ ...live, feedback: given ? [given] : [] }, h("div"), status()];
   const act = oneAtATime(said);
-  const agree = (one) => act("Saving…", async () => {
-    await answer(result, verdictOf(one)).finally(() => fill(told, givenSoFar(result)));
+  const save = (verdict) => act("Saving…", async () => {
+    await answer(result, verdict).finally(() => fill(told, givenSoFar(result)));
     return "Saved.";
   });
-  const own = (title, one) => h("div", {}, side(title, one),
-    !one.code && button([h("bdi", {}, verdictInWords(one, verdictOf(one))), " is right"], () => agree(one), { class: "small" }));
+  const choices = answersOf([live, shadow]).map(([words, verdict]) => button([h("bdi", {}, words), " is right"], () => save(verdict), { class: "small" }));
   return h("section", { class: "card" },
     h("p", { class: "text long" }, h("a", { href: linkTo(live, trial.version) }, h("bdi", {}, live.text))),
     context(live),
     count > 1 && h("p", {}, h("a", { href: search(trial, { question, agreed: false }) }, `${count.toLocaleString()} times`)),
-    h("div", { class: "columns" }, own("Live", live), own("Shadow", shadow)),
+    h("div", { class: "columns" }, side("Live", live), side("Shadow", shadow)),
+    h("div", { class: "row" }, choices, !givesSeveral(live) && !live.argument && button("Nothing fits", () => save({ label: NONE }), { class: "small" })),
     fill(told, givenSoFar(result)), said);
 }
 
@@ -40,14 +40,14 @@ function conclusion({ texts, better, sureness, live_better: live, shadow_better:
 
 function judgement(trial) {
   const { model, sample, differing, unsampled } = trial;
-  const tie = sample.texts - sample.live_better - sample.shadow_better;
+  const row = (title, ...counts) => h("tr", {}, h("th", { scope: "row" }, title), counts.map((count) => h("td", {}, count.toLocaleString())));
   return h("section", { class: "card judgement" },
     h("h2", { class: "first" }, "Which is better?"),
     h("p", {}, h("b", {}, conclusion(sample))),
-    sample.texts > 0 && h("p", {},
-      `Of the ${plural(differing, "text")} on which they differ, ${sample.texts.toLocaleString()} ${sample.texts === 1 ? "was" : "were"} drawn at random and judged. `,
-      `The shadow does better on ${sample.shadow_better}, the live version on ${sample.live_better}, and neither on ${tie}. `,
-      `The shadow gives a wrong label to ${sample.shadow_wrong}, and the live version to ${sample.live_wrong}.`),
+    sample.texts > 0 && h("table", {},
+      h("tr", {}, [`On ${sample.texts.toLocaleString()} of the ${plural(differing, "text")} on which they differ, drawn at random`, "Live", "Shadow"].map((title) => h("th", { scope: "col" }, title))),
+      row("Does better", sample.live_better, sample.shadow_better),
+      row("Gives a wrong label", sample.live_wrong, sample.shadow_wrong)),
     h("small", {}, "A right label is better than “not sure”, and that is better than a wrong label."),
     unsampled > 0 && h("p", {}, h("a", { href: hashOf("review", pairOf(model, trial)) }, sample.texts ? "Judge more" : "Judge a random sample")));
 }
@@ -63,12 +63,12 @@ function figures(trial) {
     h("div", { class: "tiles" },
       tile("They agree on", agreed, ofAll(agreed), { agreed: true }),
       tile("They differ on", judged - agreed, ofAll(judged - agreed), { agreed: false }),
-      tile("Live is right on", trial.live_right, ofCorrected, { outcome: "corrected", wrong: false }),
-      tile("The shadow is right on", trial.shadow_right, ofCorrected, { shadow_right: true }),
+      tile("Live’s best guess is right on", trial.live_right, ofCorrected, { outcome: "corrected", wrong: false }),
+      tile("The shadow’s is right on", trial.shadow_right, ofCorrected, { shadow_right: true }),
       trial.rejected > 0 && tile("The shadow rejects", trial.rejected, ofAll(trial.rejected), { shadow_rejected: true })),
     differing > 0 && [
       judgement(trial),
-      h("section", { class: "card" }, h("h2", { class: "first" }, "Labels that change"), h("ul", { class: "items" }, trial.moves.map(move))),
+      h("section", { class: "card" }, h("h2", { class: "first" }, "Labels that change"), h("ul", { class: "items moves" }, trial.moves.map(move))),
       h("h2", {}, differing > disagreements.length ? `The commonest of ${differing.toLocaleString()} texts on which they differ` : "The texts on which they differ"),
       h("small", {}, "A label that you give here is a correction, and no part of the random sample."),
       disagreements.map((one) => disagreement(trial, one)),

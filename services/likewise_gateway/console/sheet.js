@@ -4,7 +4,7 @@ import { catalogue, ranked } from "./api.js";
 import { button, field, fill, h } from "./dom.js";
 import { citations, isSparse } from "./evidence.js";
 import { answer, answerFields, givenSoFar, isDismissed, rightLabels, undismissal } from "./feedback.js";
-import { NONE, findsCommands, nameOf, parentsOf, verdictInWords, verdictOf } from "./labels.js";
+import { NONE, answersOf, findsCommands, nameOf, parentsOf, verdictInWords } from "./labels.js";
 import { message } from "./message.js";
 import { figure, percent } from "./percents.js";
 import { markBox } from "./privacy.js";
@@ -35,10 +35,7 @@ function likelyLabels(result) {
   ]);
 }
 
-function eitherSide(sides) {
-  const answers = new Map(sides.filter(({ code }) => !code).map((one) => [verdictInWords(one, verdictOf(one)), verdictOf(one)]));
-  return [...answers].map(([words, verdict]) => [h("bdi", {}, words), verdict, false]);
-}
+const eitherSide = (sides) => answersOf(sides).map(([words, verdict]) => [h("bdi", {}, words), verdict, false]);
 
 export const keyButton = (keys, letter, name, more) => button([h("kbd", {}, letter.toUpperCase()), " ", name], () => keys[letter](), more);
 

@@ -95,6 +95,15 @@ def question_of(about: Decision | Feedback) -> str:
     return _hash((about.model.name, text_hash(about.text), argument, *sorted(about.fields.items())))
 
 
+def parts_hash(about: Decision | Feedback) -> str | None:
+    """Equal for commands whose frames, roles and spans are."""
+    own = [
+        (one.frame, one.predicate, [(role.role, role.span) for role in one.arguments])
+        for one in about.frames or ()
+    ]
+    return _hash(own) if own else None
+
+
 def _hash(value: object) -> str:
     return hashlib.blake2b(ascii(value).encode(), digest_size=8).hexdigest()
 

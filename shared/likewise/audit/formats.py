@@ -4,7 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from likewise.audit.erasing import add_body
-from likewise.audit.facts import note_feedback, note_result
+from likewise.audit.facts import note_feedback, note_result, parts_hash
 from likewise.audit.search import quotes_in, spaced
 from likewise.core.messages import Decision, Feedback, Rejection
 from likewise.privacy.marks import Mark
@@ -109,6 +109,19 @@ PARENTS = """
         PRIMARY KEY (seq, parent)
     ) WITHOUT ROWID;
 """
+PARTS = """
+    -- Of a command, a hash of its frames, roles and spans. Its label is only its first frame.
+    ALTER TABLE results ADD COLUMN parts TEXT;
+    ALTER TABLE shadows ADD COLUMN parts TEXT;
+    ALTER TABLE feedback ADD COLUMN parts TEXT;
+    UPDATE results SET parts = parts_hash(json) FROM bodies b
+        WHERE b.seq = results.seq AND json_array_length(json, '$.frames');
+    UPDATE shadows SET parts = parts_hash(json) WHERE json_array_length(json, '$.frames');
+    DROP INDEX corrections;
+    CREATE INDEX corrections ON feedback (source, time, labels, parts) WHERE labels NOT NULL;
+    DROP INDEX labels_given;
+    CREATE INDEX answers ON feedback (model, settles, time, labels) WHERE settles NOT NULL;
+"""
 
 
 def keep_mark(database: sqlite3.Connection, feedback: Feedback) -> None:
@@ -166,8 +179,22 @@ def _add_parents(database: sqlite3.Connection) -> None:
         add_body(database, seq, Rejection.model_validate_json(body), key, body)
 
 
+def _add_parts(database: sqlite3.Connection) -> None:
+    database.create_function("parts_hash", 1, lambda body: parts_hash(Decision.model_validate_json(body)))
+    database.executescript(f"BEGIN; {PARTS}")
+
+
 # Each begins a transaction, and leaves it open.
-STEPS = (_create, _add_marks, _space_words, _add_quotes_and_changes, _add_facts, _add_topic_ids, _add_parents)
+STEPS = (
+    _create,
+    _add_marks,
+    _space_words,
+    _add_quotes_and_changes,
+    _add_facts,
+    _add_topic_ids,
+    _add_parents,
+    _add_parts,
+)
 FORMAT = len(STEPS)
 
 

@@ -14,7 +14,8 @@ SURE = 0.95
 class Judged(NamedTuple):
     live: str  # the labels, or that it abstained or rejected the text
     shadow: str
-    right: str
+    live_is_right: bool
+    shadow_is_right: bool
 
 
 class Judgement(BaseModel):
@@ -30,7 +31,9 @@ class Judgement(BaseModel):
 
     @classmethod
     def of(cls, sample: Sequence[Judged]) -> Self:
-        points = [(_points(one.live, one.right), _points(one.shadow, one.right)) for one in sample]
+        points = [
+            (_points(one.live, one.live_is_right), _points(one.shadow, one.shadow_is_right)) for one in sample
+        ]
         live, shadow = sum(a > b for a, b in points), sum(a < b for a, b in points)
         sure = sureness(live, shadow)
         return cls(
@@ -44,8 +47,8 @@ class Judgement(BaseModel):
         )
 
 
-def _points(gave: str, right: str) -> int:
-    return 0 if gave == UNSURE or gave.startswith(REJECTED) else 1 if gave == right else -1
+def _points(gave: str, is_right: bool) -> int:
+    return 0 if gave == UNSURE or gave.startswith(REJECTED) else 1 if is_right else -1
 
 
 def sureness(wins: int, losses: int) -> float:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from likewise.audit.facts import weightiest
 from likewise.audit.marks import shown
-from likewise.audit.search import LAST_CORRECTIONS, Filter
+from likewise.audit.search import CORRECTED_TO, LAST_CORRECTIONS, Filter
 from likewise.core.messages import Decision
 
 HOUR, DAY = 3_600, 86_400
@@ -185,7 +185,7 @@ def _corrections(
     database: sqlite3.Connection, span: tuple[float, float], model: str | None
 ) -> list[_Correction]:
     query = f"""
-        SELECT r.seq, o.decided, c.labels, r.behind, o.model, o.version FROM {LAST_CORRECTIONS}
+        SELECT r.seq, o.decided, {CORRECTED_TO}, r.behind, o.model, o.version FROM {LAST_CORRECTIONS}
         WHERE r.time >= ? AND r.time < ? AND NOT o.follow_up AND o.model = coalesce(?, o.model)
     """
     return list(map(_Correction._make, database.execute(query, (*span, model))))

@@ -17,14 +17,21 @@ from likewise.privacy.phrases import UNSPACED
 
 LONGEST_PATH = 200  # in `meta`; it is repeated for each value beneath it
 NO_QUESTION = "none"  # of a decision whose text is forgotten, and which so needs no review
-LAST_LABELS = "(SELECT source, labels, max(time) FROM feedback WHERE labels NOT NULL GROUP BY source)"
+LAST_LABELS = "(SELECT source, labels, parts, max(time) FROM feedback WHERE labels NOT NULL GROUP BY source)"
 # Each corrected decision `r` with its outcome `o` and its last correction `c`.
 LAST_CORRECTIONS = f"""
     {LAST_LABELS} c
     CROSS JOIN results r ON r.source = c.source CROSS JOIN outcomes o ON o.id = r.outcome
 """
+OTHER_PARTS = ", marked otherwise"  # after a command's label, if only its other parts differ
+CORRECTED_TO = f"c.labels || iif(c.labels = o.decided AND c.parts != r.parts, '{OTHER_PARTS}', '')"
 UNSURE, REJECTED = "(not sure)", "(rejected: "  # what a side of a trial gave, in place of labels
-LIVE_GAVE, SHADOW_GAVE = (f"iif({side}.abstained, '{UNSURE}', {side}.decided)" for side in "os")
+LIVE_GAVE = f"iif(o.abstained, '{UNSURE}', o.decided)"
+SHADOW_GAVE = f"""iif(
+    s.abstained, '{UNSURE}',
+    s.decided || iif(s.decided = {LIVE_GAVE} AND s.parts != r.parts, '{OTHER_PARTS}', '')
+)"""
+IS_RIGHT = "(c.labels = {} AND (c.parts != {}) IS NOT TRUE)".format  # of some labels, and of their parts
 WITH_SHADOWS = """
     CROSS JOIN outcomes o ON o.id = r.outcome
     CROSS JOIN shadows s ON s.model = o.model AND s.source = r.source
@@ -95,15 +102,15 @@ class Filter(BaseModel, extra="forbid"):
         outcome = "+r.outcome IN (SELECT id FROM outcomes WHERE {})".format
         corrected = f"+r.seq IN (SELECT r.seq FROM {LAST_CORRECTIONS} WHERE {{}})".format
         settled = "EXISTS (SELECT 1 FROM feedback WHERE settles = r.question)"
-        right = "(SELECT labels FROM feedback WHERE source = r.source AND labels NOT NULL ORDER BY time DESC)"
+        last = "(SELECT {} FROM feedback c WHERE source = r.source AND labels NOT NULL ORDER BY time DESC)"
         conditions = {
             "+r.time >= ?": since if self.since else None,  # the + keeps SQLite on the order of arrival
             "+r.time < ?": until if self.until else None,
             "r.confidence >= ?": self.min_confidence,
             "r.confidence <= ?": self.max_confidence,
             f"({corrected('true')}) = ?": self.corrected,
-            f"({corrected('c.labels != o.decided')}) = ?": self.wrong,
-            corrected("c.labels = ?"): self.corrected_to,
+            f"({corrected(f'{CORRECTED_TO} != o.decided')}) = ?": self.wrong,
+            corrected(f"{CORRECTED_TO} = ?"): self.corrected_to,
             f"(r.question IS '{NO_QUESTION}' OR {settled}) = ?": self.reviewed,
             "EXISTS (SELECT 1 FROM parents p WHERE p.seq = r.seq AND parent = ?)": self.parent,
             "EXISTS (SELECT 1 FROM parents p WHERE p.seq = r.seq AND alone) = ?": self.by_parent,
@@ -113,7 +120,7 @@ class Filter(BaseModel, extra="forbid"):
             f"({LIVE_GAVE} = {SHADOW_GAVE}) = ?": self.agreed,
             f"{SHADOW_GAVE} = ?": self.shadow_gave,
             f"(instr(s.decided, '{REJECTED}') = 1) = ?": self.shadow_rejected,
-            f"({right} = s.decided) = ?": self.shadow_right,
+            f"{last.format(IS_RIGHT('s.decided', 's.parts'))} = ?": self.shadow_right,
             outcome("? IN (model, version)"): self.for_model,
             outcome("decided = ?"): self.decided,
             outcome("code = ?"): self.code,

@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from likewise.audit.facts import parts_hash
 from likewise.audit.search import REJECTED
 from likewise.core.messages import Decision, ModelRef, Rejection
 from likewise.data.example import joined
@@ -17,8 +18,11 @@ def add_shadow(
     database: sqlite3.Connection, source: str, result: Decision | ShadowRejection, body: str, time: float
 ) -> None:
     if isinstance(result, Decision):
-        outcome = joined(result.labels), result.abstained
+        outcome = joined(result.labels), result.abstained, parts_hash(result)
     else:
-        outcome = f"{REJECTED}{result.code})", False
-    query = "INSERT OR IGNORE INTO shadows VALUES (?, ?, ?, ?, ?, ?, ?)"
-    database.execute(query, (result.model.name, result.model.id, source, time, *outcome, body))
+        outcome = f"{REJECTED}{result.code})", False, None
+    query = "INSERT OR IGNORE INTO shadows (model, version, source, time, decided, abstained, parts, json)"
+    database.execute(
+        f"{query} VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (result.model.name, result.model.id, source, time, *outcome, body),
+    )

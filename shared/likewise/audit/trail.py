@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from likewise.audit import erasing, marks, spot_checks, trials
-from likewise.audit.facts import note_feedback, note_result, question_of
+from likewise.audit.facts import note_feedback, note_result, parts_hash, question_of
 from likewise.audit.formats import FORMAT, migrate
 from likewise.audit.overview import Overview, Period, overview
 from likewise.audit.records import Record
@@ -314,18 +314,17 @@ def _insert(database: sqlite3.Connection, arrival: Arrival, served: Sequence[str
         return
     assert message.source
     if isinstance(message, Feedback):
-        feedback = message.id, _source(message.source), _time(arrival), body
-        query = "INSERT OR IGNORE INTO feedback (id, source, time, json) VALUES (?, ?, ?, ?)"
+        feedback = message.id, _source(message.source), _time(arrival), body, parts_hash(message)
+        query = "INSERT OR IGNORE INTO feedback (id, source, time, json, parts) VALUES (?, ?, ?, ?, ?)"
         if database.execute(query, feedback).rowcount:
             note_feedback(database, _source(message.source), message)
         return
     if arrival.is_shadow and isinstance(message, Decision | ShadowRejection):
         add_shadow(database, _source(message.source), message, body, _time(arrival))
         return
-    result = _source(message.source), _time(arrival), getattr(message, "confidence", None)
-    added = database.execute(
-        "INSERT OR IGNORE INTO results (source, time, confidence) VALUES (?, ?, ?)", result
-    )
+    facts = (message.confidence, parts_hash(message)) if isinstance(message, Decision) else (None, None)
+    query = "INSERT OR IGNORE INTO results (source, time, confidence, parts) VALUES (?, ?, ?, ?)"
+    added = database.execute(query, (_source(message.source), _time(arrival), *facts))
     if added.rowcount and added.lastrowid:
         erasing.add_body(database, added.lastrowid, message, key, body)
         note_result(database, added.lastrowid, message, served)

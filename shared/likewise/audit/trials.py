@@ -9,14 +9,15 @@ from pydantic import BaseModel, Field
 
 from likewise.audit.judging import Judged, Judgement
 from likewise.audit.marks import shown
-from likewise.audit.search import LAST_LABELS, LIVE_GAVE, NO_QUESTION, REJECTED, SHADOW_GAVE
+from likewise.audit.search import IS_RIGHT, LAST_LABELS, LIVE_GAVE, NO_QUESTION, REJECTED, SHADOW_GAVE
 from likewise.audit.shadows import ShadowRejection
 from likewise.core.messages import Decision, Feedback
 
 LISTED, DRAWN = 20, 100
 PAIRS = f"""
     SELECT s.rowid AS number, r.seq, r.source, r.question, r.time, s.version, o.version AS live_version,
-        o.decided AS live_labels, s.decided AS shadow_labels, {LIVE_GAVE} AS live, {SHADOW_GAVE} AS shadow
+        o.decided AS live_labels, r.parts AS live_parts, s.decided AS shadow_labels, s.parts AS shadow_parts,
+        {LIVE_GAVE} AS live, {SHADOW_GAVE} AS shadow
     FROM shadows s CROSS JOIN results r ON r.source = s.source CROSS JOIN outcomes o ON o.id = r.outcome
     WHERE s.model = :model AND o.code = ''
 """
@@ -24,6 +25,7 @@ OWN = f"{PAIRS} AND s.version = :version AND o.version = :live"
 # For each text on which the two differ, its latest pair.
 DIFFERING = f"SELECT *, max(seq), count(*) AS count FROM ({OWN}) WHERE live != shadow GROUP BY question"
 ANSWER = "(SELECT {} FROM feedback WHERE settles = d.question ORDER BY time DESC LIMIT 1)".format
+ARE_RIGHT = ", ".join(IS_RIGHT(f"{side}_labels", f"{side}_parts") for side in ("live", "shadow"))
 SAMPLED = f"""
     SELECT p.question FROM ({OWN}) p CROSS JOIN feedback f USING (source)
     WHERE f.labels NOT NULL AND json_extract(f.json, '$.trial') = :version
@@ -94,17 +96,15 @@ def trial(
 
     changes = f"SELECT live, shadow, count(*) FROM ({OWN}) WHERE live != shadow GROUP BY 1, 2"
     counts = Counter({(a, b): n for a, b, n in rows(changes)})
-    corrected = rows(f"""
-        SELECT labels = live_labels, labels = shadow_labels FROM ({OWN}) JOIN {LAST_LABELS} USING (source)
-    """)
+    corrected = rows(f"SELECT {ARE_RIGHT} FROM ({OWN}) JOIN {LAST_LABELS} c USING (source)")
     commonest = rows(f"""
         SELECT b.json, s.json, count, question, {ANSWER("json")}
         FROM ({DIFFERING} ORDER BY count DESC, seq DESC LIMIT :most) d
         JOIN bodies b USING (seq) JOIN shadows s ON s.rowid = d.number ORDER BY count DESC, seq DESC
     """)
     sample = rows(f"""
-        SELECT live, shadow, {ANSWER("labels")} AS given FROM ({DIFFERING}) d
-        WHERE question IN ({SAMPLED}) AND given NOT NULL
+        SELECT live, shadow, {ARE_RIGHT} FROM ({DIFFERING}) d CROSS JOIN feedback c ON c.id = {ANSWER("id")}
+        WHERE question IN ({SAMPLED}) AND c.labels NOT NULL
     """)
     return Trial(
         **pair.model_dump(include={"version", "live_version", "judged", "agreed"}),
