@@ -36,7 +36,11 @@ def test_the_report_opens_with_what_the_model_lacks_shows_cases_and_uses_display
     run("evaluate", tmp_path / "test.json", "--report", tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
     lacking, _, rejected, confused, *_ = page.split('id="findings"')[1].split("<h2>")[0].split("\n  <li>")[1:]
-    assert "lacks a label of 3 of the" in lacking and "RECIPE (3)" in lacking and "bake scones" in lacking
+    assert (
+        "3 of the 6 texts (50%) have a label that the model lacks" in lacking
+        and "RECIPE (3)" in lacking
+        and "bake scones" in lacking
+    )
     assert "test.json" in rejected and "only punctuation" in rejected
     assert "All of LOCATION went to PERSON" in confused and "an igloo" in confused
     assert "secret" not in page and ">LOC<" not in page

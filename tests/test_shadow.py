@@ -8,12 +8,12 @@ import pytest
 from aiokafka import ConsumerRecord
 from prometheus_client import REGISTRY
 
-from likewise.audit.judging import SURE, Judged, Judgement, sureness
-from likewise.audit.search import UNSURE, Filter
+from likewise.audit.judging import SURE, sureness
+from likewise.audit.search import Filter
 from likewise.audit.shadows import ShadowRejection
 from likewise.audit.trail import Arrival, Trail
 from likewise.cli.shadow import _described
-from likewise.core.messages import Decision, Source
+from likewise.core.messages import Decision, Feedback, Source
 from likewise.core.settings import Settings
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
@@ -100,15 +100,27 @@ def test_versions_that_are_equally_good_are_seldom_told_apart_however_often_one_
     assert sureness(7, 0) < SURE < sureness(8, 0) == sureness(0, 8) < sureness(2_000, 1_000)
 
 
-def test_not_to_be_sure_lies_between_a_right_label_and_a_wrong_one():
-    sample = [
-        Judged("A", UNSURE, True, True),
-        Judged("A", UNSURE, False, True),
-        Judged("A", UNSURE, False, False),
-    ]
-    ties = Judged("A", "B", False, False), Judged(UNSURE, "(rejected: too_long)", True, False)
-    found = Judgement.of([*sample, *ties])
-    assert (found.live_better, found.shadow_better, found.live_wrong, found.shadow_wrong) == (1, 2, 3, 1)
+def test_not_to_be_sure_lies_between_a_right_label_and_a_wrong_one(tmp_path, starter):
+    trail, model = Trail(tmp_path / "audit"), SPARSE.ref
+    cases = [("A", "A?", "A"), ("A", "B?", "B"), ("A", "A?", "(none)"), ("A", "B", "C"), ("B?", "A", "A")]
+    for n, (*sides, right) in enumerate(cases):
+        common = {
+            "text": f"Text {'x' * n}",
+            "source": Source(topic="t", partition=0, offset=n, timestamp=None),
+        }
+        own = [
+            starter.explain("Who?").model_copy(
+                update=common | {"model": ref, "labels": [one[0]], "abstained": "?" in one}
+            )
+            for ref, one in zip((model, DENSE.ref), sides, strict=True)
+        ]
+        given = {"id": str(n), "decision_id": "1", "model": model, "decided_label": "A", "label": right}
+        given |= {"argument": None, "rating": None, "private": False, "given_at": own[0].decided_at}
+        own.append(Feedback(**common, **given, trial=DENSE.ref.id))
+        trail.write([Arrival(one, one.model_dump_json(), None, 0, i == 1) for i, one in enumerate(own)], {})
+    found = trail.trial("m", None, None, 0).sample
+    for kind, count in {"live_better": 1, "shadow_better": 3, "live_wrong": 3, "shadow_wrong": 1}.items():
+        assert getattr(found, kind) == trail.count(Filter(shadow=DENSE.ref.id, shadow_sample=kind)) == count
 
 
 def test_a_version_that_is_added_during_a_trial_becomes_the_next_shadow(tmp_path, mail_model):

@@ -1,10 +1,12 @@
 """The corrections that a model has not been taught yet."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 
 from pydantic import BaseModel
 
+from likewise.audit.facts import question_of
 from likewise.audit.records import Record
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
@@ -55,8 +57,7 @@ class Correction(BaseModel):
 def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
     """Oldest first."""
     feedback, private = trail.feedback(), Private(trail.marks())  # so that no text comes without its mark
-    own = (one for one in feedback if one.model.name == name and one.is_answer)
-    last = {question_of(one): one for one in own}
+    last = standing(one for one in feedback if one.model.name == name)
     receipts, forgotten = in_force(trail, store, name), store.forgotten()
     applied = {id for receipt in receipts for id in receipt.corrections}
     changed = {
@@ -85,13 +86,22 @@ def waiting(trail: Trail, store: Store, name: str) -> list[Correction]:
         Correction(
             **one.model_dump(exclude={"labels", "private"}), labels=_labels(one), private=one.text in private
         )
-        for one in sorted(filter(waits, last.values()), key=lambda one: one.given_at)
+        for one in sorted(filter(waits, last), key=lambda one: one.given_at)
     ]
 
 
-def question_of(feedback: Feedback) -> tuple[object, ...]:
-    """A later label for the same question replaces an earlier one."""
-    return text_hash(feedback.text), feedback.argument, *sorted(feedback.fields.items())
+def standing(feedback: Iterable[Feedback]) -> list[Feedback]:
+    """For each text, the label or dismissal that counts, by the rules of `note_feedback`."""
+    answers = defaultdict[str, list[Feedback]](list)
+    for one in feedback:
+        own = answers[question_of(one)]
+        if one.dismissed is not None:
+            own[:] = (
+                old for old in own if not (old.source == one.source if one.dismissed else old.dismissed)
+            )
+        if one.is_answer:
+            own.append(one)
+    return [own[-1] for own in answers.values() if own]
 
 
 def landmarks_of(feedback: Feedback, quotes: Quotes, config: Config) -> list[int]:

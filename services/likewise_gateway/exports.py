@@ -14,7 +14,7 @@ from likewise.data.writing import csv_lines
 from likewise.model.labels import without_frame
 from likewise.privacy.marks import DERIVED, Mark
 from likewise.privacy.origins import text_hash
-from likewise_gateway.corrections import question_of
+from likewise_gateway.corrections import standing
 
 Format: TypeAlias = Literal["jsonl", "csv"]
 
@@ -23,13 +23,28 @@ RESULT_COLUMNS = (
     *("explanation", "corrected_label", "rejection", "meta", "private", "labels", "frames"),
     *("parent", "parent_confidence", "parent_abstained", "fields"),
 )
+SHADOW_COLUMNS = (
+    "model_id",
+    "label",
+    "confidence",
+    "abstained",
+    "explanation",
+    "rejection",
+    "labels",
+    "frames",
+)
 
 
-def results(found: Iterable[Mapping[str, Any]], format: Format) -> StreamingResponse:
+def results(found: Iterable[Mapping[str, Any]], format: Format, with_shadow: bool) -> StreamingResponse:
     if format == "jsonl":
         return _download("decisions.jsonl", _json_lines(found))
-    rows = (list(map(_flat(result).get, RESULT_COLUMNS)) for result in found)
-    return _download("decisions.csv", itertools.chain("\ufeff", csv_lines(RESULT_COLUMNS, rows)))
+
+    def row(result: Mapping[str, Any]) -> list[Any]:
+        shadow = map(_flat(result["shadow"]).get, SHADOW_COLUMNS) if with_shadow else ()
+        return [*map(_flat(result).get, RESULT_COLUMNS), *shadow]
+
+    columns = [*RESULT_COLUMNS, *(f"shadow_{name}" for name in SHADOW_COLUMNS if with_shadow)]
+    return _download("decisions.csv", itertools.chain("\ufeff", csv_lines(columns, map(row, found))))
 
 
 def corrections(
@@ -45,16 +60,15 @@ def corrections(
     """
     marks = [mark for mark in marks if mark.text != DERIVED]
     private = {mark.text for mark in marks}
-    last = {question_of(one): one for one in feedback if one.is_answer}
-    labelled = {question: one for question, one in last.items() if one.correction is not None}
-    written = {text_hash(one.text) for one in labelled.values()}
+    labelled = [one for one in standing(feedback) if one.correction is not None]
+    written = {text_hash(one.text) for one in labelled}
     unwritten = private - written  # a mark that was taken back is not among them
     marked = {h: one for one in feedback if one.private and (h := text_hash(one.text)) in unwritten}
     written |= marked.keys()
     rows = [
         *(
             _row(one, text_hash(one.text) in private) | ({LESSON_COLUMN: True} if one.id in taught else {})
-            for one in labelled.values()
+            for one in labelled
         ),
         *(_row(one, True) for one in marked.values()),
         *lessons,
@@ -72,7 +86,7 @@ def _row(one: Feedback, private: bool) -> dict[str, Any]:
 
 def _flat(result: Mapping[str, Any]) -> dict[str, Any]:
     source, model, parent = result["source"], result.get("model", {}), result.get("parent") or {}
-    given = map(Feedback.model_validate, reversed(result["feedback"]))
+    given = map(Feedback.model_validate, reversed(result.get("feedback", [])))
     last = next((one for one in given if one.is_answer), None)
     corrected = last and (on_one_line(last) or last.correction)
     return {
@@ -83,7 +97,7 @@ def _flat(result: Mapping[str, Any]) -> dict[str, Any]:
         "model": model.get("name"),
         "model_id": model.get("id"),
         "text": result.get("text", result.get("payload")),
-        "explanation": result["explanation"]["text"] if model else result["message"],
+        "explanation": result["explanation"]["text"] if "explanation" in result else result["message"],
         "corrected_label": "; ".join(corrected) or "[]" if isinstance(corrected, list) else corrected,
         "rejection": result.get("code"),
         "parent": parent.get("label"),

@@ -287,7 +287,8 @@ def test_the_console_compares_and_a_request_names_a_version(company, stack, page
     wait_for(lambda: call(stack.port, "/v1/shadow")["rejected"])
     page.goto("/#/overview")
     page.get_by_role("link", name="Compare the two").click()
-    expect(page.locator(".tiles b")).to_have_text(["0", "2", "0", "1", "1"])
+    expect(page.locator(".tiles b")).to_have_text(["0", "2", "1"])
+    expect(page.locator("p.corrected a")).to_have_text(["1", "0", "1"])
     expect(page.locator("section", has_text="Why is it late?")).to_contain_text("rejected: text too long")
     expect(page.locator("section", has_text="Where is my sofa?")).to_contain_text("LOCATION")
 

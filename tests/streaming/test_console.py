@@ -247,14 +247,14 @@ def test_a_save_that_fails_does_not_look_saved_and_can_be_repeated(stack, page):
         wait_for(lambda: get(stack.port, "/ready")[0] == 503)
         for one, box in zip((card, page), boxes, strict=True):
             box.click()
-            expect(one.locator(".error")).to_contain_text("Not saved.")
+            expect(one.locator(".error")).to_contain_text("It is not known whether this was saved")
             expect(box).not_to_be_checked()
             expect(one.locator(".badge.private")).to_have_count(0)
         card.get_by_label("The right label").fill("LOC")
         for view, name in ((card, "Save label"), (card, "Weak"), (page, re.compile("^1 "))):
             with view.expect_response("**/v1/feedback"):
                 view.get_by_role("button", name=name).click()
-            expect(view.locator(".error").last).to_contain_text("Not saved.")
+            expect(view.locator(".error").last).to_contain_text("It is not known whether this was saved")
         expect(page.locator("[aria-pressed=true]")).to_have_count(0)
     finally:
         broker.send_signal(signal.SIGCONT)

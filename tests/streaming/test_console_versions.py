@@ -1,5 +1,6 @@
 """Deciding on a version, correcting a command and erasing a person, in the console."""
 
+import csv
 import json
 import re
 
@@ -92,14 +93,22 @@ def test_a_version_is_tried_judged_promoted_and_rolled_back(stack, store, page, 
     moves = page.locator("section", has_text="Labels that change").locator("li").all()
     links += [(one.locator("a").get_attribute("href"), one.locator("b").inner_text()) for one in moves]
     links += [(page.get_by_role("link", name="25 times").get_attribute("href"), "25")]
-    assert [count for _, count in links[:3]] == ["1", "34", "0"]
+    links += [
+        (one.get_attribute("href"), one.inner_text()) for one in page.locator("td a, p.corrected a").all()
+    ]
+    assert [count for _, count in links[:2]] == ["1", "34"]
     for address, count in links:
         page.goto(f"/{address}")
         expect(page.locator(".found b")).to_have_text(re.compile(f"^{count} result"))
     expect(page.locator(".list li").first).to_contain_text("shadow: RECIPE")
+    exported = csv.DictReader(
+        get(stack.port, f"/v1/export?format=csv&shadow={new}&agreed=false")[1].splitlines()
+    )
+    assert {row["shadow_label"] for row in exported} == {"RECIPE"}
 
     page.goto("/#/shadow?model=tried")
     press(page, "Promote the shadow")
+    expect(page.locator(".proposal")).to_contain_text("The shadow is better")
     apply(page)
     wait_for(lambda: send(stack, "tried", BAKING[0])[0]["model"]["id"] == new)
     page.goto("/#/overview?model=tried")
@@ -168,6 +177,7 @@ def test_a_command_is_marked_in_review_taught_and_exported(stack, store, page):
     press(page, "Tick all")
     press(page, "Preview")
     give_token(page)
+    expect(page.locator(".proposal li").first).to_contain_text("Polishing, Polishing.Item")
     apply(page)
     wait_for(lambda: send(stack, "robot", text)[0]["label"] == "Polishing")
     assert [one["frames"] for one in exported()] == [frames]
@@ -252,6 +262,20 @@ def test_a_slip_is_offered_the_right_label_and_goes_when_it_is_mended(stack, pag
         )
 
 
+def test_equal_texts_share_their_answer_and_an_undone_dismissal_gives_it_back(stack, page):
+    one, twin = send(stack, "plain", "Who owns the zebra?", "who owns the ZEBRA?")
+    call(stack.port, "/v1/feedback", {"id": twin["id"], "label": "NUM", "by": "Night shift"})
+    for dismissed in (one, twin):
+        call(stack.port, "/v1/feedback", {"id": dismissed["id"], "dismissed": True})
+        page.goto("/#/search")
+        page.goto(f"/#/decision?source={one['id']}")
+        expect(page.locator(".given")).to_contain_text("Dismissed")
+        page.get_by_text("Correct or rate").click()
+        press(page, "Undo the dismissal")
+        expect(page.locator(".given")).to_contain_text("NUMBER, says Night shift")
+        assert twin["text"] in [own["text"] for own in call(stack.port, "/v1/corrections", model="plain")]
+
+
 def test_a_stale_list_of_corrections_is_refreshed(stack, page):
     (decision,) = send(stack, "plain", "Who sold the mill?")
     call(stack.port, "/v1/feedback", {"id": decision["id"], "label": "NUM"})
@@ -275,6 +299,9 @@ def test_a_person_is_erased_after_a_preview(stack, page):
     expect(page.get_by_role("button", name="Apply")).to_be_disabled()
     assert call(stack.port, "/v1/count", text="Zebedee")["count"] == 2
     page.get_by_label("Erase for good").check()
+    page.route("**/v1/forget", lambda route: (route.fetch(), route.abort()), times=1)
     press(page, "Apply")
+    press(page, "Ask again")
     expect(page.get_by_text("Erased.", exact=True)).to_be_visible()
+    expect(page.locator(".proposal")).to_contain_text("2 results")
     assert call(stack.port, "/v1/count", text="Zebedee")["count"] == 0

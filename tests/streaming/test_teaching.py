@@ -268,7 +268,9 @@ def test_a_group_of_new_texts_is_named_and_taught(stack, store, page):  # noqa: 
     group.locator("summary").click()
     expect(page.locator("main")).not_to_contain_text(texts[0])
     group.get_by_role("checkbox").last.uncheck()
-    ticked = group.get_by_role("checkbox", checked=True).count()
+    answered = {"id": group.get_by_role("checkbox").first.get_attribute("value"), "label": "NUM", "by": "QA"}
+    call(stack.port, "/v1/feedback", answered)
+    ticked = group.get_by_role("checkbox", checked=True).count() - 1
     group.get_by_label("A new label").fill("GIFTS")
     page.once("dialog", lambda dialog: dialog.accept())
     group.get_by_role("button", name="Label them").click()
@@ -276,6 +278,7 @@ def test_a_group_of_new_texts_is_named_and_taught(stack, store, page):  # noqa: 
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Apply").click()
     expect(page.locator(".proposal")).to_contain_text("Applied.")
+    expect(group).to_contain_text("QA has labelled this text as NUM")
     taught = [one for one in store.current("live").landmarks if one.label == "GIFTS"]
     assert len(taught) == ticked > 4 and all(one.origins[-1].request for one in taught)
     change(stack, withdraw=[one.text for one in taught], apply=True)

@@ -56,14 +56,17 @@ export const reviewer = {
 /** Give feedback on a result, and add it to the result. A failure says that it is one, whatever its cause. */
 export async function give(result, verdict) {
   const given = await post("v1/feedback", { id: sourceOf(result), by: reviewer.name.trim() || null, ...verdict }).catch((error) => {
-    throw Object.assign(new Error(`Not saved. ${error.message}`, { cause: error }), { status: error.status });
+    const outcome = error.status < 500 ? "Not saved." : "It is not known whether this was saved, so try again.";
+    throw Object.assign(new Error(`${outcome} ${error.message}`, { cause: error }), { status: error.status });
   });
   result.feedback?.push(given);
-  if (verdict.label || verdict.labels || verdict.dismissed) await catalogue.load(); // for its new labels
+  if (given.label || given.labels || given.dismissed) result.answer = given;
+  if (result.answer === given) await catalogue.load(); // for its new labels
+  return given;
 }
 /** The result as the trail has it now, with its mark. */
 export const stored = (result) => get(`v1/decisions/${sourceOf(result)}`);
-export const sourceOf = ({ source }) => `${source.topic}:${source.partition}:${source.offset}`;
+export const sourceOf = ({ source }) => (source.topic ? `${source.topic}:${source.partition}:${source.offset}` : source);
 // JavaScript puts an object's numeric keys in their own order.
 export const ranked = ({ scores }) => Object.entries(scores).sort((a, b) => b[1] - a[1]);
 export const linkTo = (result, shadow) => `#/decision?${new URLSearchParams({ source: sourceOf(result), ...(shadow && { shadow }) })}`;

@@ -1,9 +1,9 @@
 // The corrections that wait to be taught, and the changes that have been made.
 
-import { catalogue, get, give, linkTo, stored } from "./api.js";
-import { effect, propose } from "./changes.js";
+import { catalogue, get, give, linkTo } from "./api.js";
+import { effect, examplesIn, propose } from "./changes.js";
 import { button, field, fill, h, oneAtATime, plural, reporting, select, status, when } from "./dom.js";
-import { answer, undismissal } from "./feedback.js";
+import { answer, undismiss } from "./feedback.js";
 import { inWords, onOneLine } from "./labels.js";
 import { privateBadge } from "./privacy.js";
 
@@ -16,7 +16,7 @@ function summary(receipt) {
   if (receipt.kind === "rollback") return `Rolled back to version ${receipt.version}`;
   if (receipt.kind === "shadow") return `${receipt.share ? "Started" : "Ended"} a trial of version ${receipt.version}`;
   if (receipt.kind === "calibrate") return `Calibrated · version ${receipt.version}`;
-  const counts = ["added", "relabelled", "withdrawn"].filter((name) => receipt[name].length).map((name) => `${receipt[name].length} ${name}`);
+  const counts = ["added", "relabelled", "withdrawn"].filter((name) => receipt[name].length).map((name) => `${examplesIn(receipt, receipt[name]).length} ${name}`);
   return `${counts.join(", ") || "No change"} · version ${receipt.version}${receipt.in_force === false ? " · no longer in force" : ""}`;
 }
 
@@ -46,9 +46,8 @@ export function corrections(main, query, { kept }) {
   }), { class: "small" });
 
   function dismissing(one) {
-    const result = { ...one, feedback: [one] }; // so that a later answer is not overruled unseen
-    const undo = async () => answer(result, undismissal(await stored(one)));
-    return saving("Dismiss", one, () => answer(result, { dismissed: true }), "Dismissed", saving("Undo", one, undo, "It waits again"));
+    const result = { source: one.source, answer: one }; // so that a later answer is not overruled unseen
+    return saving("Dismiss", one, () => answer(result, { dismissed: true }), "Dismissed", saving("Undo", one, () => undismiss(result), "It waits again"));
   }
 
   function show(all) {

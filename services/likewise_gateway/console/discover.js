@@ -1,6 +1,6 @@
 // Groups of recent texts that the examples do not cover, to be named and taught.
 
-import { catalogue, get, post } from "./api.js";
+import { catalogue, get, give } from "./api.js";
 import { propose } from "./changes.js";
 import { button, field, fill, h, oneAtATime, plural, reporting, select, status } from "./dom.js";
 import { NONE, confirmedUnder, inWords, labelField } from "./labels.js";
@@ -18,20 +18,29 @@ function card(model, { name, size, trend, nearest, texts, sources }) {
   const saved = new Map(); // the feedback on each source
 
   async function save({ label: right, parents }) {
-    const ticked = boxes.filter(({ checked }) => checked).map(({ value }) => value);
-    if (!ticked.length) throw new Error("Tick the texts that belong together.");
+    const ticked = () => boxes.filter(({ checked }) => checked);
+    const wanted = ticked().length;
+    if (!wanted) throw new Error("Tick the texts that belong together.");
     fill(place);
-    for (const box of boxes.filter(({ checked }) => checked)) {
-      if (saved.get(box.value)?.label !== right) saved.set(box.value, await post("v1/feedback", { id: box.value, label: right, parents }));
+    for (const box of ticked()) {
+      const last = saved.get(box.value);
+      try {
+        if (last?.label !== right) saved.set(box.value, await give({ source: box.value }, { label: right, parents, seen: last ? [last.id] : [] }));
+      } catch (error) {
+        if (error.status !== 412) throw error;
+        box.checked = false;
+        box.parentElement.append(h("small", {}, error.cause.message));
+      }
       box.disabled = true; // unticking would not take the label back
     }
-    await catalogue.load();
-    if (catalogue.find(model)?.teachable) propose(place, { model, corrections: ticked.map((id) => saved.get(id).id) });
-    return `${plural(ticked.length, "text")} labelled as ${inWords(model, right)}. Until they are taught, they wait among the corrections.`;
+    const own = ticked().map(({ value }) => saved.get(value).id);
+    if (own.length && catalogue.find(model)?.teachable) propose(place, { model, corrections: own });
+    const others = wanted > own.length ? ` Another reviewer has answered ${plural(wanted - own.length, "text")} meanwhile, and that stands.` : "";
+    return `${plural(own.length, "text")} labelled as ${inWords(model, right)}. Until they are taught, they wait among the corrections.${others}`;
   }
 
   const labelAs = (right) => act("Saving…", async () => save(right()).catch((error) => {
-    throw new Error(`${saved.size ? `Only ${plural(saved.size, "label")} saved.` : "Not saved."} ${error.message}`);
+    throw new Error(`${saved.size ? `${plural(saved.size, "label")} saved, and then: ` : ""}${error.message}`);
   }));
   const onsubmit = (event) => {
     event.preventDefault();

@@ -44,6 +44,9 @@ export function erase(main, query) {
       path: "v1/forget",
       effect,
       changes: reaches,
+      pin: () => ({ id: `erasure-${Date.now()}-${Math.random()}` }),
+      // The answer to a repeat no longer knows what was erased.
+      merge: (previewed, answer) => (reaches({ ...answer, versions: [] }) ? answer : { ...previewed, erased: true, versions: answer.versions }),
       consent: () => ["Erase for good", {}],
       done: ({ versions }) => (versions.some(({ obstacle }) => obstacle) ? h("span", { class: "error" }, "Erased, except from the versions that are marked above.") : "Erased."),
     });

@@ -14,21 +14,32 @@ const gist = (one) => JSON.stringify(one.frames ?? labelsIn(one));
 const areSame = (a, b) => gist(a) === gist(b);
 const givesLabel = ({ label, labels }) => label || labels;
 const corrections = (result) => result.feedback.slice(result.feedback.findLastIndex(({ dismissed }) => dismissed) + 1).filter(givesLabel);
-/** The correction that counts, which is the last, if there is one. */
-export const correction = (result) => corrections(result).at(-1);
-export const rightLabels = (result) => corrections(result).map(labelsIn).at(-1);
+/** The correction that counts for its text, which may have been given on an equal one. */
+export const correction = ({ answer }) => (answer && givesLabel(answer) ? answer : null);
+export const rightLabels = (result) => (correction(result) ? labelsIn(result.answer) : undefined);
 const lastRating = (result) => result.feedback.findLast(({ rating }) => rating)?.rating;
-export const isDismissed = (result) => Boolean(result.feedback.findLast((one) => givesLabel(one) || one.dismissed != null)?.dismissed);
+export const isDismissed = ({ answer }) => Boolean(answer?.dismissed);
 
-/** The verdict that takes a dismissal back. That cancelled the label before it, which is therefore given again. */
-export function undismissal(result) {
-  const { label, labels, parents, frames, spot_check, trial } = result.feedback.findLast((one) => givesLabel(one) || one.dismissed === false) ?? {};
-  if (!(label || labels)) return { dismissed: false };
-  return { ...(frames ? { frames } : labels ? { labels } : { label }), parents, spot_check, trial };
+async function refresh(result) {
+  const { feedback, answer } = await stored(result);
+  Object.assign(result, { feedback, answer });
 }
 
+/** Take a dismissal back. That cancelled the label of its decision, which is therefore given again. */
+export async function undismiss(result) {
+  const dismissed = await stored(result.answer);
+  const last = dismissed.feedback.findLast((one) => givesLabel(one) || one.dismissed === false);
+  await give(result, { dismissed: false });
+  await refresh(result);
+  if (!last || !givesLabel(last) || Date.parse(result.answer?.given_at) >= Date.parse(last.given_at)) return;
+  const { label, labels, frames, parents, spot_check, trial, by = null } = last;
+  await give(dismissed, { ...(frames ? { frames } : labels ? { labels } : { label }), parents, spot_check, trial, by });
+  await refresh(result);
+}
+
+/** By the feedback on this very decision, as a search goes. */
 export function correctedBadge(result) {
-  const right = correction(result);
+  const right = corrections(result).at(-1);
   if (!right) return null;
   const isConfirmed = areSame(right, right.frames ? verdictOf(result) : { label: result.label, labels: result.labels });
   return h("bdi", { class: "badge corrected" }, isConfirmed ? "confirmed" : right.frames ? "corrected" : `corrected to ${namesOf(result, right)}`);
@@ -36,8 +47,8 @@ export function correctedBadge(result) {
 
 export function givenSoFar(result) {
   const right = correction(result);
-  const earlier = new Set(corrections(result).filter((one) => !areSame(one, right)).map((one) => verdictInWords(result, one)));
-  const by = result.feedback.findLast((one) => givesLabel(one) || one.dismissed)?.by;
+  const earlier = new Set(corrections(result).filter((one) => right && !areSame(one, right)).map((one) => verdictInWords(result, one)));
+  const by = result.answer?.by;
   const says = by && [", says ", h("bdi", {}, by)];
   const parts = [
     right && [`The right ${right.frames ? "reading" : "label"} is `, h("b", {}, h("bdi", {}, verdictInWords(result, right))), earlier.size > 0 && [", in place of the earlier ", h("bdi", {}, [...earlier].join(", "))], says, ". "],
@@ -50,10 +61,10 @@ export function givenSoFar(result) {
 /** Store a verdict. It overrules an answer that the page has not shown only if the reviewer says so. */
 export async function answer(result, verdict) {
   try {
-    await give(result, { ...verdict, seen: result.feedback.map(({ id }) => id).slice(-1000) });
+    await give(result, { ...verdict, seen: result.answer ? [result.answer.id] : [] });
   } catch (error) {
     if (error.status !== 412) throw error;
-    result.feedback = (await stored(result)).feedback;
+    await refresh(result);
     if (!confirm(`${error.cause.message} Overrule that?`)) throw error;
     await give(result, verdict);
   }
@@ -79,13 +90,11 @@ export function answerFields(result, keyed = false) {
 export function feedbackForm(result, onsaved) {
   const [said, marked] = [status(), status()]; // apart, so that a saved label hides no failed mark
   const [act, fields] = [oneAtATime(said), answerFields(result)];
-  const save = async (verdict, thanks) => {
-    await answer(result, verdict).finally(() => {
-      undo.hidden = !isDismissed(result);
-      onsaved();
-    });
-    return thanks;
+  const show = () => {
+    undo.hidden = !isDismissed(result);
+    onsaved();
   };
+  const save = (verdict, thanks) => answer(result, verdict).finally(show).then(() => thanks);
   const onsubmit = (event) => {
     event.preventDefault();
     act("Saving…", async () => {
@@ -96,7 +105,7 @@ export function feedbackForm(result, onsaved) {
     });
   };
   const rate = ([rating, name]) => button(name, () => act("Saving…", () => save({ rating }, `Saved: ${name.toLowerCase()}.`)));
-  const undo = button("Undo the dismissal", () => act("Saving…", () => save(undismissal(result), "The dismissal is taken back.")), { hidden: !isDismissed(result) });
+  const undo = button("Undo the dismissal", () => act("Saving…", () => undismiss(result).finally(show).then(() => "The dismissal is taken back.")), { hidden: !isDismissed(result) });
   return h("details", {},
     h("summary", {}, "Correct or rate"),
     fields.choice && h("small", {}, "The labels that apply"),

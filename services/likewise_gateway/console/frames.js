@@ -16,15 +16,6 @@ function wholeWords(text, [start, end]) {
   return [start, end];
 }
 
-/** The known name that was meant. A new one has to be confirmed, since it is more often a slip. */
-function confirmed(typed, known, kind, words) {
-  if (!typed.trim()) throw new Error(`Not saved. Give "${words}" a ${kind}.`);
-  const name = known.find((one) => bare(one) === bare(typed));
-  const [lack, others] = [`The model has no ${kind} "${typed.trim()}" there.`, offering(typed, known)];
-  if (name || confirm(`${lack} ${others}\n\nSave it as a new ${kind}?`)) return name ?? typed.trim();
-  throw new Error(`Not saved. ${lack} ${others}`);
-}
-
 /** It starts from the `right` frames or, without those, from the decision's. */
 export function frameEditor(result, right) {
   const frames = structuredClone(right ?? verdictOf(result).frames);
@@ -78,11 +69,22 @@ export function frameEditor(result, right) {
     return frames.at(-1);
   }
 
+  /** With the known names that were meant. New ones have to be confirmed, since they are more often slips. */
   function verdict() {
-    const role = (frame, { role: typed, span }) => ({ role: confirmed(typed, rolesOf(frame), "role", wordsAt(result.text, span)), span });
-    return { frames: frames.map(({ frame, predicate, arguments: own }) => ({
-      frame: confirmed(frame, frameNames, "frame", wordsAt(result.text, predicate)), predicate, arguments: own.map((one) => role(frame, one)),
-    })).sort((a, b) => a.predicate[0] - b.predicate[0]) };
+    const lacking = new Set();
+    const named = (typed, known, kind, span) => {
+      if (!typed.trim()) throw new Error(`Not saved. Give "${wordsAt(result.text, span)}" a name.`);
+      const name = known.find((one) => bare(one) === bare(typed));
+      if (!name) lacking.add(`The model has no ${kind(typed.trim())}. ${offering(typed, known)}`);
+      return name ?? typed.trim();
+    };
+    const given = frames.map(({ frame, predicate, arguments: own }) => ({
+      frame: named(frame, frameNames, (name) => `frame "${name}"`, predicate),
+      predicate,
+      arguments: own.map(({ role, span }) => ({ role: named(role, rolesOf(frame), (name) => `role "${name}" in ${frame}`, span), span })),
+    }));
+    if (lacking.size && !confirm(`${[...lacking].join("\n")}\n\nSave with these new names?`)) throw new Error(`Not saved. ${[...lacking].join(" ")}`);
+    return { frames: given.sort((a, b) => a.predicate[0] - b.predicate[0]) };
   }
 
   show();

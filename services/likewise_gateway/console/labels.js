@@ -4,6 +4,7 @@ import { catalogue } from "./api.js";
 import { suggesting, wordsAt } from "./dom.js";
 
 export const NONE = "(none)"; // no label fits the text
+const NOTHING_FITS = "“nothing fits”";
 
 // A label may be called "constructor".
 export const lookUp = (names, label) => (names && Object.hasOwn(names, label) ? names[label] : null);
@@ -19,7 +20,7 @@ export const nameOf = (result, label = result.label) =>
   lookUp(result.explanation.names, label) ?? lookUp(catalogue.find(result.model.name)?.names, label) ?? label;
 
 /** A label of a served model in words, or several that are joined by " + ". */
-export const inWords = (model, labels) => labels.split(" + ").map((label) => lookUp(catalogue.find(model)?.names, label) ?? (label === NONE ? "no label" : label)).join(" + ");
+export const inWords = (model, labels) => labels.split(" + ").map((label) => lookUp(catalogue.find(model)?.names, label) ?? (label === NONE ? NOTHING_FITS : label)).join(" + ");
 
 /** Whether the model that decided gives any number of labels. */
 export const givesSeveral = (result) => result.explanation.threshold != null;
@@ -42,7 +43,7 @@ export function verdictOf(result) {
 export const onOneLine = (text, frames) =>
   frames.map((one) => `${one.frame}(${one.arguments.map(({ role, span }) => `${role} "${wordsAt(text, span)}"`).join(", ")})`).join("; ") || "no command";
 /** Feedback on a result, in words. */
-export const verdictInWords = (result, verdict) => (verdict.frames ? onOneLine(result.text, verdict.frames) : namesOf(result, verdict));
+export const verdictInWords = (result, verdict) => (verdict.frames ? onOneLine(result.text, verdict.frames) : verdict.label === NONE ? NOTHING_FITS : namesOf(result, verdict));
 
 /** The different [words, verdict] that some results stand for. */
 export const answersOf = (results) => [...new Map(results.filter(({ code }) => !code).map((one) => [verdictInWords(one, verdictOf(one)), verdictOf(one)]))];

@@ -3,7 +3,7 @@
 import { catalogue, get } from "./api.js";
 import { exampleText } from "./changes.js";
 import { field, fill, h, plural, reporting, select, status, when } from "./dom.js";
-import { inWords, labelsOf } from "./labels.js";
+import { NONE, inWords, labelsOf } from "./labels.js";
 import { go, hashOf } from "./place.js";
 import { precisionCard } from "./precision.js";
 
@@ -57,13 +57,13 @@ function table(title, rows, of, empty) {
 
 function byVersion(versions, link, isOfOne) {
   const row = ({ model, version, answered, abstained, corrected, wrong }) => {
-    const cell = (count, outcome, of) => h("td", {}, h("a", { href: link({ model: version, outcome }) }, count.toLocaleString()), of > 0 && h("small", {}, ` ${share(count, of)}`));
+    const cell = (count, outcome, of) => h("td", {}, h("a", { href: link({ model: version, outcome }) }, count.toLocaleString()), of > 0 && h("small", {}, share(count, of)));
     const isLive = catalogue.find(model)?.id === version;
     return h("tr", {}, h("th", { scope: "row" }, !isOfOne && [h("bdi", {}, model), " "], h("code", { title: version }, version.slice(0, 8)), isLive && " live"),
       cell(answered + abstained, "decided"), cell(abstained, "not sure", answered + abstained), cell(corrected, "corrected"), cell(wrong, "wrong", corrected));
   };
   const rows = (some) => h("table", {},
-    h("tr", {}, ["Version", "Decisions", "Not sure", "Corrected", "Wrong"].map((title) => h("th", { scope: "col" }, title))), some.map(row));
+    h("tr", {}, ["Version", "Decisions", "Not sure", "Corrected", "Wrong, of those"].map((title) => h("th", { scope: "col" }, title))), some.map(row));
   return versions.length > 1 && h("section", { class: "card" }, h("h2", { class: "first" }, "By version"),
     rows(versions.slice(0, SHOWN)),
     versions.length > SHOWN && h("details", {}, h("summary", {}, `${versions.length - SHOWN} more`), rows(versions.slice(SHOWN))));
@@ -73,7 +73,7 @@ function figures(found, model) {
   const { total, corrected, wrong } = found;
   const decided = total.answered + total.abstained;
   const link = (more) => hashOf("search", { model, since: total.since, until: total.until, ...more });
-  const name = (labels, own = model) => h("bdi", {}, own ? inWords(own, labels) : (new Map(labelsOf()).get(labels) ?? labels));
+  const name = (labels, own = model) => h("bdi", {}, (!own && labels !== NONE && new Map(labelsOf()).get(labels)) || inWords(own, labels));
   const tile = (title, count, outcome, note) => h("a", { class: "card", href: link({ outcome }) }, h("small", {}, title), h("b", {}, count.toLocaleString()), h("small", {}, note));
   const outcome = "wrong";
   const example = (one) => [h("bdi", { class: "clip" }, exampleText(one)), h("small", {}, name(one.label, one.model), one.id && ` · ${one.id}`, !model && ` · ${one.model}`)];

@@ -10,10 +10,11 @@ const input = (of, name, more) => h("input", { value: of[name], oninput: ({ targ
 /**
  * Preview `request` to `how.path` in `place`, and offer to apply it. The rest of `how` are functions of an answer:
  * its `effect`, whether it `changes` anything, the fields that `pin` the order to it, and the words when it is `done`.
+ * It may `merge` the preview into the last answer.
  * Other `variants` to preview, and a `consent` that Apply needs, are each a name and fields for the request.
  */
 export function preview(place, request, how) {
-  const { path, effect, changes, pin, variants, consent, done, onapplied } = how;
+  const { path, effect, changes, pin, variants, consent, merge, done, onapplied } = how;
   const [body, said] = [h("div"), status()];
   const send = (more) => post(path, { ...request, ...more }, { "Likewise-Teaching-Token": secret.token });
   const again = (more) => preview(place, { ...request, ...more }, how);
@@ -50,7 +51,7 @@ export function preview(place, request, how) {
         fill(actions, isRefused ? button("Preview again", () => again()) : button("Ask again", apply));
         return refresh(error);
       });
-      fill(body, effect(answer));
+      fill(body, effect(merge?.(previewed, answer) ?? answer));
       await catalogue.load();
       onapplied?.(answer);
       return done(answer);
@@ -67,5 +68,5 @@ export function preview(place, request, how) {
   }
 
   fill(place, h("div", { class: "proposal" }, body, said));
-  reporting(said, "Working out the effect…", () => send().then(offer, (error) => (error.status === 403 ? askForToken() : refresh(error))));
+  reporting(said, "Working out the effect…", () => catalogue.load().then(() => send()).then(offer, (error) => (error.status === 403 ? askForToken() : refresh(error))));
 }

@@ -139,7 +139,7 @@ export function card(original) {
   });
   const styles = Object.entries(STYLES).map(([style, title]) => button(style, () => change(() => ({ style })), { title }));
   const about = (findsCommands(original) ? aboutField : labelToAsk)(original);
-  const showReasons = () => fill(body, reasons({ ...shown, private: original.private, feedback: original.feedback }));
+  const showReasons = () => fill(body, reasons({ ...shown, private: original.private, feedback: original.feedback, answer: original.answer }));
   const show = (result) => {
     shown = result;
     showReasons();

@@ -60,9 +60,10 @@ export function review(main, query, { signal, kept }) {
     event.preventDefault();
     action();
   }, { signal });
+  const leaveIfErased = ({ status }) => status === 404 && act("", () => step(0).then(() => "The last text has been erased."));
   every(signal, async () => {
     if (kept.position >= seen.length && (await queue.waiting?.())) await act("", () => step(0));
-    else if (!signal.aborted) await claim(seen[kept.position]); // which lapses unless it is renewed
+    else if (!signal.aborted) await claim(seen[kept.position]).catch(leaveIfErased); // a claim lapses unless it is renewed
   });
   const release = () => claim().catch(() => {});
   signal.addEventListener("abort", release);

@@ -21,6 +21,7 @@ const NARROWED = {
   shadow_gave: (labels) => `The shadow gave ${labels}`,
   shadow_right: (is) => `The shadow is ${is === "false" ? "wrong" : "right"}`,
   shadow_rejected: (is) => `The shadow ${is === "false" ? "accepts" : "rejects"} it`,
+  shadow_sample: (kind) => `In the random sample: ${kind.replace("_", " is ")}`,
   before: () => "Older than those in Live",
   after: () => "Since the pause",
 };
@@ -44,12 +45,12 @@ export function search(main, query, { kept }) {
   /** A link cannot say that it failed, and a large export must not pass through the page's memory. */
   const onclick = (event) => {
     event.preventDefault();
-    reporting(said, "", async () => {
+    reporting(unexported, "", async () => {
       await reachable().catch((error) => Promise.reject(new Error(`Not exported. ${error.message}`)));
       h("a", { href: event.target.href, download: true }).click();
     });
   };
-  const exports = h("small", { class: "push" });
+  const [exports, unexported] = [h("small", { class: "push" }), status()];
   let before = kept.before ?? query.before;
 
   const load = (rows) => reporting(said, "Searching…", async () => {
@@ -96,6 +97,6 @@ export function search(main, query, { kept }) {
       h("div", { class: "row" }, time("From", "since"), time("Until", "until"), narrowed, h("button", { class: "primary push" }, "Search"))),
     h("div", { class: "card" },
       h("div", { class: "row first" }, found, exports),
-      list, said, more));
+      unexported, list, said, more));
   return load(kept.shown || PAGE);
 }

@@ -3,11 +3,11 @@
 import { catalogue, ranked } from "./api.js";
 import { button, field, fill, h } from "./dom.js";
 import { citations, isSparse } from "./evidence.js";
-import { answer, answerFields, givenSoFar, isDismissed, rightLabels, undismissal } from "./feedback.js";
+import { answer, answerFields, givenSoFar, isDismissed, rightLabels, undismiss } from "./feedback.js";
 import { NONE, answersOf, findsCommands, nameOf, parentsOf, verdictInWords } from "./labels.js";
 import { message } from "./message.js";
 import { figure, percent } from "./percents.js";
-import { markBox } from "./privacy.js";
+import { markBox, privateBadge } from "./privacy.js";
 import { context, reasons, side } from "./result.js";
 
 const FEW = 8; // labels
@@ -46,28 +46,29 @@ export const keyButton = (keys, letter, name, more) => button([h("kbd", {}, lett
 export function sheet(result, { keys, act, drawn, step }) {
   const sides = result.shadow && (Math.random() < 0.5 ? [result, result.shadow] : [result.shadow, result]);
   const [body, fields] = [h("section", { class: "card" }), answerFields(result, !sides)];
-  const compared = () => [message(result, [], []), context(result), givenSoFar(result), controls, h("div", { class: "columns" }, side("One version", sides[0]), side("The other", sides[1]))];
+  const compared = () => [privateBadge(result), message(result, [], []), context(result), givenSoFar(result), controls, h("div", { class: "columns" }, side("One version", sides[0]), side("The other", sides[1]))];
   const show = () => fill(body, sides ? compared() : reasons(result, controls));
   const secret = markBox(result, act, show);
   const key = (...own) => keyButton(keys, ...own);
-  async function store(verdict, by) {
-    await answer(result, verdict).catch((error) => {
+  /** Wait for `saving`, and go on by so many texts. */
+  async function goOn(saving, by) {
+    await saving.catch(async (error) => {
+      if (error.status === 404) await step(0);
       show(); // with whatever another reviewer has answered
-      throw error;
+      throw error.status === 404 ? new Error("Not saved, since that text has been erased.") : error;
     });
     await step(by);
   }
   /** `verdict` is a function, since asking about a new label may cancel it. */
   const save = (verdict) => act("Saving…", async () => {
     const given = verdict();
-    await store({ ...given, ...drawn }, 1);
+    await goOn(answer(result, { ...given, ...drawn }), 1);
     return `Saved as ${verdictInWords(result, given)}, with any equal texts. Press K to go back.`;
   });
   const dismiss = () => act("Saving…", async () => {
-    const given = isDismissed(result) ? undismissal(result) : { dismissed: true };
-    await store(given, given.dismissed ? 1 : 0);
-    if (given.dismissed) return "Dismissed, with any equal texts. To undo that, press K and then D.";
-    return given.dismissed === false ? "It is back in the queue." : `It is labelled ${verdictInWords(result, given)} again.`;
+    await (isDismissed(result) ? goOn(undismiss(result), 0) : goOn(answer(result, { dismissed: true }), 1));
+    if (isDismissed(result)) return "Dismissed, with any equal texts. To undo that, press K and then D.";
+    return result.answer ? `It is labelled ${verdictInWords(result, result.answer)} again.` : "It is back in the queue.";
   });
   const choices = (sides ? eitherSide(sides) : fields.element ? [] : likelyLabels(result)).map(([name, verdict, isGiven], i) => {
     keys[i + 1] = () => save(() => verdict);
@@ -87,7 +88,7 @@ export function sheet(result, { keys, act, drawn, step }) {
   // Straight under the text, so that both are on a small screen at once.
   const controls = h("div", { class: "controls", onkeydown: ({ key: pressed, target }) => pressed === "Enter" && target.matches(".frames input") && leaveField() },
     drawn.spot_check && h("p", { class: "given" }, h("b", {}, "Spot check."), " This decision was routed, and is drawn at random to measure the precision. Label it even if it is right."),
-    choices.length > 0 && [h("h2", {}, sides ? "Which is right?" : "The right label"), h("div", { class: "row first" }, choices)],
+    choices.length > 0 && [h("h2", {}, !sides ? "The right label" : choices.length > 1 ? "Which is right?" : "Only one version routes it. Is this right?"), h("div", { class: "row first" }, choices)],
     fields.element && [h("h2", {}, fields.choice ? "The labels that apply" : "The commands that it holds"), fields.element],
     h("form", { class: "row", onsubmit },
       fields.typed && [field(h("span", {}, h("kbd", {}, "L"), " Another label", result.parent && ", or Group / label"), fields.typed), h("button", {}, fields.choice ? "Add" : "Save")],

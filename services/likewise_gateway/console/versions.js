@@ -4,7 +4,7 @@ import { catalogue, get } from "./api.js";
 import { propose } from "./changes.js";
 import { button, field, fill, h, reporting, select, status, when } from "./dom.js";
 import { go, hashOf } from "./place.js";
-import { pastTrials } from "./shadow.js";
+import { pastTrials, trialNote } from "./shadow.js";
 
 const SHOWN = 8; // versions, before the rest are folded away. Each lesson makes one
 
@@ -18,8 +18,8 @@ export function versions(main, query) {
   const [list, place, trials, said] = [h("div"), h("div"), h("div"), status("note")];
   const share = h("input", { type: "number", required: true, min: 0.1, max: 100, step: "any", value: 10, oninput: () => fill(place) });
 
-  function line({ id, added, state, rollback, share: judging, changes, promise }) {
-    const offer = (name, request) => button(`${name}…`, () => share.reportValidity() && propose(place, { model, version: id, ...request() }, load), { class: "small" });
+  function line({ id, added, state, rollback, share: judging, changes, promise }, trial) {
+    const offer = (name, request) => button(`${name}…`, () => share.reportValidity() && propose(place, { model, version: id, ...request() }, load, request().action === "promote" && trial.version === id && trialNote(trial)), { class: "small" });
     const facts = [`added ${when(added)}`, changes ?? "trained", promise];
     return h("li", {},
       h("div", {},
@@ -36,7 +36,7 @@ export function versions(main, query) {
     const [all, trial] = await Promise.all([get("v1/versions", { model }), get("v1/shadow", { model, limit: 0 })]);
     const matters = (one, i) => i < SHOWN || one.state !== "retired" || one.rollback || one.share;
     const [first, rest] = [true, false].map((wanted) => all.filter((one, i) => Boolean(matters(one, i)) === wanted));
-    const items = (some) => h("ul", { class: "items" }, some.map(line));
+    const items = (some) => h("ul", { class: "items" }, some.map((one) => line(one, trial)));
     fill(list,
       items(first),
       rest.length > 0 && h("details", {}, h("summary", {}, `${rest.length} more`), items(rest)),

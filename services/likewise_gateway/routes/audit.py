@@ -55,7 +55,7 @@ class Subscription(Filter):
 
 
 class Page(BaseModel):
-    results: list[Result] = Field(description="Each also has `seq`, `time`, `key`, `feedback` and `private`")
+    results: list[Result] = Field(description="Each also has the fields that the audit trail adds")
     next: int | None
 
 
@@ -87,7 +87,7 @@ def routes(trail: Trail, link: Link) -> APIRouter:
 
     @router.get("/decisions/{id:path}", response_model=Result, responses=problems(404))
     def decision(id: str) -> Response:
-        """The last result with this source or id, with its `seq`, `time`, `key`, `feedback` and `private`."""
+        """The last result with this source or id, with the fields that the audit trail adds."""
         return JSONResponse(latest(trail, id))
 
     @router.get("/count")
@@ -103,7 +103,7 @@ def routes(trail: Trail, link: Link) -> APIRouter:
     @router.get("/export", response_class=StreamingResponse)
     def export(wanted: Annotated[Export, Query()]) -> Response:
         """Every result that matches a search, oldest first."""
-        return exports.results(trail.everything(wanted, *wanted.bounds), wanted.format)
+        return exports.results(trail.everything(wanted, *wanted.bounds), wanted.format, bool(wanted.shadow))
 
     return router
 

@@ -152,7 +152,7 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: Teach
             await have_feedback(link)  # or a mark of privacy could be missed
             order = await asyncio.to_thread(as_order, id, proposal, name, trail, teacher.store)
             receipt, lessons = await teacher.hand_in(order, timeout), order.teach
-        return accepted(_naming(receipt, lessons), proposal)
+        return accepted(_naming(receipt, lessons), proposal.digest)
 
     @router.get("/changes")
     def changes(model: str | None = None, limit: Annotated[int, Query(ge=1, le=10**6)] = 100) -> list[Change]:

@@ -22,6 +22,9 @@ MOST_ORDERS = 20
 KEY = "orders"  # one for all, so that they keep their order
 
 Patience = Annotated[float, Query(gt=0, le=600, description="Seconds to wait for the teacher")]
+OrderId = Annotated[
+    str | None, Field(pattern=r"^[\w.:-]{1,100}$", description="A repeat with this id changes nothing")
+]
 
 
 class Previewed(Closed):
@@ -31,9 +34,7 @@ class Previewed(Closed):
     parent: str | None = Field(
         None, max_length=100, description="Refuse if this is no longer the current version"
     )
-    id: str | None = Field(
-        None, pattern=r"^[\w.:-]{1,100}$", description="A repeat with this id changes nothing"
-    )
+    id: OrderId = None
     by: str | None = Field(None, max_length=200, description="Who asks, for the audit trail")
 
     def order_id(self) -> str:
@@ -47,8 +48,8 @@ class Previewed(Closed):
         return sha256(to_json(fields))[:16]
 
 
-def accepted(receipt: Receipt, request: Previewed) -> Receipt:
-    if receipt.digest != request.digest:
+def accepted(receipt: Receipt, digest: str) -> Receipt:
+    if receipt.digest != digest:
         raise HTTPException(409, "Another change already has this id. Choose a new one.")
     if receipt.refusal:
         raise HTTPException(409 if receipt.stale else 422, receipt.refusal)

@@ -66,7 +66,7 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: Teach
                 calibration=calibration.model_dump(mode="json"),
             )
             receipt = await teacher.hand_in(order, timeout)
-        return accepted(receipt, wish)
+        return accepted(receipt, wish.digest)
 
     return router
 

@@ -63,7 +63,7 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: Teach
             except LikewiseError as error:
                 raise HTTPException(422, str(error)) from None
             receipt = await teacher.hand_in(order, timeout)
-        return accepted(receipt, choice)
+        return accepted(receipt, choice.digest)
 
     return router
 
@@ -90,11 +90,13 @@ def _as_order(id: str, choice: Choice, entry: Versions) -> Order:
     if choice.action == "rollback" and not version:
         raise LikewiseError("No version in the store was promoted before this one.")
     if choice.version not in (None, version):
-        raise HTTPException(409, "A rollback does not return to this version.")
+        raise HTTPException(409, "The model has changed, and a rollback no longer returns to this version.")
     if version == entry.current:
         raise HTTPException(409, "This version is being served.")
     if version not in entry.versions:
         raise HTTPException(409, "The store has no such version of this model.")
+    if choice.action == "shadow" and not choice.share and version != (entry.shadow and entry.shadow.version):
+        raise HTTPException(409, "This version is not the shadow. Its trial may have ended.")
     return Order(
         **choice.model_dump(include={"model", "by", "discard_lessons"}),
         id=id,

@@ -6,7 +6,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 
-from likewise.audit.search import NO_QUESTION
+from likewise.audit.sql import NO_QUESTION
 from likewise.core.messages import FORGOTTEN, PRIVATE, Citation, Decision, Feedback, Rejection, Result
 from likewise.data.example import joined
 from likewise.privacy.marks import Mark
@@ -59,11 +59,11 @@ def note_texts(database: sqlite3.Connection, seq: int, decision: Decision) -> No
 def note_feedback(database: sqlite3.Connection, source: str, feedback: Feedback) -> None:
     given = feedback.correction
     labels = None if given is None else joined([given] if isinstance(given, str) else given)
-    if feedback.dismissed is not None:  # it cancels the labels so far, or else an earlier dismissal
-        earlier = (
-            "UPDATE feedback SET labels = NULL, settles = NULL WHERE source = ? AND (? OR labels IS NULL)"
-        )
-        database.execute(earlier, (source, feedback.dismissed))
+    if feedback.dismissed:  # it cancels the decision's labels so far
+        database.execute("UPDATE feedback SET labels = NULL, settles = NULL WHERE source = ?", [source])
+    elif feedback.dismissed is False:
+        dismissals = "UPDATE feedback SET settles = NULL WHERE settles = ? AND labels IS NULL"
+        database.execute(dismissals, [question_of(feedback)])
     row = feedback.model.name, labels, question_of(feedback) if labels or feedback.dismissed else None
     database.execute(
         "UPDATE feedback SET model = ?, labels = ?, settles = ? WHERE id = ?", (*row, feedback.id)

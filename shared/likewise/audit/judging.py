@@ -1,21 +1,11 @@
 """Which of two versions is better, from people's labels for a random sample of their disagreements."""
 
 import math
-from collections.abc import Sequence
-from typing import Literal, NamedTuple, Self
+from typing import Literal
 
-from pydantic import BaseModel, Field
-
-from likewise.audit.search import REJECTED, UNSURE
+from pydantic import BaseModel, Field, computed_field
 
 SURE = 0.95
-
-
-class Judged(NamedTuple):
-    live: str  # the labels, or that it abstained or rejected the text
-    shadow: str
-    live_is_right: bool
-    shadow_is_right: bool
 
 
 class Judgement(BaseModel):
@@ -26,29 +16,16 @@ class Judgement(BaseModel):
     shadow_better: int = 0
     live_wrong: int = Field(0, description="Those to which the live version gave a wrong label")
     shadow_wrong: int = 0
-    sureness: float = Field(0, description="That the lead is not chance")
-    better: Literal["live", "shadow"] | None = Field(None, description="From a sureness of 0.95")
 
-    @classmethod
-    def of(cls, sample: Sequence[Judged]) -> Self:
-        points = [
-            (_points(one.live, one.live_is_right), _points(one.shadow, one.shadow_is_right)) for one in sample
-        ]
-        live, shadow = sum(a > b for a, b in points), sum(a < b for a, b in points)
-        sure = sureness(live, shadow)
-        return cls(
-            texts=len(sample),
-            live_better=live,
-            shadow_better=shadow,
-            live_wrong=sum(a < 0 for a, _ in points),
-            shadow_wrong=sum(b < 0 for _, b in points),
-            sureness=sure,
-            better=None if sure < SURE else "live" if live > shadow else "shadow",
-        )
+    @computed_field(description="That the lead is not chance")  # type: ignore[prop-decorator]
+    @property
+    def sureness(self) -> float:
+        return sureness(self.live_better, self.shadow_better)
 
-
-def _points(gave: str, is_right: bool) -> int:
-    return 0 if gave == UNSURE or gave.startswith(REJECTED) else 1 if is_right else -1
+    @computed_field(description="From a sureness of 0.95")  # type: ignore[prop-decorator]
+    @property
+    def better(self) -> Literal["live", "shadow"] | None:
+        return None if self.sureness < SURE else "live" if self.live_better > self.shadow_better else "shadow"
 
 
 def sureness(wins: int, losses: int) -> float:

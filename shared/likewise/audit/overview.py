@@ -13,7 +13,8 @@ from pydantic import BaseModel, Field
 
 from likewise.audit.facts import weightiest
 from likewise.audit.marks import shown
-from likewise.audit.search import CORRECTED_TO, LAST_CORRECTIONS, Filter
+from likewise.audit.search import Filter
+from likewise.audit.sql import CORRECTED_TO, LAST_CORRECTIONS
 from likewise.core.messages import Decision
 
 HOUR, DAY = 3_600, 86_400

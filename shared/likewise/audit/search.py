@@ -12,30 +12,23 @@ from unicodedata import normalize
 
 from pydantic import BaseModel, Field, model_validator
 
+from likewise.audit.sql import (
+    CORRECTED_TO,
+    IN_SAMPLE,
+    LAST_CORRECTIONS,
+    LIVE_GAVE,
+    NO_QUESTION,
+    SAMPLED,
+    SHADOW_GAVE,
+    SHADOW_REJECTED,
+    SHADOW_RIGHT,
+    WITH_SHADOWS,
+    Sampled,
+)
 from likewise.core.messages import Decision, Rejection, Result
 from likewise.privacy.phrases import UNSPACED
 
 LONGEST_PATH = 200  # in `meta`; it is repeated for each value beneath it
-NO_QUESTION = "none"  # of a decision whose text is forgotten, and which so needs no review
-LAST_LABELS = "(SELECT source, labels, parts, max(time) FROM feedback WHERE labels NOT NULL GROUP BY source)"
-# Each corrected decision `r` with its outcome `o` and its last correction `c`.
-LAST_CORRECTIONS = f"""
-    {LAST_LABELS} c
-    CROSS JOIN results r ON r.source = c.source CROSS JOIN outcomes o ON o.id = r.outcome
-"""
-OTHER_PARTS = ", marked otherwise"  # after a command's label, if only its other parts differ
-CORRECTED_TO = f"c.labels || iif(c.labels = o.decided AND c.parts != r.parts, '{OTHER_PARTS}', '')"
-UNSURE, REJECTED = "(not sure)", "(rejected: "  # what a side of a trial gave, in place of labels
-LIVE_GAVE = f"iif(o.abstained, '{UNSURE}', o.decided)"
-SHADOW_GAVE = f"""iif(
-    s.abstained, '{UNSURE}',
-    s.decided || iif(s.decided = {LIVE_GAVE} AND s.parts != r.parts, '{OTHER_PARTS}', '')
-)"""
-IS_RIGHT = "(c.labels = {} AND (c.parts != {}) IS NOT TRUE)".format  # of some labels, and of their parts
-WITH_SHADOWS = """
-    CROSS JOIN outcomes o ON o.id = r.outcome
-    CROSS JOIN shadows s ON s.model = o.model AND s.source = r.source
-"""
 
 
 class Filter(BaseModel, extra="forbid"):
@@ -62,11 +55,12 @@ class Filter(BaseModel, extra="forbid"):
     behind: str | None = Field(None, description="Its weightiest landmark, as the overview names it")
     reviewed: bool | None = Field(None, description="Whether it, or an equal text, was labelled or dismissed")
     question: str | None = Field(None, description="Equal texts, as a trial's disagreement names them")
-    shadow: str | None = Field(None, description="A version that judged it too. The next four need this")
+    shadow: str | None = Field(None, description="A version that judged it too. The next five need this")
     agreed: bool | None = Field(None, description="Whether both gave the same labels, or both abstained")
     shadow_gave: str | None = Field(None, description="As in a trial's `moves`")
     shadow_rejected: bool | None = None
     shadow_right: bool | None = Field(None, description="By the last labels that feedback gave")
+    shadow_sample: Sampled | None = Field(None, description="As in a trial's `sample`")
     code: str | None = Field(None, description="A rejection's code")
     follow_up: bool | None = Field(None, description="Whether it is a question about another decision")
     since: datetime | None = Field(None, description="In UTC, unless it has an offset")
@@ -76,9 +70,8 @@ class Filter(BaseModel, extra="forbid"):
 
     @model_validator(mode="after")
     def _names_its_shadow(self) -> Self:
-        if not self.shadow and {self.agreed, self.shadow_gave, self.shadow_rejected, self.shadow_right} != {
-            None
-        }:
+        about = self.agreed, self.shadow_gave, self.shadow_rejected, self.shadow_right, self.shadow_sample
+        if not self.shadow and set(about) != {None}:
             raise ValueError("Name the shadow's version in `shadow`.")
         return self
 
@@ -119,8 +112,9 @@ class Filter(BaseModel, extra="forbid"):
             "s.version = ?": self.shadow or None,
             f"({LIVE_GAVE} = {SHADOW_GAVE}) = ?": self.agreed,
             f"{SHADOW_GAVE} = ?": self.shadow_gave,
-            f"(instr(s.decided, '{REJECTED}') = 1) = ?": self.shadow_rejected,
-            f"{last.format(IS_RIGHT('s.decided', 's.parts'))} = ?": self.shadow_right,
+            f"{SHADOW_REJECTED} = ?": self.shadow_rejected,
+            f"{last.format(SHADOW_RIGHT)} = ?": self.shadow_right,
+            **({f"{IN_SAMPLE} AND {SAMPLED[self.shadow_sample]} = ?": True} if self.shadow_sample else {}),
             outcome("? IN (model, version)"): self.for_model,
             outcome("decided = ?"): self.decided,
             outcome("code = ?"): self.code,

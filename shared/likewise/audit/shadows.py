@@ -3,7 +3,7 @@
 import sqlite3
 
 from likewise.audit.facts import parts_hash
-from likewise.audit.search import REJECTED
+from likewise.audit.sql import REJECTED
 from likewise.core.messages import Decision, ModelRef, Rejection
 from likewise.data.example import joined
 

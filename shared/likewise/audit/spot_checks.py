@@ -7,7 +7,7 @@ import json
 import sqlite3
 from collections.abc import Collection
 
-from likewise.audit.search import NO_QUESTION
+from likewise.audit.sql import NO_QUESTION
 from likewise.core.messages import Decision, Feedback
 
 RECENT = 1_000  # routed decisions, among which one is drawn

@@ -18,6 +18,7 @@ from likewise.audit.overview import Overview, Period, overview
 from likewise.audit.records import Record
 from likewise.audit.search import Filter, key_text, plan, text_of
 from likewise.audit.shadows import ShadowRejection, add_shadow
+from likewise.audit.sql import ANSWER
 from likewise.core.errors import LikewiseError
 from likewise.core.messages import Decision, Feedback, Rejection, Result, Source
 from likewise.core.orders import Receipt
@@ -146,13 +147,14 @@ class Trail:
     ) -> list[dict[str, Any]]:
         """Results as they were published, with their `seq`, `time`, `key`, `feedback` and `private`.
 
-        In a search for a shadow's texts, each also has its result, as `shadow`.
+        Their `answer` is the label or dismissal that counts. In a search for a shadow's texts, each also has
+        its result, as `shadow`.
         """
         with self._database() as database:
             tables, seq, conditions = plan(database, wanted, after, before)
             rows = database.execute(
-                f"SELECT r.seq, r.source, r.time, key, b.json, {'s.json' if wanted.shadow else 'NULL'} "
-                f"FROM {tables} CROSS JOIN bodies b ON b.seq = r.seq "
+                f"SELECT r.seq, r.source, r.time, key, b.json, {'s.json' if wanted.shadow else 'NULL'}, "
+                f"{ANSWER('c.json')} FROM {tables} CROSS JOIN bodies b ON b.seq = r.seq "
                 f"WHERE {' AND '.join(conditions)} ORDER BY {seq} {'' if oldest_first else 'DESC'} LIMIT ?",
                 [*conditions.values(), limit],
             ).fetchall()
@@ -165,10 +167,11 @@ class Trail:
                     "time": datetime.fromtimestamp(when, UTC).isoformat().replace("+00:00", "Z"),
                     "key": None if key is None else key_text(key),
                     "feedback": [json.loads(one) for (one,) in database.execute(given, [source])],
+                    "answer": answer and json.loads(answer),
                     "private": any_marks and marks.is_marked(database, text_of(result)),
                 }
                 | ({"shadow": marks.shown(database, shadow)} if shadow else {})
-                for number, source, when, key, body, shadow in rows
+                for number, source, when, key, body, shadow, answer in rows
             ]
 
     def count(self, wanted: Filter, after: int = 0, before: int = 2**63 - 1) -> int:

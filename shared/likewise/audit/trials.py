@@ -7,34 +7,27 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from likewise.audit.judging import Judged, Judgement
+from likewise.audit import sql
+from likewise.audit.judging import Judgement
 from likewise.audit.marks import shown
-from likewise.audit.search import IS_RIGHT, LAST_LABELS, LIVE_GAVE, NO_QUESTION, REJECTED, SHADOW_GAVE
 from likewise.audit.shadows import ShadowRejection
 from likewise.core.messages import Decision, Feedback
 
 LISTED, DRAWN = 20, 100
-PAIRS = f"""
-    SELECT s.rowid AS number, r.seq, r.source, r.question, r.time, s.version, o.version AS live_version,
-        o.decided AS live_labels, r.parts AS live_parts, s.decided AS shadow_labels, s.parts AS shadow_parts,
-        {LIVE_GAVE} AS live, {SHADOW_GAVE} AS shadow
-    FROM shadows s CROSS JOIN results r ON r.source = s.source CROSS JOIN outcomes o ON o.id = r.outcome
-    WHERE s.model = :model AND o.code = ''
+PAIRS = """
+    shadows s CROSS JOIN results r ON r.source = s.source CROSS JOIN outcomes o ON o.id = r.outcome
+        AND s.model = :model AND o.code = ''
 """
 OWN = f"{PAIRS} AND s.version = :version AND o.version = :live"
-# For each text on which the two differ, its latest pair.
-DIFFERING = f"SELECT *, max(seq), count(*) AS count FROM ({OWN}) WHERE live != shadow GROUP BY question"
-ANSWER = "(SELECT {} FROM feedback WHERE settles = d.question ORDER BY time DESC LIMIT 1)".format
-ARE_RIGHT = ", ".join(IS_RIGHT(f"{side}_labels", f"{side}_parts") for side in ("live", "shadow"))
-SAMPLED = f"""
-    SELECT p.question FROM ({OWN}) p CROSS JOIN feedback f USING (source)
-    WHERE f.labels NOT NULL AND json_extract(f.json, '$.trial') = :version
-"""
-# Junk is not drawn. A text that was labelled elsewhere is, since the rest would be no fair sample without it.
-UNSAMPLED = f"""
-    SELECT source FROM ({DIFFERING}) d
-    WHERE question != '{NO_QUESTION}' AND question NOT IN ({SAMPLED})
-        AND {ANSWER("labels IS NULL")} IS NOT TRUE
+DIFFER = f"{sql.LIVE_GAVE} != {sql.SHADOW_GAVE}"
+# For each text on which the two differ, its latest pair. Junk is not drawn. A text that was labelled
+# elsewhere is, since the rest would be no fair sample without it.
+DIFFERING = f"""
+    SELECT max(r.seq) AS seq, r.source, s.rowid AS number, count(*) AS count, r.question,
+        {sql.ANSWER("c.json")} AS answer,
+        NOT sum({sql.DRAWN}) AND {sql.ANSWER("c.labels IS NULL")} IS NOT TRUE
+            AND r.question != '{sql.NO_QUESTION}' AS is_open
+    FROM {OWN} WHERE {DIFFER} GROUP BY r.question
 """
 
 
@@ -94,27 +87,30 @@ def trial(
         values = {"model": model, "version": pair.version, "live": pair.live_version, "most": most}
         return database.execute(query, values).fetchall()
 
-    changes = f"SELECT live, shadow, count(*) FROM ({OWN}) WHERE live != shadow GROUP BY 1, 2"
+    changes = f"SELECT {sql.LIVE_GAVE}, {sql.SHADOW_GAVE}, count(*) FROM {OWN} WHERE {DIFFER} GROUP BY 1, 2"
     counts = Counter({(a, b): n for a, b, n in rows(changes)})
-    corrected = rows(f"SELECT {ARE_RIGHT} FROM ({OWN}) JOIN {LAST_LABELS} c USING (source)")
+    corrected = rows(f"""
+        SELECT {sql.LIVE_RIGHT}, {sql.SHADOW_RIGHT} FROM {OWN} JOIN {sql.LAST_LABELS} c ON c.source = r.source
+    """)
     commonest = rows(f"""
-        SELECT b.json, s.json, count, question, {ANSWER("json")}
+        SELECT b.json, s.json, count, question, answer
         FROM ({DIFFERING} ORDER BY count DESC, seq DESC LIMIT :most) d
         JOIN bodies b USING (seq) JOIN shadows s ON s.rowid = d.number ORDER BY count DESC, seq DESC
     """)
-    sample = rows(f"""
-        SELECT live, shadow, {ARE_RIGHT} FROM ({DIFFERING}) d CROSS JOIN feedback c ON c.id = {ANSWER("id")}
-        WHERE question IN ({SAMPLED}) AND c.labels NOT NULL
-    """)
+    ((differing, unsampled),) = rows(f"SELECT count(*), total(is_open) FROM ({DIFFERING})")
+    sample = rows(
+        f"SELECT {', '.join(sql.SAMPLED.values())} FROM {OWN} WHERE {sql.IN_SAMPLE} GROUP BY r.question"
+    )
+    sums = {name: sum(row[i] for row in sample) for i, name in enumerate(sql.SAMPLED)}
     return Trial(
         **pair.model_dump(include={"version", "live_version", "judged", "agreed"}),
         model=model,
-        rejected=sum(count for (_, shadow), count in counts.items() if shadow.startswith(REJECTED)),
+        rejected=sum(count for (_, shadow), count in counts.items() if shadow.startswith(sql.REJECTED)),
         moves=[Move(live=a, shadow=b, count=n) for (a, b), n in counts.most_common(LISTED)],
         corrected=len(corrected),
         live_right=sum(own for own, _ in corrected),
         shadow_right=sum(own for _, own in corrected),
-        differing=rows(f"SELECT count(*) FROM ({DIFFERING})")[0][0],
+        differing=differing,
         disagreements=[
             Disagreement(
                 live=shown(database, ours),
@@ -125,16 +121,16 @@ def trial(
             )
             for ours, theirs, count, question, answer in commonest
         ],
-        sample=Judgement.of([Judged(*one) for one in sample]),
-        unsampled=rows(f"SELECT count(*) FROM ({UNSAMPLED})")[0][0],
+        sample=Judgement.model_validate({"texts": len(sample), **sums}),
+        unsampled=unsampled,
         trials=trials,
     )
 
 
 def _pairings(database: sqlite3.Connection, model: str) -> list[Pairing]:
     query = f"""
-        SELECT version, live_version, min(time), max(time), count(*), sum(live = shadow) FROM ({PAIRS})
-        GROUP BY 1, 2 ORDER BY max(seq) DESC
+        SELECT s.version, o.version, min(r.time), max(r.time), count(*), sum(NOT {DIFFER}) FROM {PAIRS}
+        GROUP BY 1, 2 ORDER BY max(r.seq) DESC
     """
     rows = database.execute(query, {"model": model})
     return [Pairing(**dict(zip(Pairing.model_fields, row, strict=True))) for row in rows]
@@ -142,6 +138,6 @@ def _pairings(database: sqlite3.Connection, model: str) -> list[Pairing]:
 
 def draw(database: sqlite3.Connection, model: str, version: str, live: str) -> list[str]:
     """The sources of some texts on which the two differ, at random."""
-    query = f"{UNSAMPLED} ORDER BY random() LIMIT {DRAWN}"
+    query = f"SELECT source FROM ({DIFFERING}) WHERE is_open ORDER BY random() LIMIT {DRAWN}"
     rows = database.execute(query, {"model": model, "version": version, "live": live})
     return [source.rpartition("@")[0] for (source,) in rows]

@@ -72,7 +72,8 @@ class CommandExplainer(Explainer[CandidateVotes]):
         lead = found[0]._replace(confidence=min([found[0].confidence, *objected]))
         whole = self._whole(lead, support, doubts, [*sentences, *self._wording.doubts(doubts)])
         return self._answering(job.request.about, whole, found, [*itertools.chain(*phrases)])._replace(
-            frames=list(map(self._frame, found, phrases)), unsure=[one.argument for one in unsure]
+            frames=list(map(self._frame, [_without_role(one, job) for one in found], phrases)),
+            unsure=[one.argument for one in unsure],
         )
 
     def _whole(self, lead: Candidate, support: float, doubts: Sequence[Doubt], phrases: Phrases) -> Verdict:
@@ -136,6 +137,13 @@ class CommandExplainer(Explainer[CandidateVotes]):
         doubts, shares = self._doubts(one), self._parts.signed_shares(one.job)
         why = self._parts.explain(one.job, shares, one.label, [one.label], one.confidence, doubts)
         return {"confidence": round(one.confidence, 6), "abstained": bool(doubts), "explanation": why}
+
+
+def _without_role(word: Candidate, command: Scored[CandidateVotes]) -> Candidate:
+    """A question about a role leaves the frames' own reasons as they are."""
+    if word.job.request.about == command.request.about:
+        return word
+    return word._replace(job=word.job._replace(request=word.job.request.model_copy(update={"about": None})))
 
 
 def _arguments(phrases: Iterable[Candidate]) -> list[Candidate]:

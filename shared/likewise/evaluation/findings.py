@@ -72,8 +72,8 @@ def _lacking(figures: Mapping[str, Any], cases: Cases, name: Callable[[str], str
     listed = ", ".join(f"{name(label)} ({size:,})" for label, size in sizes.most_common())
     unknown, count = figures["unknown"], figures["examples"]
     return Finding(
-        f"The model lacks a label of {unknown:,} of the {count:,} texts ({unknown / count:.0%}), so they all "
-        f"count as mistakes: {listed}.",
+        f"{unknown:,} of the {count:,} texts ({unknown / count:.0%}) have a label that the model lacks, "
+        f"and so count as mistakes: {listed}.",
         "Add examples, or mend the spelling. If a label means that nothing fits, name it with --none-label.",
         cases.by_label[sizes.most_common(1)[0][0]],
     )
