@@ -3,8 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
+COMPOSE = $(shell docker compose version >/dev/null 2>&1 && echo docker compose || echo docker-compose)
 
-.PHONY: demo test test-slow test-all lint wheel-check starter schemas install dev
+.PHONY: demo test test-slow test-all test-compose test-images lint wheel-check starter schemas install dev
 
 demo: install  ## start the local stack, stream a few sentences through it, and stop
 	$(BIN)/python examples/demo.py
@@ -17,6 +18,13 @@ test-slow: dev  ## the others
 
 test-all: dev
 	$(PYTEST)
+
+test-compose: dev test-images  ## the guide's page on Docker, on whatever engine `docker` talks to
+	$(BIN)/python -m pytest --exitfirst tests/engine/test_guide.py tests/engine/test_chart.py
+
+test-images:
+	$(COMPOSE) --project-name likewise-test build
+	$(COMPOSE) --project-name likewise-test build likewise
 
 lint: dev
 	$(BIN)/ruff check .

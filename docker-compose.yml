@@ -1,19 +1,43 @@
 # Likewise with its own Kafka and Redis. See docs/reference/deployment.md.
 name: likewise
 
-x-service: &service
-  build:
-    context: .
-    dockerfile: deploy/Dockerfile
+x-build: &build
+  context: .
+  dockerfile: deploy/Dockerfile
+  network: ${LIKEWISE_BUILD_NETWORK:-default}
+  args:
+    LANGUAGES: ${LIKEWISE_LANGUAGES:-}
+    PIP_EXTRA_INDEX_URL: ${PIP_EXTRA_INDEX_URL:-}
+
+x-models: &models
+  type: bind
+  source: ${LIKEWISE_MODELS_DIR:-./shared/likewise/starters}  # one model folder, a folder of them, or a store
+  target: /models
+  read_only: true
+  bind:
+    create_host_path: false
+
+x-container: &container
+  pull_policy: never  # a registry's image of this name would be a stranger's
   # The later file wins. No setting stands under `environment`, which would override them all.
   env_file:
     - deploy/defaults.env
     - path: likewise.env  # your settings
       required: false
     - deploy/shell.env
-  volumes:
-    # One model folder, a folder of them, or a store.
-    - ${LIKEWISE_MODELS_DIR:-./shared/likewise/starters}:/models:ro
+  init: true
+  read_only: true
+  # deploy/image/start needs these to become the owner of your files. The service that it starts has none of them.
+  user: root
+  cap_drop: [ALL]
+  cap_add: [CHOWN, DAC_OVERRIDE, KILL, SETGID, SETUID]
+  security_opt: ["no-new-privileges:true"]
+
+x-service: &service
+  <<: *container
+  image: ${COMPOSE_PROJECT_NAME}-service  # which the parser builds
+  tmpfs: /tmp
+  volumes: [*models, "cache:/cache"]
   depends_on:
     kafka:
       condition: service_healthy
@@ -31,11 +55,8 @@ x-service: &service
     interval: 10s
     timeout: 5s
     start_period: 120s
-  init: true
   restart: unless-stopped
   stop_grace_period: 15s
-  cap_drop: [ALL]
-  security_opt: ["no-new-privileges:true"]
 
 services:
   kafka:
@@ -79,6 +100,7 @@ services:
 
   parser:
     <<: *service
+    build: {<<: *build, target: serve}
     command: [python, -m, likewise_parser]
 
   kernel:
@@ -95,29 +117,36 @@ services:
 
   gateway:
     <<: *service
-    # It must listen beyond its container's loopback, so it needs a token. Without one given, it makes one:
-    # docker compose exec gateway cat data/token
+    # It must listen beyond its container's loopback, so it needs a token. Without one given, it makes one.
     command: [python, -m, likewise_gateway, --make-token]
     ports:
       - 127.0.0.1:${LIKEWISE_PORT:-8470}:8470
-    volumes:
-      - ${LIKEWISE_MODELS_DIR:-./shared/likewise/starters}:/models:ro
-      - audit:/home/likewise/data
+    volumes: [*models, "cache:/cache", "audit:/home/likewise/data"]
 
-  # With LIKEWISE_TEACHING=true. It alone may write to the store. See docs/reference/teaching.md.
+  # The only service that may write to the store. It is idle unless LIKEWISE_TEACHING=true.
   teacher:
     <<: *service
-    profiles: [teaching]
-    command: [python, -m, likewise_teacher]
-    volumes:
-      - ${LIKEWISE_MODELS_DIR:-./shared/likewise/starters}:/models
-      - audit:/home/likewise/data  # for `likewise forget`
+    command: [python, -m, likewise_teacher, --idle-if-off]
+    volumes: [{<<: *models, read_only: false}, "cache:/cache", "audit:/home/likewise/data"]
 
-  # With LIKEWISE_SHADOW=true. See docs/reference/models.md.
   shadow:
     <<: *service
-    profiles: [shadow]
-    command: [python, -m, likewise_shadow]
+    command: [python, -m, likewise_shadow, --idle-if-off]
+
+  # Any command, on the files in this folder: docker compose run --rm likewise train tickets.csv --out models/tickets
+  likewise:
+    <<: *container
+    profiles: [commands]
+    image: ${COMPOSE_PROJECT_NAME}-commands
+    build: {<<: *build, target: train}
+    environment:
+      LIKEWISE_MODELS: ${LIKEWISE_MODELS_DIR:-}
+      LIKEWISE_GATEWAY_PORT: ${LIKEWISE_PORT:-8470}
+      LIKEWISE_THREADS: ""
+      OMP_WAIT_POLICY: PASSIVE  # or training takes many times as long while the services keep a core busy
+    working_dir: /work
+    tmpfs: /tmp:exec
+    volumes: [".:/work", "cache:/cache", "audit:/home/likewise/data"]
 
   prometheus:
     image: prom/prometheus:v3.5.0
@@ -131,4 +160,5 @@ services:
 
 volumes:
   audit:
+  cache:
   kafka:

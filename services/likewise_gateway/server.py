@@ -11,6 +11,7 @@ import uvicorn
 from likewise.audit.trail import Trail
 from likewise.core.errors import LikewiseError
 from likewise.core.settings import Settings
+from likewise.core.tokens import read_tokens
 from likewise.model.catalogue import Catalogue
 from likewise.model.store import Store, taught_store
 from likewise.privacy.ledger import Forgotten
@@ -23,7 +24,6 @@ from likewise_gateway.marks import keep_marks
 from likewise_gateway.precision import keep_measuring
 from likewise_gateway.routes import create_app
 from likewise_gateway.routes.orders import TeacherClient
-from likewise_gateway.tokens import read_tokens
 
 log = logging.getLogger("likewise.gateway")
 

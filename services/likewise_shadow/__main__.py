@@ -5,4 +5,4 @@ from likewise_shadow.handler import SHADOW, ShadowHandler
 
 if __name__ == "__main__":
     os.nice(10)  # the live services come first
-    serve(SHADOW, ShadowHandler)
+    serve(SHADOW, ShadowHandler, switch="shadow")

@@ -5,15 +5,17 @@ import json
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import msgpack
 import numpy as np
 import pytest
 import redis
-from aiokafka import AIOKafkaProducer
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka.errors import KafkaError
 
 from likewise import Client, LikewiseError
 from likewise.cli.stack.servers import KAFKA_VERSION
@@ -27,6 +29,7 @@ from tests.streaming.stack import service as started
 from tests.support import ROOT, assert_same_decision, missing
 
 pytestmark = pytest.mark.broker
+GROUP = "decisions-into-database"
 
 
 def configured(folder, **shell):
@@ -65,15 +68,13 @@ def test_in_compose_the_shell_wins_over_likewise_env_and_that_over_the_defaults(
     assert settings(**shell) == own | shell
 
 
-def test_in_compose_only_the_teacher_may_write_to_the_store():
-    services = configured(ROOT, COMPOSE_PROFILES="teaching", LIKEWISE_TEACHING="true")
-    mounts = {name: services[name]["volumes"][0] for name in (*SERVICES, "teacher")}
+def test_in_compose_only_the_teacher_may_write_to_the_store(compose):
+    mounts = {name: compose[name]["volumes"][0] for name in (*SERVICES, "teacher", "shadow")}
     assert [name for name, mount in mounts.items() if not mount.get("read_only")] == ["teacher"]
-    assert {services[name]["environment"]["LIKEWISE_TEACHING"] for name in mounts} == {"true"}
 
 
 def test_compose_publishes_on_loopback_only_and_checks_every_container(compose):
-    assert set(compose) == {"kafka", "redis", *SERVICES}
+    assert set(compose) == {"kafka", "redis", *SERVICES, "teacher", "shadow"}
     assert {port["host_ip"] for service in compose.values() for port in service.get("ports", [])} == {
         "127.0.0.1"
     }
@@ -98,6 +99,7 @@ async def test_services_run_with_the_commands_and_variables_of_compose(stack, co
             # Only what names a container's host or file system is translated.
             environment = service["environment"] | stack.environment(
                 models=volume["source"],
+                cache_dir=Settings().cache_dir,
                 health_host="127.0.0.1",
                 health_port=next(PORTS),
                 topic_prefix="compose",
@@ -126,6 +128,42 @@ async def test_services_run_with_the_commands_and_variables_of_compose(stack, co
     assert len((tmp_path / "token").read_text()) > 30
     source = decision.source
     assert await stack.committed("compose.parser", source.topic, source.partition) == source.offset + 1
+
+
+async def test_the_example_copies_each_decision_once_also_when_it_reads_it_again(stack, tmp_path):
+    async with Client(stack.bootstrap) as client:
+        await client.explain([{"text": "Where is Oslo?", "id": "copied"}] * 2)
+    for _ in range(2):
+        command = [sys.executable, ROOT / "examples/into_database.py", tmp_path / "copy"]
+        with subprocess.Popen(command, env=stack.environment()) as copying:
+            ends = {
+                (one.topic, one.partition): one.offset + 1
+                for one in await stack.records("likewise.explanations")
+            }
+
+            async def has_copied(ends=ends):
+                return all([(await stack.committed(GROUP, *tp) or 0) >= end for tp, end in ends.items()])
+
+            try:
+                await eventually(has_copied)
+            finally:
+                copying.kill()
+        await eventually(lambda ends=ends: rewound(stack, ends))
+    with closing(sqlite3.connect(tmp_path / "copy")) as database:
+        assert (
+            database.execute("SELECT label FROM decisions WHERE id = 'copied'").fetchall() == [("LOC",)] * 2
+        )
+
+
+async def rewound(stack, partitions):
+    """Kafka allows it only once the group is empty."""
+    async with AIOKafkaConsumer(
+        bootstrap_servers=stack.bootstrap, group_id=GROUP, enable_auto_commit=False
+    ) as consumer:
+        consumer.assign(own := [TopicPartition(*one) for one in partitions])
+        with suppress(KafkaError):
+            await consumer.commit(dict.fromkeys(own, 0))
+            return True
 
 
 async def test_a_service_that_cannot_go_on_exits_without_committing(stack):

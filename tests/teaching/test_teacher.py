@@ -11,6 +11,7 @@ from likewise.audit.trail import Arrival
 from likewise.core.messages import FORGOTTEN
 from likewise.core.orders import Erasure, Lesson, Order
 from likewise.core.settings import Settings
+from likewise.core.tokens import read_tokens
 from likewise.model.catalogue import Catalogue
 from likewise.model.folder import DENSE_STARTER, STARTER, Model
 from likewise.model.store import Store
@@ -19,7 +20,6 @@ from likewise.privacy.forgetting.versions import replace_versions
 from likewise.privacy.ledger import ALWAYS, entry
 from likewise.privacy.origins import text_hash
 from likewise_gateway.citations import with_texts
-from likewise_gateway.tokens import read_tokens
 from likewise_teacher.teacher import Teacher
 from tests.support import argument, emails, questions
 

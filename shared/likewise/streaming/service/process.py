@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import signal
+import sys
 import tempfile
 from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack
@@ -25,7 +26,7 @@ from likewise.streaming.service.worker import Worker
 log = logging.getLogger(__name__)
 
 
-def serve(spec: WorkerSpec, build: Callable[[Settings], Handler]) -> NoReturn:
+def serve(spec: WorkerSpec, build: Callable[[Settings], Handler], switch: str | None = None) -> NoReturn:
     """Run the handler that `build` makes."""
 
     async def main(settings: Settings) -> None:
@@ -43,11 +44,16 @@ def serve(spec: WorkerSpec, build: Callable[[Settings], Handler]) -> NoReturn:
             stack.push_async_callback(worker.stop)
             await worker.run()
 
-    run_service(spec.name, main)
+    run_service(spec.name, main, switch)
 
 
-def run_service(name: str, main: Callable[[Settings], Coroutine[Any, Any, None]]) -> NoReturn:
-    """`main` is cancelled on SIGTERM. Exits with 0 then, with 2 on a wrong set-up, and else with 1."""
+def run_service(
+    name: str, main: Callable[[Settings], Coroutine[Any, Any, None]], switch: str | None = None
+) -> NoReturn:
+    """`main` is cancelled on SIGTERM. Exits with 0 then, with 2 on a wrong set-up, and else with 1.
+
+    With --idle-if-off it does nothing unless the setting `switch` is on, so that this alone decides.
+    """
     log_as_service(name, Settings.model_construct())  # until the settings are known to be right
     collect_garbage_rarely()
     status = 0
@@ -55,8 +61,10 @@ def run_service(name: str, main: Callable[[Settings], Coroutine[Any, Any, None]]
         settings = read_settings()
         log_as_service(name, settings)
         security(settings)
+        is_idle = switch and not getattr(settings, switch) and "--idle-if-off" in sys.argv[1:]
+        work = _idle(name, settings) if is_idle else main(settings)
         # Not asyncio.run, which would wait for Faust's tasks to end.
-        asyncio.new_event_loop().run_until_complete(_until_signal(main(settings)))
+        asyncio.new_event_loop().run_until_complete(_until_signal(work))
     except Exception as error:
         if mistake := denial(error) or (error if isinstance(error, LikewiseError) else None):
             log.error("%s", mistake)
@@ -65,6 +73,12 @@ def run_service(name: str, main: Callable[[Settings], Coroutine[Any, Any, None]]
         status = 2 if mistake else 1
     logging.shutdown()
     os._exit(status)  # Faust's threads may never end
+
+
+async def _idle(name: str, settings: Settings) -> None:
+    async with reporting_health(name, settings, lambda: True):
+        log.info("This service is turned off in the settings, so it is idle.")
+        await asyncio.Event().wait()
 
 
 async def _until_signal(work: Coroutine[Any, Any, None]) -> None:

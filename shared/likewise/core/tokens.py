@@ -13,6 +13,8 @@ from likewise.core.settings import Settings, read_secret
 
 log = logging.getLogger("likewise.gateway")
 
+ACCESS_FILE, TEACHING_FILE = "token", "teaching-token"
+
 
 class Tokens(NamedTuple):
     access: str | None
@@ -22,15 +24,31 @@ class Tokens(NamedTuple):
 def read_tokens(settings: Settings, make: bool) -> Tokens:
     """With `make`, one that is not set is kept in a file beside the audit trail."""
     folder = settings.audit_db.parent if make else None
-    access = _token(settings.gateway_token, folder, "token", "access")
+    access = _token(settings.gateway_token, folder, ACCESS_FILE, "access")
     if not settings.teaching:
         return Tokens(access, None)
-    teaching = _token(settings.teaching_token, folder, "teaching-token", "teaching")
+    teaching = _token(settings.teaching_token, folder, TEACHING_FILE, "teaching")
     if access and teaching in (None, access):
         raise LikewiseError(
             "A gateway with a token needs a separate one for teaching. Set LIKEWISE_TEACHING_TOKEN."
         )
     return Tokens(access, teaching)
+
+
+def known_tokens(settings: Settings) -> Tokens:
+    """Those that are set, or that a gateway has made."""
+
+    def known(given: SecretStr | None, file_name: str) -> str | None:
+        if given:
+            return given.get_secret_value()
+        return (
+            read_secret(path, "--make-token")
+            if (path := settings.audit_db.with_name(file_name)).exists()
+            else None
+        )
+
+    teaching = known(settings.teaching_token, TEACHING_FILE) if settings.teaching else None
+    return Tokens(known(settings.gateway_token, ACCESS_FILE), teaching)
 
 
 def _token(given: SecretStr | None, folder: Path | None, file_name: str, purpose: str) -> str | None:
