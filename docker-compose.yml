@@ -27,7 +27,7 @@ x-container: &container
     - deploy/shell.env
   init: true
   read_only: true
-  # deploy/image/start needs these to become the owner of your files. The service that it starts has none of them.
+  # deploy/image/start needs these to become the owner of the models, and so loses them, unless that is root.
   user: root
   cap_drop: [ALL]
   cap_add: [CHOWN, DAC_OVERRIDE, KILL, SETGID, SETUID]
@@ -91,8 +91,8 @@ services:
   redis:
     image: redis:8-alpine
     user: redis
-    # Only a cache: nothing is kept on disk.
-    command: [redis-server, --save, "", --maxmemory, 512mb, --maxmemory-policy, allkeys-lru]
+    # Only a cache: nothing is kept on disk. Its port is not published.
+    command: [redis-server, --protected-mode, "no", --save, "", --maxmemory, 512mb, --maxmemory-policy, allkeys-lru]
     healthcheck:
       test: [CMD, redis-cli, ping]
       interval: 5s
@@ -140,13 +140,12 @@ services:
     image: ${COMPOSE_PROJECT_NAME}-commands
     build: {<<: *build, target: train}
     environment:
-      LIKEWISE_MODELS: ${LIKEWISE_MODELS_DIR:-}
       LIKEWISE_GATEWAY_PORT: ${LIKEWISE_PORT:-8470}
       LIKEWISE_THREADS: ""
       OMP_WAIT_POLICY: PASSIVE  # or training takes many times as long while the services keep a core busy
     working_dir: /work
     tmpfs: /tmp:exec
-    volumes: [".:/work", "cache:/cache", "audit:/home/likewise/data"]
+    volumes: [{<<: *models, read_only: false}, ".:/work", "cache:/cache", "audit:/home/likewise/data"]
 
   prometheus:
     image: prom/prometheus:v3.5.0

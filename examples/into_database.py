@@ -1,12 +1,14 @@
 """Copy Likewise's decisions into a database, each once: python examples/into_database.py FILE"""
 
 import asyncio
-import json
 import os
 import sqlite3
 import sys
 
 from aiokafka import AIOKafkaConsumer
+from pydantic import ValidationError
+
+from likewise import Decision
 
 TABLE = """
     CREATE TABLE IF NOT EXISTS decisions (
@@ -17,11 +19,17 @@ TABLE = """
 INSERT = "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
 
 
-def row(decision):
-    # With the timestamp, since a topic that is made anew repeats its offsets.
-    source = "{topic}:{partition}:{offset}@{timestamp}".format(**decision["source"])
-    own = (decision[name] for name in ("id", "decided_at", "label", "confidence", "abstained"))
-    return source, *own, decision["explanation"]["text"]
+def rows(records):
+    for record in records:
+        try:
+            one = Decision.model_validate_json(record.value or b"")
+        except ValidationError:
+            print(f"Skipping {record.partition}:{record.offset}, which is not a decision.", file=sys.stderr)
+            continue
+        if one.source and "asked_again" not in (one.meta or ()):  # the console's follow-ups are not tickets
+            # With the timestamp, since a topic that is made anew repeats its offsets.
+            source, time = f"{one.source.id}@{one.source.timestamp}", one.decided_at.isoformat()
+            yield source, one.id, time, one.label, one.confidence, one.abstained, one.explanation.text
 
 
 async def copy(database):
@@ -35,11 +43,7 @@ async def copy(database):
     ) as consumer:
         while True:
             for partition, records in (await consumer.getmany(timeout_ms=1_000)).items():
-                decisions = (json.loads(record.value) for record in records)
-                # The console's follow-up questions are not tickets.
-                database.executemany(
-                    INSERT, [row(one) for one in decisions if "asked_again" not in (one["meta"] or ())]
-                )
+                database.executemany(INSERT, rows(records))
                 database.commit()
                 await consumer.commit({partition: records[-1].offset + 1})
 

@@ -103,3 +103,10 @@ def test_the_settings_arrive_as_given_and_keda_watches_the_stages_groups(monkeyp
     scaled = [one["spec"] for one in objects if one["kind"] == "ScaledObject"]
     groups = [group_of(name, settings) for name in ("parser", "kernel", "inference", "explainer")]
     assert [one["triggers"][0]["metadata"]["consumerGroup"] for one in scaled] == groups
+
+
+@pytest.mark.parametrize("name", ["KAFKA_PASSWORD", "LIKEWISE_TEACHING", "AUDIT_DB"])
+def test_a_setting_that_would_leak_or_be_ignored_is_refused(name, capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        rendered(settings={"KAFKA_BOOTSTRAP": "k:1", name: "x"})
+    assert f"settings.{name} cannot be set" in capfd.readouterr().err

@@ -6,6 +6,7 @@ imagePullSecrets: []
 # Any of docs/reference/settings.md, without the prefix LIKEWISE_. Passwords belong in `secrets`.
 settings:
   KAFKA_BOOTSTRAP: ""
+  REDIS_URL: ""  # unless it has a password, and so is in a Secret
   PARTITIONS: 4
   THREADS: 1
 
@@ -26,7 +27,7 @@ trail:
 keda:
   enabled: false
   lag: 500  # records for each pod
-  authentication: ""  # the name of a TriggerAuthentication, if Kafka needs one
+  authentication: ""  # the name of a TriggerAuthentication, with all that Kafka needs for TLS or SASL
 
 # The requests cover the peaks in docs/reference/performance.md. A model with more landmarks needs more.
 services:
@@ -42,7 +43,7 @@ services:
   explainer:
     replicas: 1
     resources: {requests: {cpu: 250m, memory: 400Mi}, limits: {memory: 800Mi}}
-  # The console's Discover loads the encoder, and these last two load all the parts of a model.
+  # These three have one pod each. The console's Discover loads the encoder, and the last two load all the parts of a model.
   gateway:
     resources: {requests: {cpu: 250m, memory: 200Mi}, limits: {memory: 2Gi}}
   teacher:

@@ -38,15 +38,15 @@ def test_training_leaves_a_store_that_the_user_owns(deployment):
 
 def test_it_serves_with_an_earlier_releases_trail_and_token(deployment):
     shutil.copy(ROOT / "tests/fixtures/format-5/audit.sqlite3", deployment.folder)
-    earlier = (
-        f"cp audit.sqlite3 $HOME; echo {EARLIER_TOKEN} > $HOME/token; chmod 600 $HOME/*; chown -R 10001 $HOME"
-    )
+    earlier = f"cp audit.sqlite3 $HOME; echo {EARLIER_TOKEN} > $HOME/token; chmod 600 $HOME/*"
+    earlier += "; chown -R 10001 $HOME store/.lock"
     deployment.run(
         f"docker compose run --rm -e HOME=/home/likewise/data --entrypoint sh likewise -ec '{earlier}'"
     )
     assert '"My package is a week late" is delivery' in deployment.run(SERVE)
     assert ask(deployment, "/v1/count")["count"] == 3
     assert get(deployment.port, "/v1/count")[0] == 401
+    assert deployment.run("docker compose exec redis redis-cli --scan")  # the kernel's landmarks
 
 
 def test_the_services_have_no_rights_and_one_image(deployment):
@@ -57,6 +57,14 @@ def test_the_services_have_no_rights_and_one_image(deployment):
         (pid,) = deployment.run(f"docker exec {one['Id']} cat /proc/1/task/1/children").split()
         status = deployment.run(f"docker exec {one['Id']} cat /proc/{pid}/status")
         assert re.search(rf"^Uid:\s+{OWNER}\s", status, re.M) and re.search(r"^CapPrm:\s+0+$", status, re.M)
+
+
+def test_a_command_on_other_models_leaves_the_services_their_volumes(deployment):
+    other = deployment.run("LIKEWISE_MODELS_DIR=/usr/share docker compose run --rm --no-deps parser id -u")
+    assert other.strip() == "10001"  # since root owns that folder
+    assert (
+        deployment.run("docker compose exec gateway stat -c %u /cache data/token").split() == [str(OWNER)] * 2
+    )
 
 
 def test_the_console_opens_from_the_printed_address_and_teaches(deployment, browser):  # noqa: F811

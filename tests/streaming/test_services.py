@@ -68,7 +68,7 @@ def test_in_compose_the_shell_wins_over_likewise_env_and_that_over_the_defaults(
     assert settings(**shell) == own | shell
 
 
-def test_in_compose_only_the_teacher_may_write_to_the_store(compose):
+def test_in_compose_no_service_but_the_teacher_may_write_to_the_store(compose):
     mounts = {name: compose[name]["volumes"][0] for name in (*SERVICES, "teacher", "shadow")}
     assert [name for name, mount in mounts.items() if not mount.get("read_only")] == ["teacher"]
 

@@ -2,7 +2,12 @@
 {{- $own := dict
   "MODELS" "/models" "CACHE_DIR" "/cache" "AUDIT_DB" "/home/likewise/data/audit.sqlite3"
   "HEALTH_HOST" "0.0.0.0" "HEALTH_PORT" 8471 "GATEWAY_HOST" "0.0.0.0" "GATEWAY_PORT" 8470
--}}
+}}
+{{- range $name, $_ := .Values.settings }}
+{{- if or (hasKey $own $name) (regexMatch "^LIKEWISE_|_(PASSWORD|TOKEN)$" $name) }}
+{{- fail (printf "settings.%s cannot be set. It is the chart's own, has the prefix LIKEWISE_, or belongs in a Secret." $name) }}
+{{- end }}
+{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "likewise.metadata" (dict "top" . "name" "settings") | nindent 2 }}

@@ -28,7 +28,7 @@ metadata: {{- include "likewise.metadata" $own | nindent 2 }}
 spec:
   scaleTargetRef: {name: {{ $.Release.Name }}-{{ $name }}}
   minReplicaCount: {{ $replicas }}
-  maxReplicaCount: {{ max $replicas $settings.PARTITIONS }}
+  maxReplicaCount: {{ max $replicas (required "KEDA needs `settings.PARTITIONS`." $settings.PARTITIONS) }}
   triggers:
     - type: kafka
       metadata:
