@@ -267,11 +267,14 @@ def test_a_save_that_fails_does_not_look_saved_and_can_be_repeated(stack, page):
 
 
 def test_a_long_message_is_shown_once_with_its_passages_lit(page):
+    page.set_viewport_size({"width": 360, "height": 640})
     ask(page, (ROOT / "examples/email.txt").read_text(encoding="utf-8"), "mail")
     expect(page.locator(".why")).to_contain_text("billing, since")
     assert any("charged twice" in one for one in page.locator(".passage").all_inner_texts())
     expect(page.locator(".aside").last).to_contain_text("left our depot")
     assert page.locator(".card").last.inner_text().count("left our depot") == 1
+    page.get_by_role("button", name="Show the whole text").click()
+    assert page.locator(".text").evaluate("text => text.scrollHeight <= text.clientHeight + 1")
     page.get_by_text("Dependency trees").press("Enter")
     expect(page.locator(".tree").nth(1 + page.locator(".citation").count())).to_be_attached()
 

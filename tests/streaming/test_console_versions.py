@@ -209,6 +209,8 @@ def test_a_commands_card_answers_why_not_on_a_phone(page):
     expect(page.locator(".vote").first).to_contain_text("that the word is no command")
     ask_why(page, "Motion")
     expect(page.locator(".why")).to_contain_text("is not MOTION")
+    ask_why(page, "Theme")
+    expect(page.get_by_text("needs its frame first")).to_be_visible()
 
 
 def test_several_labels_have_one_figure_each_start_filled_and_leave_the_keys_free(stack, page):

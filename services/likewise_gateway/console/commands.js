@@ -30,7 +30,6 @@ export const markedFrames = ({ text, frames }) => frames.map((frame) => marked(t
 
 export function frameReasons(result) {
   return [
-    result.asked && result.asked !== result.explanation.about && h("p", { class: "soft" }, h("bdi", {}, result.asked), " is a role, and needs its frame first:"),
     (result.abstained || result.asked) && h("p", { class: "why" }, result.explanation.text),
     result.frames.map((frame) => [
       reason(result, frame, frame.frame, frame.frame, frame.predicate),

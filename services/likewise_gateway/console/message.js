@@ -1,6 +1,6 @@
 // A long message: once and whole, with the cited passages lit and what was not judged dimmed.
 
-import { h, lit } from "./dom.js";
+import { button, h, lit } from "./dom.js";
 
 const LONG = 280; // characters, as in core/messages.py
 
@@ -17,8 +17,13 @@ export function message({ text, judged }, marks, passages) {
     return h("span", { class: kind }, [...lit(text, marks, [cuts[i], end]).childNodes]);
   });
   const whole = h("p", { class: `text${isLong(text) ? " long" : ""}`, tabindex: isLong(text) && 0 }, h("bdi", {}, parts));
-  requestAnimationFrame(() => whole.scrollTo(0, (whole.querySelector(".passage")?.offsetTop ?? 0) - whole.clientHeight / 4));
+  // A phone shows no scroll bar.
+  const more = button("Show the whole text", () => (whole.classList.add("whole"), whole.focus(), (more.hidden = true)), { class: "small", hidden: true });
+  requestAnimationFrame(() => {
+    whole.scrollTo(0, (whole.querySelector(".passage")?.offsetTop ?? 0) - whole.clientHeight / 4);
+    more.hidden = whole.scrollHeight <= whole.clientHeight + 1;
+  });
   const aside = parts.some((part) => part.className === "aside" && part.textContent.trim());
   const notes = [cited.length > 0 && "The passages that are most like the examples are lit.", aside && "Grey text was not judged."];
-  return [whole, notes.some(Boolean) && h("small", {}, notes.filter(Boolean).join(" "))];
+  return [whole, more, " ", notes.some(Boolean) && h("small", {}, notes.filter(Boolean).join(" "))];
 }

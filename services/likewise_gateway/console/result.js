@@ -77,6 +77,7 @@ export function reasons(result, underText) {
     result.truncated && h("p", { class: "soft" }, "The text was truncated, so the decision rests on part of it."),
     givenSoFar(result),
     underText,
+    findsCommands(result) && result.asked && result.asked !== result.explanation.about && h("p", { class: "soft" }, h("bdi", {}, result.asked), " is a role, and needs its frame first:"),
     isCommand ? frameReasons(result) : [h("p", { class: "why" }, result.explanation.text), chart(result, colour.of)],
     hints(result),
   ];

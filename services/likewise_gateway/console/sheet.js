@@ -4,7 +4,7 @@ import { catalogue, ranked } from "./api.js";
 import { button, field, fill, h } from "./dom.js";
 import { citations, isSparse } from "./evidence.js";
 import { answer, answerFields, givenSoFar, isDismissed, rightLabels, undismiss } from "./feedback.js";
-import { NONE, answersOf, findsCommands, nameOf, parentsOf, verdictInWords } from "./labels.js";
+import { NONE, answersOf, findsCommands, nameOf, parentsOf, verdictInWords, verdictOf } from "./labels.js";
 import { message } from "./message.js";
 import { figure, percent } from "./percents.js";
 import { markBox, privateBadge } from "./privacy.js";
@@ -45,7 +45,7 @@ export const keyButton = (keys, letter, name, more) => button([h("kbd", {}, lett
  */
 export function sheet(result, { keys, act, drawn, step }) {
   const sides = result.shadow && (Math.random() < 0.5 ? [result, result.shadow] : [result.shadow, result]);
-  const [body, fields] = [h("section", { class: "card" }), answerFields(result, !sides)];
+  const [body, fields] = [h("section", { class: "card" }), answerFields(sides ? { ...result, ...verdictOf(sides.find(({ code }) => !code)) } : result, !sides)];
   const compared = () => [privateBadge(result), message(result, [], []), context(result), givenSoFar(result), controls, h("div", { class: "columns" }, side("One version", sides[0]), side("The other", sides[1]))];
   const show = () => fill(body, sides ? compared() : reasons(result, controls));
   const secret = markBox(result, act, show);
