@@ -177,3 +177,18 @@ def test_the_cache_of_an_earlier_release_is_deleted(cache):
     (old := cache.with_name("cache-1.sqlite3")).write_text("zanzibarite")
     Cache(Settings()).put([Entry(b"key", b"value")])
     assert (old.exists(), Cache(Settings()).get([b"key"])) == (False, [b"value"])
+
+
+def test_the_cache_keeps_no_copy_of_a_row_that_moved_before_it_was_forgotten(tmp_path):
+    cache, random = (
+        Cache(settings := Settings(cache_dir=tmp_path, training_cache_mb=9)),
+        np.random.default_rng(0),
+    )
+    sizes = random.integers(1, 200, 2_000).tolist()
+    cache.put(Entry(key_of(n), f"<{n}>".encode() * size, f"{n:08x}") for n, size in enumerate(sizes))
+    gone = random.permutation(len(sizes))[:1_500].tolist()
+    cache.forget([f"{n:08x}" for n in gone])
+    left = (settings.training_cache / FILE).read_bytes()
+    assert [n for n in range(len(sizes)) if f"<{n}>".encode() in left] == sorted(
+        set(range(len(sizes))) - {*gone}
+    )

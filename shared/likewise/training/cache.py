@@ -71,6 +71,8 @@ class Cache:
         if hashes and self._path.exists():
             with suppress(_Unusable), self._database() as database:
                 database.executemany("DELETE FROM entries WHERE text = ?", zip(map(bytes.fromhex, hashes)))
+                if database.total_changes:  # a page keeps copies of the rows that moved out of it
+                    database.executescript("VACUUM")
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
