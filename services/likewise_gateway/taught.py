@@ -69,13 +69,13 @@ class Taught:
         is_bare_mark = one.private and one.correction is None and one.text not in self._pending_texts
         if not is_bare_mark and (one.correction is None or one.id in self._pending):
             return one
-        numbers, withdrawals = self._landmarks(one), self._withdrawals(one)
         if one.frames is not None:
             numbers = landmarks_of(one, self._quotes, self._model.config)
             if is_labelled_so(one, self._quotes, numbers):
                 self.settled.update([one.id] if self._taught.intersection(numbers) else ())
                 return one
             return one if one.text in private else _dismissed(one)  # a later change has overruled it
+        numbers, withdrawals = self._landmarks(one), self._withdrawals(one)
         taught = [list(self._quotes.records[i].labels) for i in sorted(self._taught.intersection(numbers))]
         if taught := taught or [list(own.taught) for own in withdrawals if own.taught is not None]:
             self.settled.add(one.id)

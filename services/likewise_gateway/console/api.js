@@ -61,7 +61,6 @@ export async function give(result, verdict) {
   });
   result.feedback?.push(given);
   if (given.label || given.labels || given.dismissed) result.answer = given;
-  if (result.answer === given) await catalogue.load(); // for its new labels
   return given;
 }
 /** The result as the trail has it now, with its mark. */

@@ -33,6 +33,7 @@ function card(model, { name, size, trend, nearest, texts, sources }) {
       }
       box.disabled = true; // unticking would not take the label back
     }
+    await catalogue.load();
     const own = ticked().map(({ value }) => saved.get(value).id);
     if (own.length && catalogue.find(model)?.teachable) propose(place, { model, corrections: own });
     const others = wanted > own.length ? ` Another reviewer has answered ${plural(wanted - own.length, "text")} meanwhile, and that stands.` : "";

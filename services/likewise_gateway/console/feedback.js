@@ -1,6 +1,6 @@
 // How a person answers a decision, and what they have answered so far.
 
-import { give, stored } from "./api.js";
+import { catalogue, give, stored } from "./api.js";
 import { button, field, fill, h, oneAtATime, status } from "./dom.js";
 import { frameEditor } from "./frames.js";
 import { confirmedUnder, findsCommands, givesSeveral, labelField, namesOf, verdictInWords, verdictOf } from "./labels.js";
@@ -34,7 +34,7 @@ export async function undismiss(result) {
   if (!last || !givesLabel(last) || Date.parse(result.answer?.given_at) >= Date.parse(last.given_at)) return;
   const { label, labels, frames, parents, spot_check, trial, by = null } = last;
   await give(dismissed, { ...(frames ? { frames } : labels ? { labels } : { label }), parents, spot_check, trial, by });
-  await refresh(result);
+  await Promise.all([refresh(result), catalogue.load()]);
 }
 
 /** By the feedback on this very decision, as a search goes. */
@@ -68,6 +68,7 @@ export async function answer(result, verdict) {
     if (!confirm(`${error.cause.message} Overrule that?`)) throw error;
     await give(result, verdict);
   }
+  if (!verdict.rating) await catalogue.load(); // for its new labels
 }
 
 /** The fields for a result's right answer. `verdict` reads them, and throws if the reviewer cancels a new label. */

@@ -8,7 +8,7 @@ import { NONE, answersOf, givesSeveral, inWords } from "./labels.js";
 import { hashOf } from "./place.js";
 import { context, side } from "./result.js";
 
-const UNSURE = "(not sure)"; // as in audit/search.py
+const UNSURE = "(not sure)"; // as in audit/sql.py
 
 const share = (count, of) => `${((100 * count) / of).toFixed(1)}%`;
 const pairOf = (model, { version, live_version: live }) => ({ model, shadow: version, live });

@@ -25,13 +25,10 @@ def routes(trail: Trail, catalogue: Catalogue | None) -> APIRouter:
             raise HTTPException(404, "Name the model with ?model=.")
         if catalogue and (running := catalogue.shadow_of(name)):
             catalogue.refresh()
-            if version in (None, running.version) and live_version in (
-                None,
-                live := catalogue.named(name).id,
-            ):
-                return trail.trial(name, running.version, live, limit).model_copy(
-                    update={"share": running.share}
-                )
+            live = catalogue.named(name).id
+            if version in (None, running.version) and live_version in (None, live):
+                found = trail.trial(name, running.version, live, limit)
+                return found.model_copy(update={"share": running.share})
         return trail.trial(name, version, live_version, limit)
 
     @router.get("/shadow/draw")

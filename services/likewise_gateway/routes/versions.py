@@ -69,9 +69,10 @@ def routes(trail: Trail, link: Link, catalogue: Catalogue | None, teacher: Teach
 
 
 def _described(store: Store, entry: Versions, id: str) -> StoredVersion:
-    version, changes, promise = entry.versions[id], None, store.promise(id)
+    version, changes, promise = entry.versions[id], None, None
     with suppress(LikewiseError):  # a damaged one must be listed too
-        changes = Manifest.read(store.path(id)).changes
+        manifest = Manifest.read(store.path(id))
+        changes, promise = manifest.changes, manifest.calibration and manifest.calibration.promise
     return StoredVersion(
         id=id,
         added=version.added,

@@ -37,26 +37,23 @@ def read_tokens(settings: Settings, make: bool) -> Tokens:
 
 def known_tokens(settings: Settings) -> Tokens:
     """Those that are set, or that a gateway has made."""
-
-    def known(given: SecretStr | None, file_name: str) -> str | None:
-        if given:
-            return given.get_secret_value()
-        return (
-            read_secret(path, "--make-token")
-            if (path := settings.audit_db.with_name(file_name)).exists()
-            else None
-        )
-
-    teaching = known(settings.teaching_token, TEACHING_FILE) if settings.teaching else None
-    return Tokens(known(settings.gateway_token, ACCESS_FILE), teaching)
+    folder = settings.audit_db.parent
+    teaching = _known(settings.teaching_token, folder / TEACHING_FILE) if settings.teaching else None
+    return Tokens(_known(settings.gateway_token, folder / ACCESS_FILE), teaching)
 
 
 def _token(given: SecretStr | None, folder: Path | None, file_name: str, purpose: str) -> str | None:
     if given or not folder:
-        return given.get_secret_value() if given else None
+        return _known(given, None)
     if not (path := folder / file_name).exists():
         folder.mkdir(parents=True, exist_ok=True)
         with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
             file.write(secrets.token_urlsafe(24) + "\n")
     log.info("The %s token is in %s", purpose, path)
-    return read_secret(path, "--make-token")
+    return _known(None, path)
+
+
+def _known(given: SecretStr | None, path: Path | None) -> str | None:
+    if given:
+        return given.get_secret_value()
+    return read_secret(path, "--make-token") if path and path.exists() else None

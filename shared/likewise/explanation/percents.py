@@ -35,6 +35,11 @@ def apportion(points: int, weights: Sequence[float]) -> list[int]:
     return whole
 
 
+def points_of(evidence: Sequence[Citation]) -> list[tuple[Citation, int]]:
+    """Each landmark with its percent, where one may count for several labels."""
+    return list(zip(evidence, apportion(100, [one.share or 0 for one in evidence]), strict=True))
+
+
 def votes(evidence: Sequence[Citation]) -> dict[str, list[tuple[Citation, int]]]:
     """Each label's landmarks with their percents, which add up to 100. The leading label is first.
 

@@ -20,7 +20,7 @@ from likewise.core.messages import (
     Span,
 )
 from likewise.data.example import unpair
-from likewise.explanation.percents import apportion, votes
+from likewise.explanation.percents import points_of, votes
 from likewise.model.templates import WORDINGS
 from likewise.text.cleaning.excerpt import has_words
 
@@ -114,8 +114,7 @@ class Wording:
         needed: float,
     ) -> Phrases:
         """Why one of several labels does not apply."""
-        parts = zip(evidence, apportion(100, [one.share or 0 for one in evidence]), strict=True)
-        points = [part for one, part in parts if about in one.labels]  # as the evidence is printed
+        points = [part for one, part in points_of(evidence) if about in one.labels]
         reason: Clause = (
             ("too_little" if points else "no_share", supporting[0]) if supporting else ("no_example", None)
         )

@@ -20,7 +20,7 @@ from likewise.core.messages import (
 )
 from likewise.core.terminal import printable
 from likewise.explanation.passages import shortened
-from likewise.explanation.percents import apportion, votes
+from likewise.explanation.percents import points_of, votes
 from likewise.model.labels import is_none
 from likewise.text.cleaning.excerpt import plain
 from likewise.text.cleaning.markup import without_html
@@ -59,7 +59,7 @@ class Chart:
                 total = sum(part for _, part in voters) or "<1"
                 yield f"Evidence {self._claim(voters[0][0], label)}: {total}%", voters
             return
-        voters = list(zip(evidence, apportion(100, [one.share or 0 for one in evidence]), strict=True))
+        voters = points_of(evidence)
         # Each label's are the sum of the percents that are printed.
         points = {
             label: sum(n for one, n in voters if label in one.labels) for label in self._decision.scores
