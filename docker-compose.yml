@@ -7,7 +7,7 @@ x-build: &build
   network: ${LIKEWISE_BUILD_NETWORK:-default}
   args:
     LANGUAGES: ${LIKEWISE_LANGUAGES:-}
-    PIP_EXTRA_INDEX_URL: ${PIP_EXTRA_INDEX_URL:-}
+    PIP_EXTRA_INDEX_URL: ${LIKEWISE_TORCH_INDEX:-}  # not the shell's own, whose password would stay in the image
 
 x-models: &models
   type: bind
