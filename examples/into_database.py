@@ -40,6 +40,7 @@ async def copy(database):
         group_id="decisions-into-database",
         auto_offset_reset="earliest",
         enable_auto_commit=False,
+        isolation_level="read_committed",
     ) as consumer:
         while True:
             for partition, records in (await consumer.getmany(timeout_ms=1_000)).items():

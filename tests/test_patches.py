@@ -9,6 +9,7 @@ import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.consumer import fetcher
+from aiokafka.consumer.group_coordinator import GroupCoordinator
 from aiokafka.producer.message_accumulator import MessageAccumulator, MessageBatch
 from aiokafka.producer.sender import Sender
 from aiokafka.record.default_records import _DefaultRecordBatchPy
@@ -29,6 +30,10 @@ USERS = [
     ("self._subscription.subscription.assignment", AIOKafkaConsumer.seek_to_beginning),
     ("self._message_accumulator", AIOKafkaProducer.send_batch),
     ("self._message_accumulator.drain_by_nodes(", Sender._sender_routine),
+    ("self._closed", AIOKafkaProducer.stop),
+    ("self._sender.close(", AIOKafkaProducer.stop),
+    ("self._txn_manager", AIOKafkaProducer.abort_transaction),
+    ("self._send_req(", GroupCoordinator._do_fetch_commit_offsets),
     ("self._batches", MessageAccumulator.drain_by_nodes),
     ("self._builder", MessageBatch.append),
     ("MetadataRequest(", aiokafka.client.AIOKafkaClient._metadata_update),

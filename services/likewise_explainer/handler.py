@@ -15,7 +15,7 @@ class RoutingHandler(StageHandler):
     def __init__(self, stage: ExplainerStage) -> None:
         super().__init__(stage)
         # Not idempotent, since that producer never gives a record up.
-        writer = Writer(**writer_options(stage.spec, stage.settings), acks="all")
+        writer = self.outbox or Writer(**writer_options(stage.spec, stage.settings), acks="all")
         self._router = Router(routes_of(stage.settings), writer, stage.settings)
 
     async def start(self) -> None:

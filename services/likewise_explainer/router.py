@@ -20,6 +20,7 @@ from likewise.streaming.kafka.headers import FIRST_SOURCE, routed_in, with_route
 from likewise.streaming.kafka.routes import Routes
 from likewise.streaming.kafka.topics import create_missing
 from likewise.streaming.service import metrics
+from likewise.streaming.service.outbox import Outbox
 from likewise.streaming.service.records import Answer
 from likewise.streaming.service.writer import INVALID, TOO_LARGE, Unsent, Writer
 
@@ -38,7 +39,7 @@ class _Failure(NamedTuple):
 
 
 class Router:
-    def __init__(self, routes: Routes, writer: Writer, settings: Settings) -> None:
+    def __init__(self, routes: Routes, writer: Writer | Outbox, settings: Settings) -> None:
         self._routes, self._writer, self._settings = routes, writer, settings
         self._patience = min(PATIENCE_SECONDS, settings.stall_seconds / 4)
         self._existing, self._failures = set[str](), dict[str, _Failure]()

@@ -57,7 +57,9 @@ class Follower:
         await self._skip_to({tp: batch[0].offset for tp, batch in batches.items()})
         records = sorted((one for batch in batches.values() for one in batch), key=lambda r: r.timestamp)
         topics = self._reader.topics
-        reached = {tp: Position(batch[-1].offset, topics[tp.topic].id) for tp, batch in batches.items()}
+        # Not the last records' offsets, since a transaction's marker may follow them.
+        positions = await self._reader.positions(batches)
+        reached = {tp: Position(offset - 1, topics[tp.topic].id) for tp, offset in positions.items()}
         arrivals = [arrival for record in records if (arrival := self._arrival(record))]
         await asyncio.to_thread(self._write, arrivals, reached)
         self._next |= {self._key(tp): last.offset + 1 for tp, last in reached.items()}

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaConnectionError, KafkaError
 
 from likewise.audit.trail import Trail
@@ -21,7 +20,7 @@ from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
 from likewise.streaming.kafka.connection import Unreachable, check_access, connection, denial, wait_for_kafka
 from likewise.streaming.kafka.headers import REQUEST
-from likewise.streaming.kafka.producer import new_producer
+from likewise.streaming.kafka.publisher import Publisher
 from likewise.streaming.kafka.reader import Reader
 from likewise.streaming.kafka.topics import Topics, create_topics
 from likewise.streaming.service import metrics
@@ -47,6 +46,9 @@ class Link:
             **({topics.changes: Receipt} if settings.teaching else {}),
             **({topics.shadow: Shadowed} if settings.shadow else {}),
         }
+        self._options = connection(settings)
+        self._options |= {"request_timeout_ms": 1_000 * REQUEST_SECONDS, "metadata_max_age_ms": 5_000}
+        self._publisher = Publisher(self._options)
         self._heard, self._behind = float("-inf"), 0
         self.news = asyncio.Event()  # set, and replaced, when the trail grows
         self.following, self._has_followed = asyncio.Event(), False
@@ -64,9 +66,7 @@ class Link:
         """Publish keys with their values, and return their sources once Kafka has them."""
         headers = [REQUEST] if topic == self.topics.sentences else []
         with _cancellation_as_error():
-            deliveries = [
-                await self._producer.send(topic, value, key, headers=headers) for key, value in records
-            ]
+            deliveries = [await self._publisher.send(topic, value, key, headers) for key, value in records]
             sent = await asyncio.gather(*deliveries)
         return [source_id(one.topic, one.partition, one.offset) for one in sent]
 
@@ -105,19 +105,17 @@ class Link:
 
     async def _connect_and_follow(self) -> None:
         await create_topics(self.settings, [*self._inputs, *self._kinds])
-        options = connection(self.settings)
-        options |= {"request_timeout_ms": 1_000 * REQUEST_SECONDS, "metadata_max_age_ms": 5_000}
-        self._producer = new_producer(**options, acks="all")
-        self._reader = Reader(options, list(self._kinds))
+        self._reader = Reader(self._options, list(self._kinds))
         try:
-            await self._producer.start()
             await self._reader.start(from_beginning=True)
             self._follower = Follower(self._trail, self._kinds, self._reader, self._catalogue)
             await self._follow()
         finally:
             self._heard = float("-inf")
             self.following.clear()
-            await _stop(self._producer, self._reader)
+            stops = asyncio.gather(self._publisher.stop(), self._reader.stop(), return_exceptions=True)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stops, REQUEST_SECONDS)
 
     async def _follow(self) -> None:
         """Until a topic is deleted, which connecting anew will create."""
@@ -141,11 +139,3 @@ def _cancellation_as_error() -> Iterator[None]:
         if (task := asyncio.current_task()) and task.cancelling():
             raise
         raise KafkaConnectionError("aiokafka cancelled the operation") from error
-
-
-async def _stop(producer: AIOKafkaProducer, reader: Reader) -> None:
-    stops = asyncio.gather(producer.stop(), reader.stop(), return_exceptions=True)
-    with suppress(TimeoutError):
-        await asyncio.wait_for(stops, REQUEST_SECONDS + 2)  # what the producer holds has expired by then
-    # Without a broker, stop() fails before it closes this, which would ask for metadata for ever.
-    await asyncio.gather(producer.client.close(), return_exceptions=True)

@@ -64,7 +64,7 @@ async def load(stack, per_second=20, texts=None, **fields):
     traffic, options = Load(fields), {"bootstrap_servers": stack.bootstrap}
     async with (
         AIOKafkaProducer(**options, enable_idempotence=True, request_timeout_ms=120_000) as producer,
-        AIOKafkaConsumer(**options) as reader,
+        AIOKafkaConsumer(**options, isolation_level="read_committed") as reader,
     ):
         reader.assign(
             [TopicPartition(f"likewise.{t}", p) for t in ("explanations", "rejected") for p in range(4)]

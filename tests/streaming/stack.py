@@ -78,7 +78,10 @@ class Stack:
     async def records(self, *topics):
         """All that the topics hold."""
         async with AIOKafkaConsumer(
-            *topics, bootstrap_servers=self.bootstrap, auto_offset_reset="earliest"
+            *topics,
+            bootstrap_servers=self.bootstrap,
+            auto_offset_reset="earliest",
+            isolation_level="read_committed",
         ) as reader:
             ends, records = await reader.end_offsets(list(reader.assignment())), []
             while any([await reader.position(tp) < end for tp, end in ends.items()]):

@@ -13,17 +13,16 @@ def status(as_json: Json = False, bootstrap: Bootstrap = None) -> None:
     import asyncio
 
     from likewise.core.settings import read_settings
-    from likewise.streaming.kafka.offsets import RECENT_MINUTES, lag_by_stage, recent_results
+    from likewise.streaming.kafka.offsets import RECENT_MINUTES, lag_by_stage, mostly_rejected
 
     settings = read_settings(kafka_bootstrap=bootstrap)
     stages = asyncio.run(lag_by_stage(settings))
-    decided, rejected = asyncio.run(recent_results(settings))
-    if rejected > decided:
+    if counts := asyncio.run(mostly_rejected(settings)):
         log.warning(
-            "In the last %d minutes, %d requests were rejected and %d decided. `likewise rejected` says why.",
+            "In the last %d minutes, at least %d requests were rejected and %d decided. "
+            "`likewise rejected` says why.",
             RECENT_MINUTES,
-            rejected,
-            decided,
+            *counts,
         )
     if as_json:
         print(json.dumps(stages))

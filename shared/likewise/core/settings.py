@@ -98,6 +98,7 @@ class Settings(BaseSettings):
     audit_db: Path = Field(default_factory=lambda: platformdirs.user_state_path("likewise") / AUDIT_FILE)
     audit_days: float | None = Field(None, gt=0)
 
+    delivery: Literal["at-least-once", "exactly-once"] = "at-least-once"
     batch_size: int = Field(64, ge=1)
     session_seconds: float = Field(10, ge=1, le=80)
     stall_seconds: float = Field(120, gt=0)

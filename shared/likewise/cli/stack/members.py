@@ -13,7 +13,13 @@ from likewise.cli.stack.servers import java, kafka_jars, redis_server
 from likewise.core.errors import LikewiseError
 
 
-def kafka(state: Path, port: int, controller_port: int, more: Mapping[str, object] | None = None) -> Process:
+def kafka(
+    state: Path,
+    port: int,
+    controller_port: int,
+    more: Mapping[str, object] | None = None,
+    cluster_id: str = "",
+) -> Process:
     """One node that is both broker and controller, with its data under `state`. `more` adds properties."""
     if "," in str(state):
         raise LikewiseError(
@@ -38,12 +44,13 @@ def kafka(state: Path, port: int, controller_port: int, more: Mapping[str, objec
         "transaction.state.log.num.partitions": 4,
         "transaction.state.log.replication.factor": 1,
         "transaction.state.log.min.isr": 1,
+        "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1_000,
         **(more or {}),
     }
     config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
     if not (data / "meta.properties").is_file():
-        storage = ["kafka.tools.StorageTool", "format", "-c", str(config), f"--cluster-id={uuid.uuid4().hex}"]
-        status, output = run_quietly([*jvm, *storage])
+        storage = ["kafka.tools.StorageTool", "format", "-c", str(config)]
+        status, output = run_quietly([*jvm, *storage, f"--cluster-id={cluster_id or uuid.uuid4().hex}"])
         if status:
             raise LikewiseError(f"Kafka could not set up {data}: {output[-500:]}")
     # An ApiVersions request, which the broker answers only once it has started.

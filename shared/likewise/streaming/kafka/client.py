@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, S
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager
 from typing import Any, Self
 
-from aiokafka import AIOKafkaProducer, ConsumerRecord
+from aiokafka import ConsumerRecord
 from aiokafka.errors import KafkaError, MessageSizeTooLargeError, UnknownTopicOrPartitionError
 from cachetools import FIFOCache
 from pydantic import ValidationError
@@ -18,7 +18,7 @@ from likewise.core.settings import read_settings
 from likewise.streaming.kafka.connection import check_access, connection, denial
 from likewise.streaming.kafka.headers import REQUEST
 from likewise.streaming.kafka.log_floods import without_floods
-from likewise.streaming.kafka.producer import new_producer
+from likewise.streaming.kafka.publisher import Publisher
 from likewise.streaming.kafka.reader import Reader
 from likewise.streaming.kafka.topics import Topics
 
@@ -51,24 +51,19 @@ class Client:
         self._bootstrap, self._topics = settings.kafka_bootstrap, Topics.of(settings)
         self._settings = settings
         self._options = {**connection(settings), "request_timeout_ms": REQUEST_TIMEOUT_MS}
-        self._producer: AIOKafkaProducer | None = None
+        self._publisher: Publisher | None = None
 
     async def __aenter__(self) -> Self:
         await check_access(self._settings)
-        # Not idempotent: that producer would wait for ever for a broker that is gone.
-        producer = new_producer(**self._options, acks="all")
-        async with AsyncExitStack() as stack:
-            stack.enter_context(without_floods())
-            stack.push_async_callback(producer.stop)
-            with self._kafka_errors():
-                await producer.start()
-            self._producer, self._open = producer, stack.pop_all()
+        self._publisher, self._open = Publisher(self._options), AsyncExitStack()
+        self._open.enter_context(without_floods())
+        self._open.push_async_callback(self._publisher.stop)
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self._connected()
         await self._open.aclose()
-        self._producer = None
+        self._publisher = None
 
     async def send(
         self,
@@ -97,16 +92,14 @@ class Client:
             LikewiseError: If the client is not connected, Kafka is unreachable or denies access, the topic
                 does not exist, or a request is too large for Kafka. Earlier requests may have been published.
         """
-        producer, key = self._connected(), key.encode() if isinstance(key, str) else key
+        publisher, key = self._connected(), key.encode() if isinstance(key, str) else key
         with self._kafka_errors():
             deliveries = []
             for number, text in enumerate(as_many(texts), start=1):
                 payload = to_payload(text, model=model, style=style, about=about)
                 headers = [REQUEST] if is_request(payload) else []  # else LIKEWISE_TEXT_FIELDS may apply
                 try:
-                    deliveries.append(
-                        await producer.send(self._topics.sentences, payload, key, headers=headers)
-                    )
+                    deliveries.append(await publisher.send(self._topics.sentences, payload, key, headers))
                 except MessageSizeTooLargeError:
                     await asyncio.gather(*deliveries)
                     raise LikewiseError(
@@ -182,13 +175,12 @@ class Client:
     @asynccontextmanager
     async def _reader(self, from_beginning: bool, topics: Sequence[str] = ()) -> AsyncIterator[Reader]:
         """With its positions fixed before anything is sent."""
-        producer, results = self._connected(), (self._topics.explanations, self._topics.rejected)
-        reader = Reader(self._options, topics or results)
+        self._connected()
+        reader = Reader(self._options, topics or (self._topics.explanations, self._topics.rejected))
         try:
             with self._kafka_errors():
-                for topic in () if topics else results:
-                    await producer.partitions_for(topic)  # it waits for services that are just creating them
-                await reader.start(from_beginning)
+                # The services may be just creating the topics of results.
+                await reader.start(from_beginning, patience=0 if topics else REQUEST_TIMEOUT_MS / 1000)
                 yield reader
         finally:
             await reader.stop()
@@ -214,10 +206,10 @@ class Client:
             )
             return None
 
-    def _connected(self) -> AIOKafkaProducer:
-        if self._producer is None:
+    def _connected(self) -> Publisher:
+        if self._publisher is None:
             raise LikewiseError("The client is not connected. Use it as `async with Client() as client`.")
-        return self._producer
+        return self._publisher
 
     @contextmanager
     def _kafka_errors(self) -> Iterator[None]:

@@ -20,6 +20,7 @@ DENIALS = (
     errors.TopicAuthorizationFailedError,
     errors.GroupAuthorizationFailedError,
     errors.ClusterAuthorizationFailedError,
+    errors.TransactionalIdAuthorizationFailed,
 )
 IDLE_SECONDS = 180  # Azure drops a connection after 240 idle seconds, without telling its client
 HANG_UPS = 3  # a broker that is stopping hangs up too, but only once

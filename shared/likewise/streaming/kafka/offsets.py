@@ -1,5 +1,6 @@
 """What offsets tell: how far each stage is behind, and how many results there were lately."""
 
+import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Sequence
@@ -22,6 +23,8 @@ from likewise.streaming.kafka.topology import read_topology
 log = logging.getLogger(__name__)
 
 RECENT_MINUTES = 5
+MOST_COUNTED = 10_000
+COUNT_SECONDS = 20
 
 
 class Span(NamedTuple):
@@ -70,15 +73,21 @@ class Offsets:
             log.warning("Skipping the %d records that %s holds, as LIKEWISE_START_FROM asks", count, names)
         return {(found[tp.topic].id, tp): span.end for tp, span in skipped.items()}
 
-    async def count_recent(self, topic: str) -> int:
-        """The records of the last few minutes."""
+    async def count_recent(self, topic: str, most: int = MOST_COUNTED) -> int:
+        """The records of the last few minutes. They are read, since a transaction's marker has an offset."""
         found = await read_topology(self._reader, [topic])
         if not (partitions := [tp for one in found.values() for tp in one.partitions]):
             return 0
         since = int((time.time() - 60 * RECENT_MINUTES) * 1000)
         firsts = await self._reader.offsets_for_times(dict.fromkeys(partitions, since))
-        ends = await self._reader.end_offsets(partitions)
-        return sum(ends[tp] - first.offset for tp, first in firsts.items() if first)
+        ends, count = await self._reader.end_offsets(partitions), 0
+        for tp, first in firsts.items():
+            if first:
+                self._reader.assign([tp])
+                self._reader.seek(tp, first.offset)
+                while count < most and await self._reader.position(tp) < ends[tp]:
+                    count += len((await self._reader.getmany(timeout_ms=200)).get(tp, ()))
+        return min(count, most)
 
     async def workers(self, group: str) -> int:
         (answer,) = await self._admin.describe_consumer_groups([group])
@@ -98,16 +107,16 @@ async def open_offsets(settings: Settings) -> AsyncIterator[Offsets]:
         yield Offsets(admin, reader)
 
 
-async def recent_results(settings: Settings) -> tuple[int, int]:
-    """How many requests were decided lately, and how many rejected."""
+async def mostly_rejected(settings: Settings) -> tuple[int, int] | None:
+    """How many requests were rejected lately, and how many decided, if those are fewer."""
     topics = Topics.of(settings)
     try:
-        async with open_offsets(settings) as offsets:
-            return await offsets.count_recent(topics.explanations), await offsets.count_recent(
-                topics.rejected
-            )
-    except KafkaError:  # whoever watches the lag may have no access to the results
-        return 0, 0
+        async with asyncio.timeout(COUNT_SECONDS), open_offsets(settings) as offsets:
+            rejected = await offsets.count_recent(topics.rejected)
+            decided = await offsets.count_recent(topics.explanations, most=rejected)
+    except (KafkaError, TimeoutError):  # whoever watches the lag may have no access to the results
+        return None
+    return (rejected, decided) if decided < rejected else None
 
 
 async def lag_by_stage(settings: Settings) -> dict[str, dict[str, int]]:

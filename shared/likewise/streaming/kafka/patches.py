@@ -7,6 +7,7 @@ import asyncio
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -17,15 +18,21 @@ from aiokafka.client import ConnectionGroup
 from aiokafka.consumer import fetcher
 from aiokafka.protocol.commit import OffsetFetchRequest
 from aiokafka.protocol.metadata import MetadataRequest
+from aiokafka.protocol.transaction import TxnOffsetCommitRequest
 from aiokafka.record.default_records import DefaultRecordBatch, _DefaultRecordBatchPy
 from aiokafka.record.memory_records import _MemoryRecordsPy
 from faust.transport.consumer import RecordMap
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
+from likewise.core.errors import LikewiseError
+from likewise.streaming.kafka.fencing import FencedCommit, Member, StableFetch
+
 T = TypeVar("T")
 
 PARTITION_BYTES = 270  # in a request, beside the records: at most a topic's name and some numbers
+CLOSE_SECONDS = 1
+BUSY_PAUSES = 0.001, 0.002, 0.004, 0.008, 0.016, 0.032  # seconds
 
 # Any aiokafka client
 
@@ -81,6 +88,52 @@ def cap_requests(producer: AIOKafkaProducer, most_bytes: int) -> None:
         return drain(ignore_nodes, muted)
 
     accumulator.drain_by_nodes = capped
+
+
+async def abandon(producer: AIOKafkaProducer) -> None:
+    """Close a producer without sending what it holds. `stop` would wait for that, perhaps for ever."""
+
+    async def refuse(*_: object, **__: object) -> None:
+        raise errors.ProducerClosed()
+
+    producer.client.send, producer._closed = refuse, True
+    try:
+        with suppress(errors.KafkaError, TimeoutError):
+            await asyncio.wait_for(producer._sender.close(), CLOSE_SECONDS)
+    finally:
+        await producer.client.close()
+
+
+async def abort(producer: AIOKafkaProducer) -> None:
+    """aiokafka fails an assertion if Kafka has ended the transaction already."""
+    if producer._txn_manager.is_in_transaction():
+        await producer.abort_transaction()
+
+
+def amend_transactions(producer: AIOKafkaProducer, member: Callable[[], Member]) -> None:
+    """Commit offsets in the name of the group's `member`, and begin a transaction as soon as Kafka can.
+
+    Kafka is busy with the last one for a few milliseconds, and aiokafka would then wait for up to 100.
+    """
+    send = producer.client.send
+
+    async def amended(node: int, request: Any, **options: Any) -> Any:
+        if isinstance(request, TxnOffsetCommitRequest):
+            return FencedCommit.plain_response(await send(node, FencedCommit(request, member()), **options))
+        response = await send(node, request, **options)
+        for pause in BUSY_PAUSES:
+            if errors.ConcurrentTransactions.errno not in _error_codes(response):
+                break
+            await asyncio.sleep(pause)
+            response = await send(node, request, **options)
+        return response
+
+    producer.client.send = amended
+
+
+def _error_codes(response: Any) -> list[int]:
+    by_partition = [code for _, own in getattr(response, "errors", ()) for _, code in own]
+    return [getattr(response, "error_code", 0), *by_partition]
 
 
 # All aiokafka clients of a process, so only for Likewise's own services
@@ -154,6 +207,10 @@ class _Thread(driver.AIOKafkaConsumerThread):
         return reader
 
 
+def _present(commits: Mapping[TP, tuple[int, str | None]]) -> dict[TP, tuple[int, str]]:
+    return {tp: (offset, metadata or "") for tp, (offset, metadata) in commits.items() if offset >= 0}
+
+
 class PatchedConsumer(driver.Consumer):
     """Leaves it to a subclass what is fetched, from where, and what becomes of it."""
 
@@ -191,7 +248,28 @@ class PatchedConsumer(driver.Consumer):
         commits: dict[TP, tuple[int, str | None]] = await self.in_thread(
             lambda reader: reader._coordinator.fetch_committed_offsets(list(reader.assignment()))
         )
-        return {tp: (offset, metadata or "") for tp, (offset, metadata) in commits.items() if offset >= 0}
+        return _present(commits)
+
+    async def read_stable_commits(self) -> tuple[Member, dict[TP, tuple[int, str]]] | None:
+        """This worker's place in the group, and offsets that only it can change. None if it is too early."""
+
+        async def work(reader: AIOKafkaConsumer) -> tuple[Member, dict[TP, tuple[int, str]]] | None:
+            group = reader._coordinator
+            member = Member(group.group_id, group.generation, group.member_id)
+            if member.generation < 0:  # Kafka would check nothing in a commit without one
+                return None
+            try:
+                response = await group._send_req(StableFetch(member.group, reader.assignment()))
+                commits = StableFetch.commits(response)
+            except NotImplementedError:
+                raise LikewiseError("LIKEWISE_DELIVERY=exactly-once needs Kafka 2.5 or later.") from None
+            except errors.KafkaError as error:
+                if error.retriable:  # the heartbeat finds a coordinator that has moved
+                    return None
+                raise
+            return None if commits is None else (member, _present(commits))
+
+        return await self.in_thread(work)
 
     async def rewind(self, positions: Mapping[TP, int | None]) -> None:
         """None stands for the beginning. The public `seek_to_beginning` would wait for an offline leader."""

@@ -30,11 +30,16 @@ class Reader:
         self._bootstrap, self._names = options["bootstrap_servers"], names
         self.topics: dict[str, Topic] = {}  # as they were at the last look
 
-    async def start(self, from_beginning: bool) -> None:
+    async def start(self, from_beginning: bool, patience: float = 0) -> None:
+        """`patience` is how many seconds a missing topic is waited for."""
         await self._consumer.start()
+        deadline = time.monotonic() + patience
         await self.look()
-        for name in set(self._names) - self.topics.keys():
-            raise UnknownTopicOrPartitionError(name)
+        while missing := set(self._names) - self.topics.keys():
+            if time.monotonic() >= deadline:
+                raise UnknownTopicOrPartitionError(min(missing))
+            await asyncio.sleep(0.2)
+            await self.look()
         if not from_beginning:
             await self._consumer.seek_to_end()
 
@@ -56,9 +61,9 @@ class Reader:
     async def stop(self) -> None:
         await stop_reading(self._consumer)
 
-    async def positions(self) -> dict[TopicPartition, int]:
-        """For each partition, the offset that is read next."""
-        return {tp: await self._consumer.position(tp) for tp in self._consumer.assignment()}
+    async def positions(self, partitions: Collection[TopicPartition] = ()) -> dict[TopicPartition, int]:
+        """For each of these partitions, or of all, the offset that is read next."""
+        return {tp: await self._consumer.position(tp) for tp in partitions or self._consumer.assignment()}
 
     async def starts(self, partitions: Collection[TopicPartition]) -> dict[TopicPartition, int]:
         return dict(await self._consumer.beginning_offsets(list(partitions)))

@@ -4,12 +4,15 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-from aiokafka import ConsumerRecord
+from aiokafka import ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
 from faust.types import TP
 
+from likewise.streaming.kafka.fencing import Member
+from likewise.streaming.service.outbox import Outbox, Records
 from likewise.streaming.service.partition_offsets import Commit, PartitionOffsets
 from likewise.streaming.service.records import Answer
 
@@ -26,14 +29,19 @@ class Claim(NamedTuple):
 
     record: ConsumerRecord
     partition: PartitionOffsets
+    reading: int  # how often reading had been resumed when it was fetched
 
 
 class Checkpoint:
+    """At least once: answers are delivered, and their offsets committed later."""
+
     def __init__(self, deliver: Deliver, write: WriteCommits) -> None:
         self._deliver, self._write = deliver, write
         self.partitions: dict[TP, PartitionOffsets] = {}  # those that this worker was last assigned
         self.active = False  # not during a rebalance, when another worker's commits may be ahead
         self._committing, self._wary_until = asyncio.Lock(), 0.0
+        self._reading = 0
+        self.must_rewind = False  # to the group's commits, which alone tell what has been published
 
     async def hand_over(self) -> None:
         """Commit what is done, so that the partitions' next owner need not repeat it, and then no more."""
@@ -49,8 +57,9 @@ class Checkpoint:
         async with self._committing:
             pass
 
-    def restart(self, starts: Mapping[TP, tuple[str | None, Commit | None]], careful: int) -> None:
+    def restart(self, starts: Mapping[TP, tuple[str | None, Commit | None]], careful: int | None) -> None:
         """Take on just these partitions, each with its topic's id and the place that it is read from."""
+        self._reading, self.must_rewind = self._reading + 1, False
         earlier, self.partitions = self.partitions, {}
         for tp, (topic_id, start) in starts.items():
             same = tp in earlier and earlier[tp].topic_id == topic_id
@@ -58,7 +67,12 @@ class Checkpoint:
             self.partitions[tp].resume(start, careful)
 
     def claim(self, record: ConsumerRecord) -> Claim:
-        return Claim(record, self.partitions.get(TP(record.topic, record.partition)) or PartitionOffsets())
+        partition = self.partitions.get(TP(record.topic, record.partition)) or PartitionOffsets()
+        return Claim(record, partition, self._reading)
+
+    def is_void(self, claim: Claim) -> bool:
+        """Whether its answer must not be published. At least once, that can do no harm."""
+        return False
 
     async def count_try(self, claim: Claim) -> int:
         """Note in a commit that this record is begun, and return how often it has been before."""
@@ -78,13 +92,13 @@ class Checkpoint:
         self._wary_until = time.monotonic() + WARY_SECONDS
         await self.commit()
 
-    async def finish(self, claims: Sequence[Claim], answers: Sequence[Answer]) -> list[Answer]:
-        """Return the answers as they were sent."""
+    async def finish(self, claims: Sequence[Claim], answers: Sequence[Answer]) -> list[Answer] | None:
+        """Return the answers as they were sent, or None if the records will be read again instead."""
         # 1. Every delivery confirmed first, or a crash would lose the answers still in the buffer.
         sent = await self._deliver(answers)
         # 2. Only now may the offsets be committed.
-        for record, partition in claims:
-            partition.acknowledge(record.offset)
+        for claim in claims:
+            claim.partition.acknowledge(claim.record.offset)
         # 3. That is left to the regular commit, unless a record may be about to kill the process again.
         if time.monotonic() < self._wary_until:
             await self.commit()
@@ -92,9 +106,54 @@ class Checkpoint:
 
     async def commit(self) -> bool:
         async with self._committing:
-            due = {tp: (one, commit) for tp, one in self.partitions.items() if (commit := one.due)}
-            if not (due and self.active and await self._write({tp: pair[1] for tp, pair in due.items()})):
-                return False
-            for partition, commit in due.values():
-                partition.committed = commit
-            return True
+            return await self._commit_by(self._write)
+
+    async def _commit_by(self, write: WriteCommits) -> bool:
+        due = {tp: commit for tp, one in self.partitions.items() if (commit := one.due)}
+        if not (due and self.active):
+            return False
+        partitions = self.partitions  # a rebalance may replace them meanwhile
+        is_written = await write(due)
+        if is_written:
+            for tp, commit in due.items():
+                partitions[tp].committed = commit
+        return is_written
+
+
+class TransactionalCheckpoint(Checkpoint):
+    """Exactly once: answers are published in the transaction that commits their offsets, or not at all.
+
+    Every other commit is a transaction too. A plain one that Kafka got late could set an offset back.
+    """
+
+    def __init__(self, deliver: Deliver, outbox: Outbox) -> None:
+        super().__init__(deliver, partial(self._transact, {}))
+        self._outbox = outbox
+        self.member: Member  # as which the group's commits were last read
+
+    def is_void(self, claim: Claim) -> bool:
+        return not self.active or claim.reading != self._reading
+
+    async def finish(self, claims: Sequence[Claim], answers: Sequence[Answer]) -> list[Answer] | None:
+        sent = await self._deliver(answers)
+        records = self._outbox.take()
+        async with self._committing:
+            if any(map(self.is_void, claims)):
+                return None
+            for claim in claims:
+                claim.partition.acknowledge(claim.record.offset)
+            is_published = await self._commit_by(partial(self._transact, records))
+        return sent if is_published else None
+
+    async def _transact(self, records: Records, commits: Mapping[TP, Commit]) -> bool:
+        is_published = False
+        try:
+            is_published = await self._outbox.commit(records, as_offsets(commits), self.member)
+        finally:
+            if not is_published:  # what is acknowledged may now be ahead of what is published
+                self.active, self.must_rewind = False, True
+        return is_published
+
+
+def as_offsets(commits: Mapping[TP, Commit]) -> dict[TopicPartition, tuple[int, str]]:
+    return {TopicPartition(*tp): (commit.offset, commit.metadata) for tp, commit in commits.items()}

@@ -10,7 +10,7 @@ from typing import cast
 
 import faust
 import faust.auth
-from aiokafka import AIOKafkaConsumer, TopicPartition, errors
+from aiokafka import AIOKafkaConsumer, errors
 from faust.types import TP
 from faust.types.auth import CredentialsT
 from faust.types.transports import TPorTopicSet
@@ -19,14 +19,16 @@ from likewise.core.settings import Settings
 from likewise.streaming.kafka import patches
 from likewise.streaming.kafka.connection import IDLE_SECONDS, security
 from likewise.streaming.kafka.topology import Topic, read_topology
-from likewise.streaming.service.checkpoint import Checkpoint, Deliver
+from likewise.streaming.service.checkpoint import Checkpoint, Deliver, TransactionalCheckpoint, as_offsets
 from likewise.streaming.service.inbox import Inbox
+from likewise.streaming.service.outbox import Outbox
 from likewise.streaming.service.partition_offsets import Commit
 
 log = logging.getLogger("likewise.service")  # Faust writes under this module's name
 
 LOOK_SECONDS = 0.5  # between two looks for a recreated topic
 ANSWER_SECONDS = 5
+STABLE_SECONDS = 0.1  # between two looks for the end of a transaction
 COMMIT_SECONDS = 0.3  # Azure Event Hubs allows four commits a second for a partition
 METADATA_SECONDS = 4  # until the group notices new partitions
 REBALANCED = (errors.CommitFailedError, errors.IllegalStateError, errors.RebalanceInProgressError)
@@ -39,9 +41,12 @@ class Consumer(patches.PatchedConsumer):
     And it takes records that it dropped itself, as in a rebalance, for a gap that may be skipped.
     """
 
-    def set_up(self, deliver: Deliver, batch_size: int) -> None:
+    def set_up(self, deliver: Deliver, outbox: Outbox | None, batch_size: int) -> None:
         """In place of a constructor, which Faust calls with arguments of its own."""
-        self.checkpoint, self.inbox = Checkpoint(deliver, self._write_commits), Inbox()
+        self.checkpoint = (
+            TransactionalCheckpoint(deliver, outbox) if outbox else Checkpoint(deliver, self._write_commits)
+        )
+        self.inbox = Inbox()
         self.topics: dict[str, Topic] = {}  # as they were when reading last resumed
         self.skipped: dict[tuple[str | None, TP], int] = {}  # where to begin without a commit, by topic id
         self._batch_size, self._looked = batch_size, 0.0
@@ -70,9 +75,13 @@ class Consumer(patches.PatchedConsumer):
 
     async def perform_seek(self) -> None:
         async with self._moving:
-            await self._resume()
+            await self._resume(self._batch_size)
 
     async def take_records(self, partitions: set[TP], timeout: float) -> None:
+        if self.checkpoint.must_rewind:
+            async with self._moving:
+                if self.checkpoint.must_rewind:
+                    await self._resume(careful=None)
         # Only where little waits, so that a backlog stays in Kafka and leaves room for other partitions.
         offsets = self.checkpoint.partitions
         wanted = {
@@ -88,7 +97,7 @@ class Consumer(patches.PatchedConsumer):
         async with self._moving:
             records, positions = await self.fetch(wanted, timeout)
             if await self._topic_was_recreated():
-                await self._resume()
+                await self._resume(self._batch_size)
                 return
             if not self.checkpoint.active:
                 return
@@ -98,21 +107,32 @@ class Consumer(patches.PatchedConsumer):
             if fetched or tp in positions:
                 partition.fetched(fetched, positions[tp] if tp in positions else fetched[-1] + 1)
 
-    async def _resume(self) -> None:
+    async def _resume(self, careful: int | None) -> None:
         """Faust would not go back in a partition that has no commit, nor doubt a deleted topic's commit."""
         tenure = self._tenure
         await self.checkpoint.suspend()
         while (topics := await self._read_topics()) is None:
             await asyncio.sleep(LOOK_SECONDS)
-        commits = {tp: Commit.read(*stored) for tp, stored in (await self.read_commits()).items()}
+        commits = {tp: Commit.read(*stored) for tp, stored in (await self._read_commits(tenure)).items()}
         if tenure is None or tenure is not self._tenure:  # Faust seeks again after the rebalance
             return
         self.topics, self._looked = topics, time.monotonic()
         self.inbox.clear()
         starts = {tp: self._start(tp, commits.get(tp)) for tp in self.assignment()}
-        self.checkpoint.restart(starts, careful=self._batch_size)
+        self.checkpoint.restart(starts, careful)
         await self.rewind({tp: one.position for tp, one in self.checkpoint.partitions.items()})
         self.checkpoint.active = tenure is self._tenure
+
+    async def _read_commits(self, tenure: object) -> dict[TP, tuple[int, str]]:
+        """With transactions, it waits for any that the partitions' last owner has left open."""
+        if not isinstance(self.checkpoint, TransactionalCheckpoint):
+            return await self.read_commits()
+        while tenure is not None and tenure is self._tenure:
+            if stable := await self.read_stable_commits():
+                self.checkpoint.member, commits = stable
+                return commits
+            await asyncio.sleep(STABLE_SECONDS)
+        return {}
 
     def _start(self, tp: TP, commit: Commit | None) -> tuple[str | None, Commit | None]:
         """The id of a partition's topic, and where to read from; None for its beginning."""
@@ -144,11 +164,9 @@ class Consumer(patches.PatchedConsumer):
         return await self.in_thread(work)
 
     async def _write_commits(self, commits: Mapping[TP, Commit]) -> bool:
-        offsets = {TopicPartition(*tp): (commit.offset, commit.metadata) for tp, commit in commits.items()}
-
         async def work(reader: AIOKafkaConsumer) -> bool:
             try:  # aiokafka would try for ever to commit to a deleted topic
-                await asyncio.wait_for(reader.commit(offsets), ANSWER_SECONDS)
+                await asyncio.wait_for(reader.commit(as_offsets(commits)), ANSWER_SECONDS)
             except (*REBALANCED, TimeoutError):
                 return False
             return True
@@ -170,7 +188,12 @@ def _credentials(settings: Settings) -> CredentialsT | None:
 
 
 def faust_app(
-    group: str, topics: Sequence[str], settings: Settings, scratch: Path, deliver: Deliver
+    group: str,
+    topics: Sequence[str],
+    settings: Settings,
+    scratch: Path,
+    deliver: Deliver,
+    outbox: Outbox | None = None,
 ) -> tuple[faust.App, Consumer]:
     """Raw bytes; no tables, web server, leader topic or topics of Faust's own."""
     patches.replace_bad_bytes_in_header_names()
@@ -200,5 +223,5 @@ def faust_app(
     app.topics.add(app.topic(*topics))
     app.transport.Consumer = Consumer  # type: ignore[misc]
     consumer = cast(Consumer, app.consumer)
-    consumer.set_up(deliver, settings.batch_size)
+    consumer.set_up(deliver, outbox, settings.batch_size)
     return app, consumer

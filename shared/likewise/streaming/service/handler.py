@@ -15,9 +15,11 @@ from likewise.core.settings import Settings
 from likewise.pipeline.stage import Stage
 from likewise.pipeline.table import WorkerSpec
 from likewise.privacy.marks import Private
+from likewise.streaming.kafka.topics import group_of
 from likewise.streaming.service import metrics
+from likewise.streaming.service.outbox import Outbox
 from likewise.streaming.service.records import Answer, answer, read_jobs
-from likewise.streaming.service.sender import Sender
+from likewise.streaming.service.sender import Sender, writer_options
 
 if TYPE_CHECKING:
     from likewise.streaming.service.tracing import Tracing
@@ -27,7 +29,10 @@ log = logging.getLogger(__name__)
 
 class Handler(ABC):
     def __init__(self, spec: WorkerSpec, settings: Settings) -> None:
-        self.spec, self._sender = spec, Sender(spec, settings)
+        self.spec, self.outbox = spec, None
+        if settings.delivery == "exactly-once":
+            self.outbox = Outbox(group_of(spec.name, settings), writer_options(spec, settings))
+        self._sender = Sender(spec, settings, self.outbox)
 
     async def start(self) -> None:
         """Kafka answers now, and Likewise's topics exist."""
@@ -40,7 +45,7 @@ class Handler(ABC):
         """With `poison`, the one record has killed the process before. If `unread`, even reading it has."""
 
     async def deliver(self, answers: Sequence[Answer]) -> list[Answer]:
-        """Return what was sent, once Kafka has confirmed it all."""
+        """Return what was sent, once Kafka has confirmed it all, or the outbox holds it."""
         return await self._sender.deliver(answers)
 
     @abstractmethod

@@ -11,6 +11,7 @@ from likewise.core.settings import Settings
 from likewise.pipeline.table import WorkerSpec
 from likewise.streaming.kafka.connection import connection
 from likewise.streaming.kafka.topics import Topics
+from likewise.streaming.service.outbox import Outbox
 from likewise.streaming.service.records import Answer
 from likewise.streaming.service.writer import INVALID, TOO_LARGE, Unsent, Writer
 
@@ -21,11 +22,11 @@ def writer_options(stage: WorkerSpec, settings: Settings) -> dict[str, Any]:
 
 
 class Sender:
-    def __init__(self, stage: WorkerSpec, settings: Settings) -> None:
+    def __init__(self, stage: WorkerSpec, settings: Settings, outbox: Outbox | None = None) -> None:
         topics = Topics.of(settings)
         self._results, self._rejected = topics.written_by(stage), getattr(topics, stage.rejects)
         # Idempotent, so that it retries passing faults for as long as it takes, in order.
-        self._writer = Writer(**writer_options(stage, settings), enable_idempotence=True)
+        self._writer = outbox or Writer(**writer_options(stage, settings), enable_idempotence=True)
 
     async def start(self) -> None:
         await self._writer.start()
@@ -38,7 +39,7 @@ class Sender:
         await asyncio.gather(*(self._until_refused(topic, own) for topic, own in unsent.items()))
         # Kafka does not say which record it minds.
         if refused := sorted(i for own in unsent.values() for i in own):
-            await self._start_anew()
+            await self._writer.restart()
             for i in refused:
                 sent[i] = await self._deliver_alone(answers[i])
         return sent
@@ -59,12 +60,7 @@ class Sender:
                 answer = keyed
             else:
                 return answer
-            await self._start_anew()
-
-    async def _start_anew(self) -> None:
-        """A refused record leaves a hole in the producer's sequence numbers, which fails all after it."""
-        await self._writer.stop()
-        await self._writer.start()
+            await self._writer.restart()
 
     def _topic_of(self, answer: Answer) -> str:
         return self._rejected if isinstance(answer.outcome, Rejection) else self._results

@@ -39,7 +39,7 @@ class Worker:
         self._handler, self._settings, self._topics = handler, settings, Topics.of(settings)
         self._spec, self._group = handler.spec, group_of(handler.spec.name, settings)
         self._app, self._consumer = faust_app(
-            self._group, self._topics.read_by(self._spec), settings, scratch, handler.deliver
+            self._group, self._topics.read_by(self._spec), settings, scratch, handler.deliver, handler.outbox
         )
         self._app.on_rebalance_complete.connect(self._on_joined)
         self._checkpoint = self._consumer.checkpoint
@@ -56,7 +56,8 @@ class Worker:
 
     @property
     def _in_group(self) -> bool:
-        return self._joined and not self._app.rebalancing and self._monitor.in_touch
+        is_cut_off = not self._monitor.in_touch or (self._handler.outbox and self._handler.outbox.failing)
+        return self._joined and not (self._app.rebalancing or is_cut_off)
 
     async def _work(self) -> None:
         """Not an agent, which Faust would restart after an error, skipping the batch. Instead nothing
@@ -75,7 +76,8 @@ class Worker:
         claims = list(map(self._checkpoint.claim, records))
         alone = any(claim.partition.careful > 0 for claim in claims)
         for batch in ([claim] for claim in claims) if alone else [claims]:
-            await self._handle(batch, alone)
+            if not self._checkpoint.is_void(batch[0]):
+                await self._handle(batch, alone)
 
     async def _handle(self, claims: Sequence[Claim], alone: bool) -> None:
         self._begun = start = time.monotonic()
@@ -89,7 +91,8 @@ class Worker:
             elif suspect:
                 await self._checkpoint.withdraw_try(suspect)
             sent = await self._checkpoint.finish(claims, traced)
-        self._handler.observe(len(records), sent, time.monotonic() - start)
+        if sent is not None:
+            self._handler.observe(len(records), sent, time.monotonic() - start)
         self._begun, self._batches = None, self._batches + 1
 
     async def _answer_patiently(

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
+from aiokafka import AIOKafkaProducer
 from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError, UnknownError
 from aiokafka.partitioner import DefaultPartitioner
 from aiokafka.producer.message_accumulator import BatchBuilder
@@ -44,11 +45,19 @@ class Writer:
         self._options, self._loads = options, defaultdict[str, _Load](_Load)
 
     async def start(self) -> None:
-        self._producer = new_producer(**self._options)
+        self._producer = self._new_producer()
         await self._producer.start()
 
     async def stop(self) -> None:
         await self._producer.stop()
+
+    async def restart(self) -> None:
+        """A refused record leaves a hole in the producer's sequence numbers, which fails all after it."""
+        await self.stop()
+        await self.start()
+
+    def _new_producer(self) -> AIOKafkaProducer:
+        return new_producer(**self._options)
 
     async def write(self, topic: str, unsent: Unsent) -> None:
         """Strike off the answers as Kafka confirms them. An error is raised once all partitions are done."""
