@@ -195,7 +195,9 @@ async def test_a_result_that_its_topic_refuses_becomes_one_rejection(cluster):
 
 
 async def test_a_poison_record_is_rejected_once(cluster):
-    await send(cluster, "poison", [{"id": n, "text": text} for n, text in enumerate(["Why?", "fatal", "Who?"])])
+    await send(
+        cluster, "poison", [{"id": n, "text": text} for n, text in enumerate(["Why?", "fatal", "Who?"])]
+    )
     env = environment(**cluster.settings, topic_prefix="poison")
     for _ in range(3):
         with service("tests.streaming.faulty_parser", env) as process:

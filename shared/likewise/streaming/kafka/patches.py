@@ -122,7 +122,7 @@ def amend_transactions(producer: AIOKafkaProducer, member: Callable[[], Member])
             return FencedCommit.plain_response(await send(node, FencedCommit(request, member()), **options))
         response = await send(node, request, **options)
         for pause in BUSY_PAUSES:
-            if errors.ConcurrentTransactions.errno not in _error_codes(response):
+            if errors.ConcurrentTransactions.errno not in codes_in(response):
                 break
             await asyncio.sleep(pause)
             response = await send(node, request, **options)
@@ -131,7 +131,7 @@ def amend_transactions(producer: AIOKafkaProducer, member: Callable[[], Member])
     producer.client.send = amended
 
 
-def _error_codes(response: Any) -> list[int]:
+def codes_in(response: Any) -> list[int]:
     by_partition = [code for _, own in getattr(response, "errors", ()) for _, code in own]
     return [getattr(response, "error_code", 0), *by_partition]
 
@@ -207,7 +207,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
         return reader
 
 
-def _present(commits: Mapping[TP, tuple[int, str | None]]) -> dict[TP, tuple[int, str]]:
+def committed_of(commits: Mapping[TP, tuple[int, str | None]]) -> dict[TP, tuple[int, str]]:
     return {tp: (offset, metadata or "") for tp, (offset, metadata) in commits.items() if offset >= 0}
 
 
@@ -248,7 +248,7 @@ class PatchedConsumer(driver.Consumer):
         commits: dict[TP, tuple[int, str | None]] = await self.in_thread(
             lambda reader: reader._coordinator.fetch_committed_offsets(list(reader.assignment()))
         )
-        return _present(commits)
+        return committed_of(commits)
 
     async def read_stable_commits(self) -> tuple[Member, dict[TP, tuple[int, str]]] | None:
         """This worker's place in the group, and offsets that only it can change. None if it is too early."""
@@ -267,7 +267,7 @@ class PatchedConsumer(driver.Consumer):
                 if error.retriable:  # the heartbeat finds a coordinator that has moved
                     return None
                 raise
-            return None if commits is None else (member, _present(commits))
+            return None if commits is None else (member, committed_of(commits))
 
         return await self.in_thread(work)
 
