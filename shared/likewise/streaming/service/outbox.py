@@ -30,14 +30,15 @@ class Outbox:
 
     One refused record fails a whole transaction, and Kafka does not say which it was. That transaction's
     topics are then in doubt: a record for one is first tried out, so that the caller meets the refusal or
-    the silence as it would with a `Writer`, and can send a rejection instead.
+    the silence as it would with a `Writer`, and can send a rejection instead. The doubt ends once the topic
+    has taken a whole batch.
     """
 
     def __init__(self, group: str, options: Mapping[str, Any]) -> None:
         self._id, self._options = f"{group}.{uuid.uuid4().hex}", options
         self._writer, self._started = TransactionalWriter(self._id, **options), False
         self._records = defaultdict[str, list[Answer]](list)
-        self._doubted, self._refusing = set[str](), set[str]()  # the second in this batch
+        self._doubted, self._refusing = set[str](), set[str]()  # the second since it last took a record
         self.failing = False  # the last transaction did
 
     async def start(self) -> None:
@@ -62,8 +63,7 @@ class Outbox:
     def take(self) -> Records:
         """All that was written since the last call."""
         records = {topic: own for topic, own in self._records.items() if own}
-        self._doubted -= records.keys() - self._refusing
-        self._records, self._refusing = defaultdict(list), set()
+        self._records = defaultdict(list)
         return records
 
     async def commit(
@@ -78,7 +78,7 @@ class Outbox:
     ) -> bool:
         unsent = {topic: dict(enumerate(own)) for topic, own in records.items()}
         try:
-            await self._writer.commit(unsent, offsets, member)
+            await self._writer.commit(unsent, offsets, member, singly=self._doubted)
         except FAULTS as error:
             log.warning("A transaction failed (%s). Reading on from the last commit.", type(error).__name__)
             self._doubted |= {topic for topic, left in unsent.items() if left}
@@ -88,6 +88,8 @@ class Outbox:
                 raise
             await self._connect()  # now, since that ends the transaction, for which readers wait
             return False
+        self._doubted -= records.keys() - self._refusing
+        self._refusing -= records.keys()
         return True
 
     async def _connect(self) -> bool:

@@ -5,7 +5,7 @@ publish it. A new producer with the same id makes Kafka end whatever the last on
 """
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -44,13 +44,21 @@ class TransactionalWriter(Writer):
         return producer
 
     async def commit(
-        self, records: Mapping[str, Unsent], offsets: Mapping[TopicPartition, tuple[int, str]], member: Member
+        self,
+        records: Mapping[str, Unsent],
+        offsets: Mapping[TopicPartition, tuple[int, str]],
+        member: Member,
+        singly: Collection[str],
     ) -> None:
-        """Write the records by topic and commit the offsets, all or nothing. An error leaves open which."""
+        """Write the records by topic and commit the offsets, all or nothing. An error leaves open which.
+
+        The topics in `singly` get a batch for each record, since their limit on size is one on batches.
+        """
         self._member, producer = member, self._producer
         await producer.begin_transaction()
         steps = [producer.send_offsets_to_transaction(offsets, member.group)]
-        steps += [self.write(topic, unsent) for topic, unsent in records.items()]
+        for topic, unsent in records.items():
+            steps.append((self._write_singly if topic in singly else self.write)(topic, unsent))
         tasks = list(map(asyncio.create_task, steps))
         try:
             async with asyncio.timeout(TRANSACTION_SECONDS):
@@ -59,6 +67,11 @@ class TransactionalWriter(Writer):
         finally:
             for task in tasks:
                 task.cancel()
+
+    async def _write_singly(self, topic: str, unsent: Unsent) -> None:
+        for i in list(unsent):
+            await self.write(topic, {i: unsent[i]})
+            del unsent[i]
 
     async def try_out(self, topic: str, unsent: Unsent) -> None:
         """Like `write`, but in a transaction that is aborted, and by a producer that lasts only so long."""
