@@ -18,6 +18,7 @@ from likewise.audit.overview import Period
 from likewise.audit.search import Filter
 from likewise.audit.trail import Arrival, Trail
 from likewise.core.messages import Decision, Feedback, Source
+from likewise.core.orders import Erasure
 from likewise.data.labelled import read_examples
 from likewise.privacy.ledger import Forgotten, Ledger, entry
 
@@ -90,7 +91,7 @@ def main(count: int = 1_000_000) -> None:
             milliseconds(trail.overview, Period(until=START + timedelta(seconds=count))) for _ in range(21)
         ]
         print(f"The overview of all: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
-        forgotten = Forgotten([Ledger().adding({entry("key", "customer 7"): time.time()})])
+        forgotten = Forgotten([Ledger().adding(Erasure(entries={entry("key", "customer 7"): time.time()}))])
         erasing = milliseconds(Trail(Path(folder, "audit"), forgotten=lambda: forgotten).erase)
         print(f"Erasing one customer: {erasing / 1e3:.0f} s")
 

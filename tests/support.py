@@ -4,16 +4,19 @@ import itertools
 import logging
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+import zlib
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
 
 from likewise import cli
+from likewise.audit import packing
 from likewise.core.settings import Settings
 from likewise.text.language import Language
 
@@ -63,9 +66,18 @@ def spawn(*arguments, stdin=b"", env=None):
 def files_with(words, *folders):
     """The files in which any of these lower-case words stands, in any case."""
     files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
-    return [
-        path for path in files if any(map(path.read_bytes().lower().__contains__, map(str.encode, words)))
-    ]
+    return [path for path in files if any(map(legible(path).__contains__, map(str.encode, words)))]
+
+
+def legible(path):
+    """A file's bytes in lower case, with what its compressed results hold, also the deleted ones."""
+    raw, parts = path.read_bytes(), []
+    for match in re.finditer(re.escape(packing.packed("")[:6]), raw):
+        inflater, at = zlib.decompressobj(zdict=packing.DICTIONARY), match.start()
+        with suppress(zlib.error):  # it may be cut off at any byte
+            while not inflater.eof and at < len(raw):
+                parts.append(inflater.decompress(raw[at : (at := at + 16)]))
+    return b"".join([raw, *parts]).lower()
 
 
 def own_cache(folder):

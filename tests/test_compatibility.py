@@ -125,14 +125,14 @@ def test_messages_with_fields_are_answered_from_the_store(kind):
     assert jobs[0].parent.confidence == pytest.approx(stored.parent.confidence, abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["trail-7-commands", "trail-8"])
+@pytest.mark.parametrize("name", ["trail-7-commands", "trail-8", "trail-9"])
 def test_a_trial_of_commands_tells_their_arguments_apart(tmp_path, name):
-    """The shadow's command is the live one without its last argument. Only the later trail has feedback."""
+    """The shadow's command is the live one without its last argument. The first trail has no feedback."""
     (tmp_path / "audit").write_bytes((ROOT / "tests/fixtures" / name / "audit.sqlite3").read_bytes())
     trial = (trail := Trail(tmp_path / "audit")).trial("robot", None, None, 9)
     ((live, shadow, _),) = (one.model_dump().values() for one in trial.moves)
     assert (trial.agreed, shadow) == (0, f"{live}, marked otherwise")
-    corrected = int(name == "trail-8")
+    corrected = int(name != "trail-7-commands")
     assert (trial.live_right, trial.shadow_right, trial.sample.shadow_better) == (0, corrected, corrected)
     assert trail.count(Filter(shadow=trial.version, shadow_right=True, wrong=True)) == corrected
     assert trail.overview(Period()).wrong == corrected

@@ -12,8 +12,10 @@ from likewise.audit.overview import Period
 from likewise.audit.search import Filter, searchable
 from likewise.audit.trail import Arrival, Trail
 from likewise.core.messages import Feedback, Source
+from likewise.core.orders import Erasure
+from likewise.privacy.ledger import Forgotten, Ledger, entry
 from likewise.privacy.marks import Mark
-from tests.support import ROOT
+from tests.support import ROOT, legible, questions
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
 
@@ -59,7 +61,7 @@ def test_a_mark_keeps_no_text_past_the_retention(tmp_path):
     trail.write([marking("Where is Zzyzx?", days_old=31)], {})
     trail.purge()
     sqlite3.connect(tmp_path / "a").execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    assert b"zzyzx" not in (tmp_path / "a").read_bytes().lower()
+    assert b"zzyzx" not in legible(tmp_path / "a")
     assert set(trail.marks()) == Mark.all_of("where is zzyzx?")
 
 
@@ -82,7 +84,7 @@ def test_retention_removes_old_rows_and_their_words(starter, tmp_path):
         pass
     assert [result["id"] for result in trail.everything(Filter())] == ["2"]
     sqlite3.connect(tmp_path / "a").execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    assert b"zzyzx" not in (tmp_path / "a").read_bytes().lower()
+    assert b"zzyzx" not in legible(tmp_path / "a")
     assert trail.positions() == {("t", 0): (3, "id")}
 
 
@@ -97,8 +99,29 @@ def test_a_duplicate_is_stored_once_but_a_recreated_topics_offset_is_new(starter
 def test_a_failed_write_moves_no_offset(starter, tmp_path):
     trail, decision = Trail(tmp_path / "a"), starter.explain("Where is Oslo?")
     with pytest.raises(sqlite3.Error):
-        trail.write([arrival(decision, 1), arrival(decision, 2)._replace(json=None)], {("t", 0): (3, "id")})
+        trail.write([arrival(decision, 1)], {("t", 0): (3, "id"), ("t", 1): (None, "id")})
     assert (trail.positions(), trail.last()) == ({}, 0)
+
+
+def test_a_short_texts_decision_takes_under_3_kb_and_is_kept_to_the_byte(starter, tmp_path):
+    decisions = starter.explain([text for text, _ in questions(200)])
+    arrivals = [arrival(decisions[n % 200], n) for n in range(1_000)]
+    arrivals[0] = arrivals[0]._replace(json=arrivals[0].json[:-1] + ', "later": "\\u00e9 é"}')
+    (trail := Trail(tmp_path / "a")).write(arrivals, {})
+    sqlite3.connect(tmp_path / "a").execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    assert (tmp_path / "a").stat().st_size < 3_000 * len(arrivals)
+    assert list(trail.published(["t:0:0", "t:0:1"], 0).values()) == [one.json for one in arrivals[:2]]
+
+
+@pytest.mark.parametrize("is_shadow", [False, True])
+def test_erasing_leaves_nothing_in_the_compressed_results(starter, tmp_path, is_shadow):
+    decision = starter.explain({"text": "Why?", "meta": {"customer": "zzyzx"}})
+    Trail(path := tmp_path / "a").write([arrival(decision, 1)._replace(is_shadow=is_shadow)], {})
+    sqlite3.connect(path).execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    assert b"zzyzx" in legible(path) and b"zzyzx" not in path.read_bytes()
+    forgotten = Forgotten([Ledger().adding(Erasure(entries={entry("id", "1"): time.time()}))])
+    Trail(path, forgotten=lambda: forgotten).erase()
+    assert b"zzyzx" not in legible(path)
 
 
 def test_a_newer_or_foreign_file_is_refused(tmp_path):

@@ -59,12 +59,13 @@ def in_process(folder: Path) -> float:
 
 
 async def throughput(stack: Stack) -> tuple[float, list[float]]:
-    """Texts a second, and the CPU-seconds a text of each service and the broker."""
+    """Texts a second, and the CPU-seconds a text of each service's workers and of the broker."""
     warming, timed, _ = tickets()
-    processes = [*(stack.child(f"likewise_{name}") for name in SERVICES), stack.child("kafka.Kafka")]
+    words = *(f"likewise_{name}" for name in SERVICES), "kafka.Kafka"
+    processes = [[child for child in stack.children() if word in child.cmdline()] for word in words]
 
     def used() -> np.ndarray:
-        return np.array([sum(process.cpu_times()[:2]) for process in processes])
+        return np.array([sum(sum(one.cpu_times()[:2]) for one in own) for own in processes])
 
     async with Client(stack.bootstrap) as client:
         await client.explain(warming)

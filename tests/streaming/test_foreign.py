@@ -14,7 +14,7 @@ from likewise.streaming.kafka.originals import source_of
 from tests.streaming.stack import SERVICES, Stack, administering, eventually, get, service, wait_for
 from tests.streaming.test_gateway import call
 from tests.streaming.test_records import create, outcomes
-from tests.support import NOT_OBJECTS, spawn
+from tests.support import NOT_OBJECTS, legible, spawn
 
 pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("own stacks")]
 TOPIC = "tickets"
@@ -90,7 +90,7 @@ async def test_an_unnamed_field_reaches_no_topic_log_or_trail(stack):
         assert list(map(resent_from, sent)) == list(map(source_of, originals[1:]))
 
     await assert_no_secret(stack, "likewise.", "teams.")
-    trail = b"".join(file.read_bytes() for file in stack.state.glob("audit*")).lower()
+    trail = b"".join(map(legible, stack.state.glob("audit*")))
     assert (b"zanzibar" in trail, b"secret" in trail) == (True, False)
     assert call(stack.port, "/v1/count", text="SECRET")["count"] == 0
     assert not [name for name in SERVICES if "SECRET" in stack.log(name)]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from likewise.audit.facts import note_texts
+from likewise.audit.packing import packed, unpacked
 from likewise.audit.records import Record
 from likewise.audit.search import searchable
 from likewise.core.messages import Decision, Rejection
@@ -36,7 +37,7 @@ def rows(database: sqlite3.Connection) -> Iterator[Row]:
         number = 0
         while page := database.execute(f"{query} LIMIT {PAGE}", [number]).fetchall():
             for number, body, key, time in page:
-                yield Row(table, number, Record(json.loads(body), key, time))
+                yield Row(table, number, Record(json.loads(unpacked(body)), key, time))
 
 
 def erase(database: sqlite3.Connection, forgotten: Forgotten) -> None:
@@ -69,7 +70,8 @@ def _rewrite(database: sqlite3.Connection, row: Row, left: Json | None) -> None:
     if left is None:
         database.execute(f"DELETE FROM {row.table} WHERE rowid = ?", [row.number])
     elif row.table != "results":
-        database.execute(f"UPDATE {row.table} SET json = ? WHERE rowid = ?", (as_json(left), row.number))
+        body = packed(as_json(left)) if row.table == "shadows" else as_json(left)
+        database.execute(f"UPDATE {row.table} SET json = ? WHERE rowid = ?", (body, row.number))
     elif database.execute("DELETE FROM bodies WHERE seq = ?", [row.number]).rowcount:
         add_body(database, row.number, result := as_result(left), row.record.key, as_json(left))
         if isinstance(result, Decision):
@@ -81,7 +83,7 @@ def add_body(
 ) -> None:
     database.execute(
         "INSERT INTO bodies (seq, text, tags, quotes, key, json) VALUES (?, ?, ?, ?, ?, ?)",
-        (seq, *searchable(result, key), key, body),
+        (seq, *searchable(result, key), key, packed(body)),
     )
 
 

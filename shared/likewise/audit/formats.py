@@ -3,11 +3,12 @@
 import sqlite3
 from pathlib import Path
 
-from likewise.audit.erasing import add_body
 from likewise.audit.facts import note_feedback, note_result, parts_hash
-from likewise.audit.search import quotes_in, spaced
+from likewise.audit.search import quotes_in, searchable, spaced
 from likewise.core.messages import Decision, Feedback, Rejection
 from likewise.privacy.marks import Mark
+
+PAGE_BYTES = 8_192  # one of 4 KB would often hold a single result
 
 MARKS = """
     -- The texts that must never be quoted, as hashes. The retention does not apply to them.
@@ -130,6 +131,7 @@ def keep_mark(database: sqlite3.Connection, feedback: Feedback) -> None:
 
 
 def _create(database: sqlite3.Connection) -> None:
+    database.execute(f"PRAGMA page_size = {PAGE_BYTES}")
     database.execute("PRAGMA journal_mode = WAL")
     database.executescript(f"BEGIN; {Path(__file__).with_name('schema.sql').read_text()}")
 
@@ -176,12 +178,20 @@ def _add_parents(database: sqlite3.Connection) -> None:
     for (seq,) in database.execute(rejections).fetchall():
         key, body = database.execute("SELECT key, json FROM bodies WHERE seq = ?", [seq]).fetchone()
         database.execute("DELETE FROM bodies WHERE seq = ?", [seq])
-        add_body(database, seq, Rejection.model_validate_json(body), key, body)
+        row = seq, key, body, *searchable(Rejection.model_validate_json(body), key)
+        database.execute(
+            "INSERT INTO bodies (seq, key, json, text, tags, quotes) VALUES (?, ?, ?, ?, ?, ?)", row
+        )
 
 
 def _add_parts(database: sqlite3.Connection) -> None:
     database.create_function("parts_hash", 1, lambda body: parts_hash(Decision.model_validate_json(body)))
     database.executescript(f"BEGIN; {PARTS}")
+
+
+def _allow_packing(database: sqlite3.Connection) -> None:
+    """Results are compressed from now on. Those that are there stay, so that the upgrade takes no time."""
+    database.execute("BEGIN")
 
 
 # Each begins a transaction, and leaves it open.
@@ -194,6 +204,7 @@ STEPS = (
     _add_topic_ids,
     _add_parents,
     _add_parts,
+    _allow_packing,
 )
 FORMAT = len(STEPS)
 

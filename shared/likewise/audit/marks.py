@@ -3,6 +3,7 @@
 import json
 import sqlite3
 
+from likewise.audit.packing import unpacked
 from likewise.audit.records import Record
 from likewise.core.messages import PRIVATE
 from likewise.explanation.citing import Json
@@ -57,9 +58,9 @@ def is_private(database: sqlite3.Connection, example: str) -> bool:
     return bool(database.execute(query, {"key": example}).fetchone())
 
 
-def shown(database: sqlite3.Connection, body: str) -> Json:
+def shown(database: sqlite3.Connection, body: bytes | str) -> Json:
     """Read a result or a receipt, and hide the private examples in it."""
-    record = Record(json.loads(body))
+    record = Record(json.loads(unpacked(body)))
     if has_marks(database):
         record.conceal([one for key, one in record.examples() if is_private(database, key)], PRIVATE)
     return record.fields

@@ -3,6 +3,7 @@
 import sqlite3
 
 from likewise.audit.facts import parts_hash
+from likewise.audit.packing import packed
 from likewise.audit.sql import REJECTED
 from likewise.core.messages import Decision, ModelRef, Rejection
 from likewise.data.example import joined
@@ -24,5 +25,5 @@ def add_shadow(
     query = "INSERT OR IGNORE INTO shadows (model, version, source, time, decided, abstained, parts, json)"
     database.execute(
         f"{query} VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (result.model.name, result.model.id, source, time, *outcome, body),
+        (result.model.name, result.model.id, source, time, *outcome, packed(body)),
     )

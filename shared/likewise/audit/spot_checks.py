@@ -7,6 +7,7 @@ import json
 import sqlite3
 from collections.abc import Collection
 
+from likewise.audit.packing import unpacked
 from likewise.audit.sql import NO_QUESTION
 from likewise.core.messages import Decision, Feedback
 
@@ -45,7 +46,7 @@ def checked(
         GROUP BY f.source ORDER BY latest DESC LIMIT {COUNTED}
     """
     rows = database.execute(query, {"model": model, "versions": json.dumps([*versions])})
-    return [(Decision.model_validate_json(a), Feedback.model_validate_json(b)) for a, b, _ in rows]
+    return [(Decision.model_validate_json(unpacked(a)), Feedback.model_validate_json(b)) for a, b, _ in rows]
 
 
 def routed_share(database: sqlite3.Connection, model: str, versions: Collection[str]) -> float:

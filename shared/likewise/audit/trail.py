@@ -15,6 +15,7 @@ from likewise.audit import erasing, marks, spot_checks, trials
 from likewise.audit.facts import note_feedback, note_result, parts_hash, question_of
 from likewise.audit.formats import FORMAT, migrate
 from likewise.audit.overview import Overview, Period, overview
+from likewise.audit.packing import unpacked
 from likewise.audit.records import Record
 from likewise.audit.search import Filter, key_text, plan, text_of
 from likewise.audit.shadows import ShadowRejection, add_shadow
@@ -223,7 +224,7 @@ class Trail:
         query = "SELECT json FROM results JOIN bodies USING (seq) WHERE source BETWEEN ? AND ? AND +seq > ?"
         with self._database() as database:
             rows = ((s, database.execute(query, (f"{s}@", f"{s}@~", after)).fetchone()) for s in sources)
-            found = {source: row[0] for source, row in rows if row}
+            found = {source: unpacked(row[0]) for source, row in rows if row}
             if marks.has_marks(database):
                 return {
                     source: erasing.as_json(marks.shown(database, body)) for source, body in found.items()
