@@ -3,6 +3,7 @@
 python -m benchmarks.soak [--faults N] [--seed N] [--brokers 3] [--delivery at-least-once] [--state DIR]
 
 Faults overlap: none waits for the stream to recover, but at most one broker is down or frozen at a time.
+A single broker is spared, since Kafka 4.4 would leave transactions hanging (docs/reference/kafka.md).
 A worker is frozen for up to four times its session, so most wake as zombies, whose partitions are another's.
 """
 
@@ -34,6 +35,7 @@ from tests.streaming.load import Load
 from tests.streaming.stack import eventually
 
 RATE = 30  # requests a second
+BATCH = 8  # small, so that more of the time is spent in transactions
 PAUSE_SECONDS = 5  # at most, between two faults
 FREEZE_SECONDS = 1, 16
 FAULTS = "kill", "freeze", "freeze", "terminate"
@@ -50,7 +52,7 @@ class Faults:
         """A victim that is still down from its last fault is passed over, and not counted."""
         cluster, rng = self._cluster, self._rng
         weights = {worker: 10 if worker.name.startswith(STAGES) else 2 for worker in cluster.workers}
-        weights |= dict.fromkeys(cluster.brokers, 8 if len(cluster.brokers) > 1 else 2) | {cluster.redis: 2}
+        weights |= dict.fromkeys(cluster.brokers, 3 if len(cluster.brokers) > 1 else 0) | {cluster.redis: 2}
         while self.done.total() < count:
             (victim,) = rng.choices(list(weights), list(weights.values()))
             fault, seconds = rng.choice(FAULTS), rng.uniform(*FREEZE_SECONDS)
@@ -121,7 +123,7 @@ def store_with_a_shadow(folder: Path) -> Path:
 
 
 async def soak(state: Path, options: argparse.Namespace) -> bool:
-    settings = {"models": store_with_a_shadow(state), "routes": ROUTES, "shadow": True}
+    settings = {"models": store_with_a_shadow(state), "routes": ROUTES, "shadow": True, "batch_size": BATCH}
     async with Cluster(state, options.brokers, delivery=options.delivery, **settings) as cluster:
         await cluster.run(*STAGES, *STAGES, "shadow", "gateway")
         faults, traffic, start = Faults(cluster, options.seed), Load({}), time.monotonic()
@@ -133,7 +135,7 @@ async def soak(state: Path, options: argparse.Namespace) -> bool:
             sending.cancel()
             count, minutes = len(await asyncio.gather(*traffic.sent)), (time.monotonic() - start) / 60
         in_time = (trail := Trail(state / "audit")).count(Filter())
-        account = await Account(cluster, count, shadow=True).settle()
+        account = await Account(cluster, count, shadow=True).settle(120)
 
         async def is_stored() -> bool:
             return trail.count(Filter()) >= count

@@ -46,7 +46,7 @@ class Partition(RuleBasedStateMachine):
     def rebalance(self, kept):
         """The batch in hand is finished all the same."""
         self.in_hand = self.in_hand[:kept]
-        self.offsets.resume(self.stored, careful=0)
+        self.offsets.resume(self.stored)
 
     @rule()
     def die(self):
@@ -71,7 +71,7 @@ TestPartition = Partition.TestCase
 def test_tries_add_up_across_deaths_until_the_record_is_answered(offset, deaths):
     stored = None
     for before in range(deaths):
-        (offsets := PartitionOffsets("c/t")).resume(stored, careful=1)
+        (offsets := PartitionOffsets("c/t", careful=1)).resume(stored)
         offsets.fetched([offset, offset + 1], offset + 2)
         assert offsets.begin(offset) == before
         stored = Commit.read(offsets.due.offset, offsets.due.metadata)
@@ -81,7 +81,7 @@ def test_tries_add_up_across_deaths_until_the_record_is_answered(offset, deaths)
 
 @given(st.sets(st.integers(0, END)), st.integers(0, END))
 def test_expired_offsets_are_those_passed_over_before_the_logs_start(log, start):
-    (offsets := PartitionOffsets()).resume(Commit(0), careful=0)
+    (offsets := PartitionOffsets()).resume(Commit(0))
     for offset in sorted(log | {END}):
         offsets.fetched([offset], offset + 1)
     assert offsets.take_expired(len(offsets.gaps), start) == len(set(range(start)) - log)
@@ -158,3 +158,9 @@ async def test_a_record_of_a_deleted_topic_acknowledges_nothing_in_its_successor
     await finishing
     await checkpoint.commit()
     assert checkpoint.written == [Commit(0, "c/new")]
+
+
+def test_only_a_partition_that_is_new_to_the_worker_is_taken_record_by_record(checkpoint):
+    other = TP("t", 1)
+    checkpoint.restart({P: ("c/old", Commit(0)), other: ("c/old", Commit(0))}, careful=8)
+    assert {tp: one.careful for tp, one in checkpoint.partitions.items()} == {P: 0, other: 8}

@@ -34,6 +34,7 @@ class Cluster:
             "transaction.state.log.replication.factor": brokers,
             "min.insync.replicas": min(2, brokers),
             "transaction.state.log.min.isr": min(2, brokers),
+            "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1_000,  # Kafka's is ten seconds
             **(properties or {}),
         }
         self.state, self.brokers, cluster_id = state, [], uuid.uuid4().hex

@@ -44,7 +44,6 @@ def kafka(
         "transaction.state.log.num.partitions": 4,
         "transaction.state.log.replication.factor": 1,
         "transaction.state.log.min.isr": 1,
-        "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1_000,
         **(more or {}),
     }
     config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))

@@ -33,6 +33,15 @@ T = TypeVar("T")
 PARTITION_BYTES = 270  # in a request, beside the records: at most a topic's name and some numbers
 CLOSE_SECONDS = 1
 BUSY_PAUSES = 0.001, 0.002, 0.004, 0.008, 0.016, 0.032  # seconds
+# To a write and to a commit of offsets, Kafka says the first as one of the others.
+BUSY = {
+    error.errno
+    for error in (
+        errors.ConcurrentTransactions,
+        errors.NotEnoughReplicasError,
+        errors.CoordinatorLoadInProgressError,
+    )
+}
 
 # Any aiokafka client
 
@@ -111,29 +120,33 @@ async def abort(producer: AIOKafkaProducer) -> None:
 
 
 def amend_transactions(producer: AIOKafkaProducer, member: Callable[[], Member]) -> None:
-    """Commit offsets in the name of the group's `member`, and begin a transaction as soon as Kafka can.
+    """Commit offsets in the name of the group's `member`, and take each step as soon as Kafka can.
 
-    Kafka is busy with the last one for a few milliseconds, and aiokafka would then wait for up to 100.
+    Kafka is busy with the step before for a few milliseconds, and aiokafka would then wait for up to 100.
     """
     send = producer.client.send
 
-    async def amended(node: int, request: Any, **options: Any) -> Any:
+    async def fenced(node: int, request: Any, **options: Any) -> Any:
         if isinstance(request, TxnOffsetCommitRequest):
             return FencedCommit.plain_response(await send(node, FencedCommit(request, member()), **options))
-        response = await send(node, request, **options)
+        return await send(node, request, **options)
+
+    async def amended(node: int, request: Any, **options: Any) -> Any:
         for pause in BUSY_PAUSES:
-            if errors.ConcurrentTransactions.errno not in codes_in(response):
-                break
+            if not is_busy(response := await fenced(node, request, **options)):
+                return response
             await asyncio.sleep(pause)
-            response = await send(node, request, **options)
-        return response
+        return await fenced(node, request, **options)
 
     producer.client.send = amended
 
 
-def codes_in(response: Any) -> list[int]:
-    by_partition = [code for _, own in getattr(response, "errors", ()) for _, code in own]
-    return [getattr(response, "error_code", 0), *by_partition]
+def is_busy(response: Any) -> bool:
+    topics = getattr(response, "errors", None) or getattr(response, "topics", ())
+    codes = (
+        [] if response.API_KEY == MetadataRequest.API_KEY else [one[1] for _, own in topics for one in own]
+    )
+    return not BUSY.isdisjoint([getattr(response, "error_code", 0), *codes])
 
 
 # All aiokafka clients of a process, so only for Likewise's own services

@@ -57,14 +57,17 @@ class Checkpoint:
         async with self._committing:
             pass
 
-    def restart(self, starts: Mapping[TP, tuple[str | None, Commit | None]], careful: int | None) -> None:
-        """Take on just these partitions, each with its topic's id and the place that it is read from."""
+    def restart(self, starts: Mapping[TP, tuple[str | None, Commit | None]], careful: int) -> None:
+        """Take on just these partitions, each with its topic's id and the place that it is read from.
+
+        Of one that is new to this worker, the first `careful` records are to be taken alone.
+        """
         self._reading, self.must_rewind = self._reading + 1, False
         earlier, self.partitions = self.partitions, {}
         for tp, (topic_id, start) in starts.items():
             same = tp in earlier and earlier[tp].topic_id == topic_id
-            self.partitions[tp] = earlier[tp] if same else PartitionOffsets(topic_id)
-            self.partitions[tp].resume(start, careful)
+            self.partitions[tp] = earlier[tp] if same else PartitionOffsets(topic_id, careful=careful)
+            self.partitions[tp].resume(start)
 
     def claim(self, record: ConsumerRecord) -> Claim:
         partition = self.partitions.get(TP(record.topic, record.partition)) or PartitionOffsets()

@@ -29,6 +29,7 @@ log = logging.getLogger("likewise.service")  # Faust writes under this module's 
 LOOK_SECONDS = 0.5  # between two looks for a recreated topic
 ANSWER_SECONDS = 5
 STABLE_SECONDS = 0.1  # between two looks for the end of a transaction
+OPEN_SECONDS = 60  # by then Kafka should have aborted it
 COMMIT_SECONDS = 0.3  # Azure Event Hubs allows four commits a second for a partition
 METADATA_SECONDS = 4  # until the group notices new partitions
 REBALANCED = (errors.CommitFailedError, errors.IllegalStateError, errors.RebalanceInProgressError)
@@ -75,13 +76,13 @@ class Consumer(patches.PatchedConsumer):
 
     async def perform_seek(self) -> None:
         async with self._moving:
-            await self._resume(self._batch_size)
+            await self._resume()
 
     async def take_records(self, partitions: set[TP], timeout: float) -> None:
         if self.checkpoint.must_rewind:
             async with self._moving:
                 if self.checkpoint.must_rewind:
-                    await self._resume(careful=None)
+                    await self._resume()
         # Only where little waits, so that a backlog stays in Kafka and leaves room for other partitions.
         offsets = self.checkpoint.partitions
         wanted = {
@@ -97,7 +98,7 @@ class Consumer(patches.PatchedConsumer):
         async with self._moving:
             records, positions = await self.fetch(wanted, timeout)
             if await self._topic_was_recreated():
-                await self._resume(self._batch_size)
+                await self._resume()
                 return
             if not self.checkpoint.active:
                 return
@@ -107,7 +108,7 @@ class Consumer(patches.PatchedConsumer):
             if fetched or tp in positions:
                 partition.fetched(fetched, positions[tp] if tp in positions else fetched[-1] + 1)
 
-    async def _resume(self, careful: int | None) -> None:
+    async def _resume(self) -> None:
         """Faust would not go back in a partition that has no commit, nor doubt a deleted topic's commit."""
         tenure = self._tenure
         await self.checkpoint.suspend()
@@ -119,7 +120,7 @@ class Consumer(patches.PatchedConsumer):
         self.topics, self._looked = topics, time.monotonic()
         self.inbox.clear()
         starts = {tp: self._start(tp, commits.get(tp)) for tp in self.assignment()}
-        self.checkpoint.restart(starts, careful)
+        self.checkpoint.restart(starts, self._batch_size)
         await self.rewind({tp: one.position for tp, one in self.checkpoint.partitions.items()})
         self.checkpoint.active = tenure is self._tenure
 
@@ -127,10 +128,16 @@ class Consumer(patches.PatchedConsumer):
         """With transactions, it waits for any that the partitions' last owner has left open."""
         if not isinstance(self.checkpoint, TransactionalCheckpoint):
             return await self.read_commits()
+        overdue = time.monotonic() + OPEN_SECONDS
         while tenure is not None and tenure is self._tenure:
             if stable := await self.read_stable_commits():
                 self.checkpoint.member, commits = stable
                 return commits
+            if time.monotonic() > overdue:
+                log.error(
+                    "A transaction does not end. See 'A hanging transaction' in docs/reference/kafka.md."
+                )
+                overdue += OPEN_SECONDS
             await asyncio.sleep(STABLE_SECONDS)
         return {}
 

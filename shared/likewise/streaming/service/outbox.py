@@ -35,8 +35,8 @@ class Outbox:
     """
 
     def __init__(self, group: str, options: Mapping[str, Any]) -> None:
-        self._id, self._options = f"{group}.{uuid.uuid4().hex}", options
-        self._writer, self._started = TransactionalWriter(self._id, **options), False
+        self._group, self._options = group, options
+        self._renew()
         self._records = defaultdict[str, list[Answer]](list)
         self._doubted, self._refusing = set[str](), set[str]()  # the second since it last took a record
         self.failing = False  # the last transaction did
@@ -86,11 +86,18 @@ class Outbox:
             await self._writer.stop()
             if isinstance(error, DENIALS) and not isinstance(error, errors.TopicAuthorizationFailedError):
                 raise
-            await self._connect()  # now, since that ends the transaction, for which readers wait
+            if await self._connect():  # which ends the transaction, for which readers wait
+                await self._writer.stop()
+            self._renew()
             return False
         self._doubted -= records.keys() - self._refusing
         self._refusing -= records.keys()
         return True
+
+    def _renew(self) -> None:
+        """If a broker has left a transaction open (KAFKA-20734), the next one of that id would take it in."""
+        self._id = f"{self._group}.{uuid.uuid4().hex}"
+        self._writer, self._started = TransactionalWriter(self._id, **self._options), False
 
     async def _connect(self) -> bool:
         try:

@@ -44,10 +44,9 @@ class PartitionOffsets:
     careful: int = 0  # how many more records are to be taken alone
     gaps: list[tuple[int, int]] = field(default_factory=list)  # ranges passed over, which may have expired
 
-    def resume(self, start: Commit | None, careful: int | None) -> None:
-        """The partition is read again from `start`, or from its beginning. None leaves `careful` as it is."""
+    def resume(self, start: Commit | None) -> None:
+        """The partition is read again from `start`, or from its beginning."""
         self.committed, self.unanswered = None, set()
-        self.careful = self.careful if careful is None else careful
         self.position, self.tries = (start.offset, start.tries) if start else (None, None)
 
     def fetched(self, offsets: list[int], position: int) -> None:

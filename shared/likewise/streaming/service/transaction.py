@@ -16,7 +16,7 @@ from likewise.streaming.kafka import patches
 from likewise.streaming.kafka.fencing import Member
 from likewise.streaming.service.writer import Unsent, Writer
 
-# Then Kafka aborts an open transaction. That of a killed worker holds its topics' readers up for so long.
+# Then Kafka aborts an open transaction. That of a killed worker holds its topics' readers up until it does.
 TRANSACTION_SECONDS = 10
 ABORT_SECONDS = 1
 
