@@ -161,6 +161,6 @@ async def test_a_record_of_a_deleted_topic_acknowledges_nothing_in_its_successor
 
 
 def test_only_a_partition_that_is_new_to_the_worker_is_taken_record_by_record(checkpoint):
-    other = TP("t", 1)
+    other = "t", 1
     checkpoint.restart({P: ("c/old", Commit(0)), other: ("c/old", Commit(0))}, careful=8)
     assert {tp: one.careful for tp, one in checkpoint.partitions.items()} == {P: 0, other: 8}
