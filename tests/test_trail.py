@@ -114,12 +114,12 @@ def test_a_short_texts_decision_takes_under_3_kb_and_is_kept_to_the_byte(starter
 
 
 @pytest.mark.parametrize("is_shadow", [False, True])
-def test_erasing_leaves_nothing_in_the_compressed_results(starter, tmp_path, is_shadow):
+def test_erasing_a_key_leaves_nothing_of_its_compressed_result(starter, tmp_path, is_shadow):
     decision = starter.explain({"text": "Why?", "meta": {"customer": "zzyzx"}})
-    Trail(path := tmp_path / "a").write([arrival(decision, 1)._replace(is_shadow=is_shadow)], {})
+    Trail(path := tmp_path / "a").write([arrival(decision, 1)._replace(key=b"k", is_shadow=is_shadow)], {})
     sqlite3.connect(path).execute("PRAGMA wal_checkpoint(TRUNCATE)")
     assert b"zzyzx" in legible(path) and b"zzyzx" not in path.read_bytes()
-    forgotten = Forgotten([Ledger().adding(Erasure(entries={entry("id", "1"): time.time()}))])
+    forgotten = Forgotten([Ledger().adding(Erasure(entries={entry("key", "k"): time.time()}))])
     Trail(path, forgotten=lambda: forgotten).erase()
     assert b"zzyzx" not in legible(path)
 

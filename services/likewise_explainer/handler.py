@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from likewise.pipeline.explainer import ExplainerStage
 from likewise.streaming.kafka.topics import routes_of
+from likewise.streaming.service import metrics
 from likewise.streaming.service.handler import StageHandler
 from likewise.streaming.service.records import Answer
 from likewise.streaming.service.sender import writer_options
@@ -29,3 +30,8 @@ class RoutingHandler(StageHandler):
         # Of what was sent, since a decision that is too large has become a rejection.
         await super().deliver(await self._router.copy(sent))
         return sent
+
+    def observe(self, records: int, sent: Sequence[Answer], seconds: float) -> None:
+        super().observe(records, sent, seconds)
+        for topic, count in self._router.refused.items():
+            metrics.REFUSED_COPIES.labels(topic).inc(count)

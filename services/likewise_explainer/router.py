@@ -19,7 +19,6 @@ from likewise.streaming.kafka.connection import Unreachable, check_access, wait_
 from likewise.streaming.kafka.headers import FIRST_SOURCE, routed_in, with_routed
 from likewise.streaming.kafka.routes import Routes
 from likewise.streaming.kafka.topics import create_missing
-from likewise.streaming.service import metrics
 from likewise.streaming.service.outbox import Outbox
 from likewise.streaming.service.records import Answer
 from likewise.streaming.service.writer import INVALID, TOO_LARGE, Unsent, Writer
@@ -43,6 +42,7 @@ class Router:
         self._routes, self._writer, self._settings = routes, writer, settings
         self._patience = min(PATIENCE_SECONDS, settings.stall_seconds / 4)
         self._existing, self._failures = set[str](), dict[str, _Failure]()
+        self.refused: dict[str, int] = {}  # by topic, the copies of the last batch that it did not take
 
     async def start(self) -> None:
         await self._writer.start()
@@ -61,11 +61,11 @@ class Router:
             for topic in topics:
                 unsent[topic][i] = answers[i]
         causes = await asyncio.gather(*(self._copy(topic, own) for topic, own in unsent.items()))
+        self.refused = {topic: len(own) for topic, own in unsent.items() if own}
         refused = defaultdict[int, dict[str, str]](dict)
         for (topic, own), cause in zip(unsent.items(), causes, strict=True):
             if own:
                 log.error("Copies are rejected as %s. The topic %s %s", ROUTE_REFUSED, topic, cause)
-                metrics.REFUSED_COPIES.labels(topic).inc(len(own))
             for i in own:
                 refused[i][topic] = cause
         return [_rejection(answers[i], wanted[i], refused[i]) for i in sorted(refused)]

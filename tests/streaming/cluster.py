@@ -59,14 +59,15 @@ class Cluster:
         """Start a further worker of each, and return them."""
         added = []
         for name in services:
-            own = {"health_port": (port := next(PORTS)), "gateway_port": next(PORTS)}
+            own = {"health_port": next(PORTS), "gateway_port": next(PORTS)} | settings
+            port = own["health_port"]
             added.append(
                 Process(
                     f"{name}-{len(self.workers) + len(added)}",
                     [sys.executable, "-m", module.format(name)],
                     self.state,
                     lambda port=port: answers(port, b"GET /ready HTTP/1.0\r\n\r\n", b"HTTP/1.0 200"),
-                    environment(**self.settings | own | settings, audit_db=self.state / "audit"),
+                    environment(**self.settings | own, audit_db=self.state / "audit"),
                 )
             )
         self.workers += added

@@ -23,7 +23,7 @@ from likewise.streaming.kafka.offsets import lag_by_stage, open_offsets
 from likewise.streaming.kafka.topics import create_topics
 from tests.streaming.cluster import STAGES, Account, Cluster, running
 from tests.streaming.load import Load
-from tests.streaming.stack import administering, environment, eventually, service
+from tests.streaming.stack import PORTS, administering, environment, eventually, metric, service
 from tests.streaming.test_records import create
 
 pytestmark = [
@@ -160,7 +160,8 @@ async def test_a_route_that_refuses_costs_only_its_own_copies(cluster):
     texts = "Where is Oslo?", "Who wrote Hamlet?", "How many legs has a spider?", ""
     requests = [{"id": n, "text": texts[n % 4]} for n in range(48)]
     await send(cluster, "routes", requests[:24])
-    await cluster.run(*STAGES, topic_prefix="routes", routes=routes)
+    await cluster.run(*STAGES[:-1], topic_prefix="routes")
+    await cluster.run("explainer", topic_prefix="routes", routes=routes, health_port=(port := next(PORTS)))
 
     async def all_decided(count):
         return len((await cluster.ids("routes.explanations"))["routes.explanations"]) >= count * 3 // 4
@@ -182,6 +183,7 @@ async def test_a_route_that_refuses_costs_only_its_own_copies(cluster):
     causes = dict.fromkeys(places, "t.tiny refuses") | dict.fromkeys(people, "t.denied denies")
     assert Counter(int(one["id"]) for one in rejections) == Counter(places + people + empty)
     assert all(causes.get(int(one["id"]), "empty") in one["message"] for one in rejections)
+    await until(lambda: metric(port, "likewise_refused_copies_total") == len(places + people))
 
 
 async def test_a_result_that_its_topic_refuses_becomes_one_rejection(cluster):

@@ -10,7 +10,6 @@ import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import NewTopic
 from confluent_kafka import admin
-from prometheus_client import REGISTRY
 
 from likewise.cli.stack import members
 from likewise.core.messages import Source
@@ -167,7 +166,7 @@ async def test_a_route_that_refuses_costs_only_its_own_copies(site, decided):
         assert {(one["code"], one["payload"]) for one in rejections} == {("route_refused", "Where is Oslo?")}
         causes = ["t.tiny refuses the decision", "collides with existing topic", "t.denied denies access"]
         assert [cause in one["message"] for cause, one in zip(causes, rejections, strict=True)] == [True] * 3
-        assert REGISTRY.get_sample_value("likewise_refused_copies_total", {"topic": "t.denied"}) == 1
+        assert sender._router.refused["t.denied"] == 1
 
         wait(client.delete_acls([admin.AclBindingFilter(*only_reading)]).values(), 60)
         wait_for(lambda: not readers(client, only_reading))

@@ -21,7 +21,7 @@ PAGES: dict[Table, str] = {
     "results": "SELECT seq, json, key, time FROM results JOIN bodies USING (seq) WHERE seq > ? ORDER BY seq",
     "feedback": "SELECT rowid, json, NULL, time FROM feedback WHERE rowid > ? ORDER BY rowid",
     "changes": "SELECT rowid, json, NULL, time FROM changes WHERE rowid > ? ORDER BY rowid",
-    "shadows": "SELECT rowid, json, NULL, time FROM shadows WHERE rowid > ? ORDER BY rowid",
+    "shadows": "SELECT rowid, json, key, time FROM shadows WHERE rowid > ? ORDER BY rowid",
 }
 
 

@@ -123,6 +123,12 @@ PARTS = """
     DROP INDEX labels_given;
     CREATE INDEX answers ON feedback (model, settles, time, labels) WHERE settles NOT NULL;
 """
+SHADOWS_KEYS = """
+    -- To be forgotten by. The live result, which has it too, may come later or never.
+    ALTER TABLE shadows ADD COLUMN key BLOB;
+    UPDATE shadows SET key = b.key FROM results r JOIN bodies b USING (seq)
+        WHERE r.source = shadows.source AND b.key NOT NULL;
+"""
 
 
 def keep_mark(database: sqlite3.Connection, feedback: Feedback) -> None:
@@ -189,9 +195,9 @@ def _add_parts(database: sqlite3.Connection) -> None:
     database.executescript(f"BEGIN; {PARTS}")
 
 
-def _allow_packing(database: sqlite3.Connection) -> None:
-    """Results are compressed from now on. Those that are there stay, so that the upgrade takes no time."""
-    database.execute("BEGIN")
+def _add_shadows_keys(database: sqlite3.Connection) -> None:
+    """From this format on, results are compressed. The earlier ones stay, so the upgrade is quick."""
+    database.executescript(f"BEGIN; {SHADOWS_KEYS}")
 
 
 # Each begins a transaction, and leaves it open.
@@ -204,7 +210,7 @@ STEPS = (
     _add_topic_ids,
     _add_parents,
     _add_parts,
-    _allow_packing,
+    _add_shadows_keys,
 )
 FORMAT = len(STEPS)
 

@@ -16,14 +16,19 @@ class ShadowRejection(Rejection):
 
 
 def add_shadow(
-    database: sqlite3.Connection, source: str, result: Decision | ShadowRejection, body: str, time: float
+    database: sqlite3.Connection,
+    source: str,
+    result: Decision | ShadowRejection,
+    key: bytes | None,
+    body: str,
+    time: float,
 ) -> None:
     if isinstance(result, Decision):
         outcome = joined(result.labels), result.abstained, parts_hash(result)
     else:
         outcome = f"{REJECTED}{result.code})", False, None
-    query = "INSERT OR IGNORE INTO shadows (model, version, source, time, decided, abstained, parts, json)"
+    columns = "model, version, source, time, decided, abstained, parts, key, json"
     database.execute(
-        f"{query} VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (result.model.name, result.model.id, source, time, *outcome, packed(body)),
+        f"INSERT OR IGNORE INTO shadows ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (result.model.name, result.model.id, source, time, *outcome, key, packed(body)),
     )

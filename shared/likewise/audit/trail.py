@@ -324,7 +324,7 @@ def _insert(database: sqlite3.Connection, arrival: Arrival, served: Sequence[str
             note_feedback(database, _source(message.source), message)
         return
     if arrival.is_shadow and isinstance(message, Decision | ShadowRejection):
-        add_shadow(database, _source(message.source), message, body, _time(arrival))
+        add_shadow(database, _source(message.source), message, key, body, _time(arrival))
         return
     facts = (message.confidence, parts_hash(message)) if isinstance(message, Decision) else (None, None)
     query = "INSERT OR IGNORE INTO results (source, time, confidence, parts) VALUES (?, ?, ?, ?)"

@@ -48,3 +48,4 @@ def log_as_service(service: str, settings: Settings) -> None:
     ):  # only Faust writes there
         logging.getLogger(module).setLevel(logging.WARNING)
     logging.getLogger("aiokafka.conn").setLevel(logging.WARNING)  # it would print the SASL exchange
+    logging.getLogger("mode.timers").setLevel(logging.ERROR)  # it warns whenever a commit waits for another

@@ -80,8 +80,12 @@ class Outbox:
         try:
             await self._writer.commit(unsent, offsets, member, singly=self._doubted)
         except FAULTS as error:
-            log.warning("A transaction failed (%s). Reading on from the last commit.", type(error).__name__)
-            self._doubted |= {topic for topic, left in unsent.items() if left}
+            self._doubted |= (unconfirmed := {topic for topic, left in unsent.items() if left})
+            log.warning(
+                "A transaction failed (%s%s). Reading on from the last commit.",
+                type(error).__name__,
+                f", without an acknowledgement from {', '.join(sorted(unconfirmed))}" if unconfirmed else "",
+            )
             self._started = False
             await self._writer.stop()
             if isinstance(error, DENIALS) and not isinstance(error, errors.TopicAuthorizationFailedError):
