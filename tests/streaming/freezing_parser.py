@@ -14,10 +14,10 @@ commit, step = TransactionalWriter.commit, getattr(AIOKafkaProducer, os.environ[
 due = [False]
 
 
-async def noting(self, records, *arguments):
+async def noting(self, records, *arguments, **options):
     if due and any(answer.job.id == "freeze" for own in records.values() for answer in own.values()):
         due[0] = True
-    await commit(self, records, *arguments)
+    await commit(self, records, *arguments, **options)
 
 
 async def freezing(self, *arguments):
