@@ -46,6 +46,7 @@ class Faults:
     def __init__(self, cluster: Cluster, seed: int) -> None:
         self._cluster, self._rng = cluster, random.Random(seed)
         self._hurt: dict[Process, asyncio.Task[None]] = {}
+        self._ending = set[Process]()  # killed or terminated, and not yet started again
         self.done, self.exits = Counter[tuple[str, str]](), Counter[str]()  # the second are unasked
 
     async def cause(self, count: int) -> None:
@@ -59,6 +60,7 @@ class Faults:
             pause = rng.uniform(0, PAUSE_SECONDS)
             if await self._may_hurt(victim) and (process := running(victim)):
                 self._hurt[victim] = asyncio.create_task(_hurt(victim, process, fault, seconds))
+                self._ending |= set() if fault == "freeze" else {victim}
                 self.done[victim.name.partition("-")[0], fault] += 1
                 print(self.done.total(), time.strftime("%T"), fault, victim.name, file=sys.stderr)
                 await asyncio.sleep(pause)
@@ -70,8 +72,8 @@ class Faults:
             await asyncio.sleep(0.5)
             for process in (*self._cluster.brokers, self._cluster.redis, *self._cluster.workers):
                 if not process.running:
-                    if process not in self._hurt or self._hurt[process].done():
-                        self.exits[process.name] += 1
+                    self.exits[process.name] += process not in self._ending
+                    self._ending.discard(process)
                     process.start()
 
     async def _may_hurt(self, victim: Process) -> bool:
@@ -145,7 +147,7 @@ async def soak(state: Path, options: argparse.Namespace) -> bool:
         written = sum(map(len, (await cluster.ids(*results, committed=False)).values()))
         restarting.cancel()
     print(f"{options.faults} faults in {minutes:.0f} minutes:", dict(sorted(faults.done.items())))
-    print("Exits that no fault asked for:", dict(faults.exits))
+    print("Exits that no fault asked for:", dict(+faults.exits))
     figures = {
         "Requests": count,
         "Answered among the faults": in_time,
