@@ -136,6 +136,7 @@ def test_a_trial_of_commands_tells_their_arguments_apart(tmp_path, name):
     assert (trial.live_right, trial.shadow_right, trial.sample.shadow_better) == (0, corrected, corrected)
     assert trail.count(Filter(shadow=trial.version, shadow_right=True, wrong=True)) == corrected
     assert trail.overview(Period()).wrong == corrected
+    assert [len(one["shadow"]["frames"]) for one in trail.search(Filter(shadow=trial.version), 9)] == [1]
 
 
 def test_the_audit_trail_keeps_its_parents(tmp_path):

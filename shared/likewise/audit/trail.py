@@ -154,7 +154,7 @@ class Trail:
         with self._database() as database:
             tables, seq, conditions = plan(database, wanted, after, before)
             rows = database.execute(
-                f"SELECT r.seq, r.source, r.time, key, b.json, {'s.json' if wanted.shadow else 'NULL'}, "
+                f"SELECT r.seq, r.source, r.time, b.key, b.json, {'s.json' if wanted.shadow else 'NULL'}, "
                 f"{ANSWER('c.json')} FROM {tables} CROSS JOIN bodies b ON b.seq = r.seq "
                 f"WHERE {' AND '.join(conditions)} ORDER BY {seq} {'' if oldest_first else 'DESC'} LIMIT ?",
                 [*conditions.values(), limit],

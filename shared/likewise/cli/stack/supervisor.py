@@ -67,7 +67,7 @@ class _Stack:
         for name in list(os.environ):
             if name.upper().startswith(("LIKEWISE_KAFKA_", "LIKEWISE_REDIS_")) and name[-3:].upper() != "_MB":
                 del os.environ[name]  # meant for other servers than these
-        ports = free_ports()
+        ports = (one for one in free_ports() if one not in (kafka_port, port))
         self._state, self._port, self._redis_port = state, port, next(ports)
         environment = {
             "LIKEWISE_MODELS": os.pathsep.join(str(model.absolute()) for model in models),
