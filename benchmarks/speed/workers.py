@@ -1,22 +1,33 @@
-"""The CPU time that a text takes with one, two and four workers a stage. They take turns."""
+"""The CPU time that a text takes with one, two and four workers a stage.
+
+First the whole stack shares the cores. Then each stage runs alone on a backlog, so that its batches are full,
+as they are where the traffic needs that many workers.
+"""
 
 import asyncio
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from aiokafka import AIOKafkaProducer, ConsumerRecord
 
 from benchmarks.common import header, row
-from benchmarks.speed.broker import BANKING, throughput
+from benchmarks.speed.broker import BANKING, throughput, tickets
 from benchmarks.speed.questions import Models
-from tests.streaming.stack import SERVICES, Stack
+from likewise import Client
+from likewise.core.settings import Settings
+from likewise.streaming.kafka.topics import create_topics
+from tests.streaming.cluster import STAGES, Cluster, running
+from tests.streaming.stack import PORTS, SERVICES, Stack, metric, wait_for
 
 ROUNDS = 3
 WORKERS = 1, 2, 4
+INPUTS = "sentences", "parsed", "compared", "classified"
 
 
-def measure(folder: Path, workers: int) -> list[float]:
-    options = [f"--scale={stage}={workers}" for stage in SERVICES[:-1]]
+def together(folder: Path, workers: int) -> list[float]:
+    options = [f"--scale={stage}={workers}" for stage in STAGES]
     with (
         tempfile.TemporaryDirectory() as state,
         Stack(Path(state), folder, options=options, threads=1) as stack,
@@ -25,9 +36,51 @@ def measure(folder: Path, workers: int) -> list[float]:
     return [*seconds, sum(seconds)]
 
 
+async def alone(cluster: Cluster, stage: str, records: Sequence[ConsumerRecord], count: int) -> float:
+    """The first of the `records` warm the workers up."""
+    prefix, ports, warming = f"{stage}{count}", [next(PORTS) for _ in range(count)], len(tickets()[0])
+    await create_topics(Settings(kafka_bootstrap=cluster.bootstrap, topic_prefix=prefix))
+    workers = [(await cluster.run(stage, topic_prefix=prefix, health_port=port))[0] for port in ports]
+    used = []
+    async with AIOKafkaProducer(bootstrap_servers=cluster.bootstrap, max_batch_size=400_000) as producer:
+        for first, end in (0, warming), (warming, len(records)):
+            for n, record in enumerate(records[first:end]):
+                topic = record.topic.replace("likewise", prefix)
+                await producer.send(topic, record.value, partition=n % max(WORKERS))
+            await producer.flush()
+            wait_for(lambda end=end: sum(metric(port, "likewise_records_total") for port in ports) >= end)
+            used.append(sum(sum(running(one).cpu_times()[:2]) for one in workers))
+    await asyncio.gather(*(one.stop() for one in workers))
+    return (used[1] - used[0]) / (len(records) - warming)
+
+
+async def each_alone(state: Path, folder: Path) -> list[list[float]]:
+    async with Cluster(state, models=folder) as cluster:
+        workers = await cluster.run(*STAGES)
+        async with Client(cluster.bootstrap) as client:
+            for part in tickets()[:2]:
+                await client.explain(part)
+        await asyncio.gather(*(one.stop() for one in workers))
+        seconds = []
+        for stage, topic in zip(STAGES, INPUTS, strict=True):
+            records = sorted(
+                [one async for one in cluster.stored(f"likewise.{topic}")], key=lambda one: one.timestamp
+            )
+            seconds.append([await alone(cluster, stage, records, count) for count in WORKERS])
+    return seconds
+
+
+def _table(title: str, columns: Sequence[str], seconds: np.ndarray) -> None:
+    header(title, *columns)
+    for workers, own in zip(WORKERS, seconds, strict=True):
+        row(workers, *(f"{1e3 * one:.2f}" for one in own))
+
+
 def main(models: Models) -> None:
     folder = models("sparse", BANKING)
-    rounds = [[measure(folder, workers) for workers in WORKERS] for _ in range(ROUNDS)]
-    header("CPU ms a text, by workers a stage", *SERVICES, "broker", "in all")
-    for workers, seconds in zip(WORKERS, np.median(rounds, axis=0), strict=True):
-        row(workers, *(f"{1e3 * one:.2f}" for one in seconds))
+    rounds = [[together(folder, workers) for workers in WORKERS] for _ in range(ROUNDS)]
+    _table("CPU ms a text, all together", (*SERVICES, "broker", "in all"), np.median(rounds, axis=0))
+    with tempfile.TemporaryDirectory() as state:
+        _table(
+            "CPU ms a text, each alone", STAGES, np.transpose(asyncio.run(each_alone(Path(state), folder)))
+        )
