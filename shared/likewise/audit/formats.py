@@ -178,7 +178,10 @@ def _add_topic_ids(database: sqlite3.Connection) -> None:
 
 
 def _add_parents(database: sqlite3.Connection) -> None:
-    """Rejections are indexed anew, by their text and not by their JSON."""
+    """Rejections are indexed anew, by their text and not by their JSON.
+
+    Not by `add_body`, which compresses: the next step reads every body as text.
+    """
     database.executescript(f"BEGIN; {PARENTS}")
     rejections = "SELECT seq FROM results JOIN bodies USING (seq) WHERE confidence IS NULL"
     for (seq,) in database.execute(rejections).fetchall():
