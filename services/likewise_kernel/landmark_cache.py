@@ -26,7 +26,7 @@ from likewise_kernel.redis_link import SEAL_BYTES, connect, failed, seal, unseal
 log = logging.getLogger("likewise.kernel")
 
 PREFIX = "likewise:landmarks:"
-LAYOUT = 5  # of the compiled arrays; raise it when they change
+LAYOUT = 6  # of the compiled arrays; raise it when they change
 KEEP_SECONDS = 24 * 3600  # from the last use, so that retired models go
 IN_USE_SECONDS = 120  # an entry renewed so lately is not evicted
 RENEW_SECONDS = 10

@@ -23,8 +23,7 @@ def test_the_parts_add_up_to_the_similarity(mail_model, text):
     comparer = SparseComparer(model, language, SparseComparer.compile(model, 1))
     (encoded,) = language.encode(parses := language.parser.parse([(text, None)], language.scope), ENCODED)
     (instance,), lexicon = comparer.encode(parses), comparer._lexicon
-    (found,) = comparer.kernel.neighbours([instance], [model.allowed(None)], [None])
-    (terms,) = comparer.kernel.terms([instance], [found])
+    (found,), (terms,) = comparer.kernel.neighbours_and_terms([instance], [model.allowed(None)], [None])
     topic = instance.vectors["sentence"][0].astype(float)
     wordless = topic - (encoded.vectors["contextual"] * encoded.vectors["sizes"]).sum(axis=0)
     places, values = tf_idf(count_features(instance.parse, lexicon.subject[0]), lexicon.keys, lexicon.idf)

@@ -1,5 +1,7 @@
 """Array types. Shapes stand beside each argument or field."""
 
+import itertools
+from collections.abc import Iterable, Sized
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,3 +25,9 @@ def softmax(logits: Floats) -> Floats:
     exponentials = np.exp(logits - logits.max(axis=-1, keepdims=True))
     probabilities: Floats = exponentials / exponentials.sum(axis=-1, keepdims=True)
     return probabilities
+
+
+def slices(parts: Iterable[Sized]) -> list[slice]:
+    """Where each of the parts lies once they are joined. Several times quicker than `np.split`."""
+    ends = itertools.accumulate(map(len, parts), initial=0)
+    return [*itertools.starmap(slice, itertools.pairwise(ends))]

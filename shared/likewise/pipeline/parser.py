@@ -41,7 +41,8 @@ class Reader(NamedTuple):
         results = self.parser.read([(request.text, request.argument) for request in requests], self.scope)
         if not self.word_vectors:
             return results
-        return [one if isinstance(one, Refusal) else self.word_vectors(one) for one in results]
+        projected = iter(self.word_vectors([one for one in results if isinstance(one, Instance)]))
+        return [one if isinstance(one, Refusal) else next(projected) for one in results]
 
 
 class ParserStage(Stage[Received, Parsed, Reader]):

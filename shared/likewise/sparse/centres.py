@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from likewise.core.arrays import Bools, Floats, Ints, unit
+from likewise.core.arrays import Bools, Floats, unit
 from likewise.kernels.vectors import linear_kernel
 
 SHRINKAGE = 0.5  # towards a scatter that is the same in all directions
@@ -41,9 +41,9 @@ class Centres(NamedTuple):
         return unit(linear_kernel(sentences - self.mean, self.whitening))
 
 
-def margins(cosines: Floats, allowed: Bools, labels: Ints) -> Floats:
-    """For each of the `labels`, its cosine less the greatest of any other that is `allowed`."""
-    second, first = np.sort(np.append(cosines[allowed], np.zeros(2, np.float32)))[-2:]
-    own = cosines[labels]
-    found: Floats = own - np.where(own == first, second, first)
+def margins(cosines: Floats, allowed: Bools) -> Floats:
+    """[texts, labels]: each label's cosine, less the greatest of any other that the text is `allowed`."""
+    ranked = np.sort(np.pad(np.where(allowed, cosines, 0), ((0, 0), (0, 2))))
+    second, first = ranked[:, -2:-1], ranked[:, -1:]
+    found: Floats = cosines - np.where(cosines == first, second, first)
     return found

@@ -1,5 +1,6 @@
 """From a parsed text to its neighbours among a sparse model's landmarks."""
 
+import itertools
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
@@ -7,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import safetensors.numpy
 
-from likewise.core.arrays import Arrays
+from likewise.core.arrays import Arrays, slices
 from likewise.core.messages import Pairs
 from likewise.data.fields import values_of
 from likewise.model.files import LEXICON, WEIGHTS, WORD_VECTORS
@@ -62,70 +63,83 @@ class SparseComparer(SparseSearch[Neighbours]):
         given = [Instance(one.parse, one.encoded) if one.encoded else next(encoded) for one in queries]
         requests = [one.request for one in queries]
         fields = [values_of(request.fields, self._model.config.fields) for request in requests]
-        instances = list(map(self._projected, given, fields))
+        instances, parses = self._projected(given, fields), [one.parse for one in queries]
         allowed = [self._model.allowed(request.argument) for request in requests]
         about = [self._model.labels.index(request.about) if request.about else None for request in requests]
-        found = self.kernel.neighbours(instances, allowed, about)
+        found, terms = self.kernel.neighbours_and_terms(instances, allowed, about)
         if self._model.task == "label":
-            found = list(map(self._with_requests, (one.parse for one in queries), fields, found))
-        found = list(map(self._with_words, found, instances, given, self.kernel.terms(instances, found)))
-        found = self._with_kinship([one.parse for one in queries], found)
+            found = self._with_requests(parses, fields, found)
+        found = list(map(self._with_words, found, instances, given, terms))
+        if not self._language.head:  # a student's encoder is in another stage
+            self._mark_kinship(parses, found)
         return [(neighbours, one.cut) for neighbours, one in zip(found, instances, strict=True)]
 
     def _with_words(
         self, found: Neighbours, instance: Instance, encoded: Instance, terms: Terms
     ) -> Neighbours:
-        words, parts = carrying(
-            division := divide(instance, encoded, terms, self._lexicon), instance.parse.text
-        )
-        return found._replace(words=words, parts=parts, field_parts=division.fields)
+        division = divide(instance, encoded, terms, self._lexicon)
+        words, parts = carrying(division, instance.parse.text)
+        akin = np.zeros(found.contributions.shape, bool)
+        return found._replace(words=words, parts=parts, field_parts=division.fields, akin=akin)
 
-    def _with_kinship(self, parses: Sequence[Parse], found: Sequence[Neighbours]) -> list[Neighbours]:
+    def _mark_kinship(self, parses: Sequence[Parse], found: Sequence[Neighbours]) -> None:
         """By each word's own vector from the encoder. Training draws together any two of one label."""
-        pairs = [[*self._shown_pairs(parse, own)] for parse, own in zip(parses, found, strict=True)]
-        lemmas = [lemma for own in pairs for _, two in own for lemma in two]
-        vectors = (
-            self._language.encoder.static([lemmas])[0].astype(np.float32) if lemmas else np.empty((0, 0))
-        )
-        cosines, results = iter((vectors[::2] * vectors[1::2]).sum(axis=1).tolist()), []
-        for one, own in zip(found, pairs, strict=True):
-            akin = np.zeros(one.contributions.shape, bool)
-            for place, _ in own:
-                akin[place] = next(cosines) >= AKIN
-            results.append(one._replace(akin=akin))
-        return results
+        pairs = [
+            (own.akin, place, lemmas)
+            for parse, own in zip(parses, found, strict=True)
+            for place, lemmas in self._shown_pairs(parse, own)
+        ]
+        if not pairs:
+            return
+        distinct = list({lemmas: None for _, _, lemmas in pairs})
+        vectors = self._language.encoder.static([[lemma for two in distinct for lemma in two]])[0]
+        cosines = np.einsum("pd,pd->p", vectors[::2], vectors[1::2], dtype=np.float32)
+        are_akin = dict(zip(distinct, (cosines >= AKIN).tolist(), strict=True))
+        for akin, place, lemmas in pairs:
+            akin[place] = are_akin[lemmas]
 
     def _shown_pairs(
         self, parse: Parse, found: Neighbours
     ) -> Iterator[tuple[tuple[int, int], tuple[str, str]]]:
         """The place and the lemmas of each pair of the tree kernel that has two words, and a shown one."""
-        if self._language.head:  # a student's encoder is in another stage
-            return
-        shown, pairs = {(k, start) for k, start, _ in found.words.tolist()}, found.pairs.tolist()
-        for k, p in np.argwhere(found.contributions).tolist():
-            word, other = parse.words[pairs[k][p][0]], self._lemmas[found.landmarks[k]][pairs[k][p][1]]
-            if (
-                (k, word.start) in shown
-                and word.lemma != other
-                and max(len(word.lemma), len(other)) < LONGEST
-            ):
-                yield (k, p), (word.lemma, other)
+        shown = {(k, start) for k, start, _ in found.words.tolist()}
+        rows = zip(found.landmarks.tolist(), found.pairs.tolist(), found.contributions.tolist(), strict=True)
+        for k, (number, pairs, contributions) in enumerate(rows):
+            for p, (i, j) in enumerate(itertools.compress(pairs, contributions)):
+                word, other = parse.words[i], self._lemmas[number][j]
+                if (
+                    word.lemma != other
+                    and (k, word.start) in shown
+                    and max(len(word.lemma), len(other)) < LONGEST
+                ):
+                    yield (k, p), (word.lemma, other)
 
-    def _with_requests(self, parse: Parse, fields: Pairs, whole: Neighbours) -> Neighbours:
-        if not (parts := requests_in(parse)):
-            return whole
-        allowed = [self._model.allowed(None)] * len(parts)
+    def _with_requests(
+        self, parses: Sequence[Parse], fields: Sequence[Pairs], wholes: list[Neighbours]
+    ) -> list[Neighbours]:
+        requests = list(map(requests_in, parses))
+        if not (parts := [part for own in requests for part in own]):
+            return wholes
+        instances = self.encode(parts, [own for own, its in zip(fields, requests, strict=True) for _ in its])
         found = self.kernel.neighbours(
-            self.encode(parts, [fields] * len(parts)), allowed, [None] * len(parts)
+            instances, [self._model.allowed(None)] * len(parts), [None] * len(parts)
         )
-        return whole._replace(requests=different_requests(whole, found, self.kernel.classes))
+        return [
+            whole._replace(requests=different_requests(whole, found[own], self.kernel.classes))
+            if found[own]
+            else whole
+            for whole, own in zip(wholes, slices(requests), strict=True)
+        ]
 
     def encode(self, parses: Sequence[Parse], fields: Sequence[Pairs] = ()) -> list[Instance]:
         encoded = self._language.encode(parses, ENCODED) if parses else []
-        return list(map(self._projected, encoded, fields or [()] * len(parses)))
+        return self._projected(encoded, fields or [()] * len(parses))
 
-    def _projected(self, encoded: Instance, fields: Pairs) -> Instance:
+    def _projected(self, encoded: Sequence[Instance], fields: Sequence[Pairs]) -> list[Instance]:
         """With the kernel's vectors. A student has given its words theirs already."""
-        instance = encoded if "words" in encoded.vectors else self._word_vectors(encoded)
-        instance = with_fields(instance, fields, self._model.sparse.similarity)
-        return self._lexicon.profiled(instance, encoded) if self._lexicon else instance
+        new = iter(self._word_vectors([one for one in encoded if "words" not in one.vectors]))
+        instances = [
+            with_fields(one if "words" in one.vectors else next(new), own, self._model.sparse.similarity)
+            for one, own in zip(encoded, fields, strict=True)
+        ]
+        return list(map(self._lexicon.profiled, instances, encoded)) if self._lexicon else instances

@@ -92,10 +92,25 @@ def carrying(division: Division, text: str) -> tuple[Ints, Floats]:
     kinds = [
         numbers.setdefault(text[start:end].casefold(), len(numbers)) for start, end in division.spans.tolist()
     ]
-    parts, most = division.parts.astype(np.float32), MOST_OF_LONG if len(kinds) > LONG_WORDS else MOST
-    is_slight = division.is_slight & ~division.is_slight.all()
-    landmarks, words = _shown(parts, np.array(kinds), is_slight, division.spans, most).nonzero()
-    return np.column_stack([landmarks, division.spans[words]]).astype(np.int32), parts[landmarks, words]
+    parts, most = (
+        division.parts.astype(np.float32, copy=False),
+        MOST_OF_LONG if len(kinds) > LONG_WORDS else MOST,
+    )
+    return _carrying(parts, np.array(kinds), division.is_slight, division.spans, most)
+
+
+@compiled
+def _carrying(parts: Floats, kinds: Ints, is_slight: Bools, spans: Ints, most: int) -> tuple[Ints, Floats]:
+    landmarks, places = _shown(parts, kinds, is_slight & (not is_slight.all()), spans, most).nonzero()
+    words, own = np.empty((len(places), 3), np.int32), np.empty(len(places), np.float32)
+    for n, i in enumerate(places):
+        words[n, 0], words[n, 1], words[n, 2], own[n] = (
+            landmarks[n],
+            spans[i, 0],
+            spans[i, 1],
+            parts[landmarks[n], i],
+        )
+    return words, own
 
 
 @compiled

@@ -24,8 +24,8 @@ def fit_domain(landmarks: Floats, everyday: Floats) -> Floats:
     return np.linalg.solve(moments, target).astype(np.float32)
 
 
-def belonging(domain: Floats, text: Floats, landmarks: Floats) -> Floats:
-    """For each of some landmarks, 0 or else how much further outside the domain the text lies than it."""
-    scores = (np.vstack([text, landmarks]) * domain[:-1]).sum(axis=1) + domain[-1]
-    found: Floats = np.minimum(0, scores[0] - np.minimum(INSIDE, scores[1:]))
+def belonging(domain: Floats, texts: Floats, landmarks: Floats) -> Floats:
+    """For pairs of a text and a landmark, 0 or else how much further outside the domain the text lies."""
+    own, theirs = ((side * domain[:-1]).sum(axis=1) + domain[-1] for side in (texts, landmarks))
+    found: Floats = np.minimum(0, own - np.minimum(INSIDE, theirs))
     return found

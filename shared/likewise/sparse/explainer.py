@@ -13,9 +13,10 @@ from likewise.explanation.abstention import BY_CONFIDENCE
 from likewise.explanation.explainer import NEAREST, Claim, LabelExplainer, Reasons, distinct
 from likewise.explanation.refusals import Grounds
 from likewise.model.calibration import Signs, group_confidence
+from likewise.model.folder import Model
 from likewise.model.parts import Scored
 from likewise.sparse.fields import features, field_matches
-from likewise.sparse.likeness import likenesses
+from likewise.sparse.likeness import Likenesses
 from likewise.sparse.parents import Parents
 from likewise.sparse.payloads import Vote
 
@@ -23,6 +24,10 @@ NEAR = 0.8  # a lower confidence in a unanimous vote means that the voters are f
 
 
 class SparseExplainer(LabelExplainer[Vote]):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self._likenesses = Likenesses(model.parses)
+
     def support(self, job: Scored[Vote]) -> float:
         return float(job.scores.probabilities.max() * job.scores.coverage[0])
 
@@ -117,7 +122,7 @@ class SparseExplainer(LabelExplainer[Vote]):
 
     def _citations(self, job: Scored[Vote], relevance: Floats) -> list[Citation]:
         found = job.scores.neighbours
-        alike = likenesses(job.parse, found, self._model.parses)
+        alike = self._likenesses(job.parse, found, range(len(found.landmarks)))
         rows = zip(
             found.landmarks.tolist(),
             found.similarities.tolist(),

@@ -5,23 +5,23 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from likewise.core.arrays import Arrays, Bools, Floats, Ints, unit
+from likewise.core.arrays import Arrays, Bools, Floats, Ints, slices, unit
 from likewise.kernels.config import SimilarityConfig
 from likewise.kernels.vectors import linear_kernel
 from likewise.model.config import SparseConfig
 from likewise.sparse.centres import Centres, margins
 from likewise.sparse.domain import belonging, fit_domain
 from likewise.sparse.fields import features_of, reliance, shared_features
-from likewise.sparse.payloads import Neighbours
+from likewise.sparse.payloads import UNSET, Neighbours
 from likewise.sparse.search import shortlist
 from likewise.sparse.search.cover import find_cover
 from likewise.sparse.search.neighbours import (
     NEVER,
     NOT_ASKED,
+    Found,
     Texts,
     find_neighbours,
     kernel_values,
-    tree_parts,
 )
 from likewise.sparse.search.word_trees import WordTrees, compile_word_trees
 from likewise.text.instance import Instance
@@ -136,45 +136,61 @@ class SparseKernel:
         self, instances: Sequence[Instance], allowed: Sequence[Bools], about: Sequence[int | None]
     ) -> list[Neighbours]:
         """For each text, `allowed` [classes] are the classes that it may get, and `about` one to look for."""
-        texts, found = as_texts(instances, self._config, self._frames), []
+        return self._compare(instances, allowed, about)[0]
+
+    def neighbours_and_terms(
+        self, instances: Sequence[Instance], allowed: Sequence[Bools], about: Sequence[int | None]
+    ) -> tuple[list[Neighbours], list[Terms]]:
+        """With what dividing each text's similarities among its words needs."""
+        (found, trees), (_, topic, _, lexical) = (
+            self._compare(instances, allowed, about),
+            self._config.weights,
+        )
+        size, listed = instances[0].vectors["sentence"].shape[1], [one.landmarks for one in found]
+        theirs = self._landmarks.topics[np.concatenate(listed)]
+        topics, profiles = topic**0.5 * theirs[:, :size], lexical**0.5 * theirs[:, size + len(self._frames) :]
+        rows = zip(trees, slices(listed), strict=True)
+        return found, [Terms(own, topics[part], profiles[part]) for own, part in rows]
+
+    def _compare(
+        self, instances: Sequence[Instance], allowed: Sequence[Bools], about: Sequence[int | None]
+    ) -> tuple[list[Neighbours], list[Floats]]:
+        texts, neighbours, trees = as_texts(instances, self._config, self._frames), [], []
         asked = np.array([NOT_ASKED if one is None else one for one in about])
+        sentences, masks = sentences_of(instances), np.stack(allowed)
         for part in _chunks(len(instances)):
             scores = linear_kernel(shortlist.keys(shortlist.features(texts, part), self._basis), self._keys)
-            found += self._search(texts, part, scores, [allowed[i] for i in part], asked[part])
-        if self._task == "commands" or not found:  # whose topics are learned
-            return found
-        sentences = sentences_of(instances).astype(np.float32)
-        found = list(map(self._with_closeness, found, sentences))
-        if texts.fields.size:
-            found = list(map(self._with_lack, found, texts.fields))
-        if not self._centres:
-            return found
-        rows = zip(found, self._centres.cosines(sentences), allowed, strict=True)
-        return [
-            one._replace(margins=margins(cosines, own, self.classes[one.landmarks[: len(one.gram)]]))
-            for one, cosines, own in rows
-        ]
+            found = self._search(texts, part, scores, masks[part], asked[part])
+            active = [landmarks[: len(gram)] for landmarks, _, gram, *_ in found]
+            signs = self._signs(sentences[part], masks[part], active)
+            for one, rows, fields in zip(found, slices(active), texts.fields[part], strict=True):
+                own = {name: values[rows] for name, values in signs.items()}
+                neighbours.append(Neighbours(*one[:5], **own, lack=self._lack(one[0], fields)))
+                trees.append(one[5])
+        return neighbours, trees
 
-    def _with_closeness(self, found: Neighbours, sentence: Floats) -> Neighbours:
-        theirs = unit(self._landmarks.topics[found.landmarks[: len(found.gram)], : len(sentence)])
+    def _signs(self, sentences: Floats, allowed: Bools, active: Sequence[Ints]) -> Arrays:
+        """Some fields of Neighbours, for the active landmarks of all these texts, one after another."""
+        if self._task == "commands":  # whose topics are learned
+            return {}
+        landmarks, owners = np.concatenate(active), np.arange(len(active)).repeat([*map(len, active)])
+        own, theirs = sentences[owners], unit(self._landmarks.topics[landmarks, : sentences.shape[1]])
+        signs: Arrays = {"closeness": (theirs * own).sum(axis=1)}
         if "domain" in self.arrays:
-            found = found._replace(belonging=belonging(self.arrays["domain"], sentence, theirs))
-        return found._replace(closeness=(theirs * sentence).sum(axis=1))
+            signs["belonging"] = belonging(self.arrays["domain"], own, theirs)
+        if self._centres:
+            signs["margins"] = margins(self._centres.cosines(sentences), allowed)[
+                owners, self.classes[landmarks]
+            ]
+        return signs
 
-    def _with_lack(self, found: Neighbours, fields: Ints) -> Neighbours:
+    def _lack(self, landmarks: Ints, fields: Ints) -> Floats:
         """A value that is rare or unseen is as good as missing."""
+        if not fields.size:
+            return UNSET
         is_lacking = np.isin(fields, self.arrays["shared"], invert=True)
-        return found._replace(lack=(self.arrays["reliance"][found.landmarks] * is_lacking).sum(axis=1))
-
-    def terms(self, instances: Sequence[Instance], found: Sequence[Neighbours]) -> Iterator[Terms]:
-        """What dividing each text's similarities among its words needs."""
-        texts, (_, topic, _, lexical) = as_texts(instances, self._config, self._frames), self._config.weights
-        for i, (one, own) in enumerate(zip(instances, found, strict=True)):
-            trees = tree_parts(texts, i, self._landmarks, own.landmarks, len(one.parse.words))
-            theirs, size = self._landmarks.topics[own.landmarks], one.vectors["sentence"].shape[1]
-            yield Terms(
-                trees, topic**0.5 * theirs[:, :size], lexical**0.5 * theirs[:, size + len(self._frames) :]
-            )
+        lack: Floats = (self.arrays["reliance"][landmarks] * is_lacking).sum(axis=1)
+        return lack
 
     def peers(self, landmarks: Ints, allowed: Bools) -> list[Neighbours]:
         """The neighbours of these landmarks among the others. `allowed` is [landmarks, classes]."""
@@ -183,18 +199,14 @@ class SparseKernel:
             own = landmarks[part]
             scores = linear_kernel(self._keys[own], self._keys)
             scores[range(len(own)), own] = NEVER
-            found += self._search(
-                self._landmarks, own, scores, [*allowed[part]], np.full(len(own), NOT_ASKED)
-            )
-        return found
+            found += self._search(self._landmarks, own, scores, allowed[part], np.full(len(own), NOT_ASKED))
+        return [Neighbours(*one[:5]) for one in found]
 
-    def _search(
-        self, texts: Texts, which: Ints, scores: Floats, allowed: Sequence[Bools], asked: Ints
-    ) -> list[Neighbours]:
-        for own, row in zip(allowed, scores, strict=True):
+    def _search(self, texts: Texts, which: Ints, scores: Floats, allowed: Bools, asked: Ints) -> list[Found]:
+        for n in np.flatnonzero(~allowed.all(axis=1)):
             # In cross-validation all the landmarks of a rare frame may be held out. Then any must do.
-            if not own.all() and (eligible := self._having_only(own) & (row > NEVER)).any():
-                row[~eligible] = NEVER
+            if (eligible := self._having_only(allowed[n]) & (scores[n] > NEVER)).any():
+                scores[n, ~eligible] = NEVER
         given, size = (texts, which, scores, asked, self._landmarks), self._config.shortlist
         if self._multilabel:
             return find_cover(*given, self.label_matrix, size, self._nystrom)

@@ -1,10 +1,10 @@
 """The sparse network at run time: word vectors below the kernel, and the active landmarks' vote above it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from likewise.core.arrays import Arrays, Bools, Floats, unit
+from likewise.core.arrays import Arrays, Bools, Floats, slices, unit
 from likewise.core.messages import Argument
 from likewise.model.files import NETWORK
 from likewise.model.folder import Model
@@ -14,6 +14,7 @@ from likewise.sparse.payloads import ACTIVE, Neighbours, Vote
 from likewise.text.instance import Instance
 
 ENCODED = frozenset({"contextual", "sentence", "pieces"})  # what it needs of the encoder
+BATCH_WORDS = 1_024  # larger batches are no quicker, and their memory is never given back
 USUAL = 100  # examples, of each frame, over which a landmark's usual similarity is taken
 
 
@@ -23,14 +24,24 @@ class WordVectors:
 
         self._session, self._function_words = open_session(network, 1), function_words
 
-    def __call__(self, instance: Instance) -> Instance:
-        """From the encoder's vectors to the kernel's. One text at a time, or its batch would change them."""
+    def __call__(self, instances: Sequence[Instance]) -> list[Instance]:
+        """From the encoder's vectors to the kernel's."""
+        return [one for part in in_parts(instances) for one in self._apply(part)]
+
+    def _apply(self, instances: Sequence[Instance]) -> list[Instance]:
+        scales = [lengths(one, self._function_words) for one in instances]
         inputs = {
-            "contextual": instance.vectors["contextual"].astype(np.float32),
-            "pieces": instance.vectors["pieces"].astype(np.int64),
-            "lengths": lengths(instance, self._function_words),
+            "contextual": np.concatenate([one.vectors["contextual"] for one in instances], dtype=np.float32),
+            "pieces": np.concatenate([one.vectors["pieces"] for one in instances], dtype=np.int64),
+            "lengths": np.concatenate(scales),
         }
-        return with_words(instance, self._session.run(None, inputs)[0])
+        (words,) = self._session.run(None, inputs)
+        return [with_words(one, words[own]) for one, own in zip(instances, slices(scales), strict=True)]
+
+
+def in_parts(instances: Sequence[Instance]) -> Iterator[Sequence[Instance]]:
+    size = max(1, BATCH_WORDS // max((len(one.parse.words) for one in instances), default=1))
+    return (instances[start : start + size] for start in range(0, len(instances), size))
 
 
 def lengths(instance: Instance, function_words: float) -> Floats:

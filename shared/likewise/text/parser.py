@@ -40,12 +40,16 @@ class Parser:
         self._load()
 
     def _pipeline(self) -> "Language":
-        import spacy  # only now, since it takes a second
+        from likewise.text.pipelines import load_pipeline  # only now, since spaCy takes a second
 
-        return spacy.load(self._folder, exclude=self.unused)
+        return load_pipeline(self._folder, self.unused)
 
     def _load(self) -> None:
+        from likewise.text.lemmas import Lemmas
+
         self._nlp = self._pipeline()
+        has_rules = self._nlp.lang == "en" and self._nlp.has_pipe("lemmatizer")
+        self._lemmas = Lemmas(self._nlp) if has_rules else _given_lemmas
         if self._nlp.lang == "en":
             for word in WHOLE_WORDS:
                 cast("Tokenizer", self._nlp.tokenizer).add_special_case(word, [{"ORTH": word}])
@@ -77,9 +81,11 @@ class Parser:
 
     def _analyse(self, texts: Sequence[Tokenised]) -> Iterable[Instance]:
         longest = max((len(one.tokens) for one in texts), default=1)
-        docs = self._nlp.pipe(map(self._doc, texts), batch_size=BATCH_TOKENS // longest)
-        for (text, argument, tokens, _), doc in zip(texts, docs, strict=True):
-            yield Instance(Parse(text, _words(doc, tokens), argument), {})
+        size = max(1, BATCH_TOKENS // longest)
+        for part in (texts[start : start + size] for start in range(0, len(texts), size)):
+            docs = list(self._nlp.pipe(map(self._doc, part), batch_size=size))
+            for (text, argument, tokens, _), doc, lemmas in zip(part, docs, self._lemmas(docs), strict=True):
+                yield Instance(Parse(text, _words(doc, lemmas, tokens), argument), {})
 
     def beginning(self, text: str, scope: Scope = WHOLE) -> str:
         """As much of the text as the limits allow."""
@@ -108,26 +114,39 @@ class Parser:
 
         tokens = text.tokens
         spaces = [*(a.start + len(a.text) < b.start for a, b in itertools.pairwise(tokens)), False]
-        doc = Doc(self._nlp.vocab, [with_stand_ins(token.text).rstrip() for token in tokens], spaces)
-        for copy, token in zip(doc, tokens, strict=True):
-            if copy.text == token.text:
+        doc = Doc(self._nlp.vocab, words := [_as_parsed(token.text) for token in tokens], spaces)
+        for copy, word, token in zip(doc, words, tokens, strict=True):
+            if word == token.text:
                 copy.norm_ = token.norm
         for i in text.line_starts():
             doc[i].is_sent_start = True
         return doc
 
 
-def _words(doc: "Doc", originals: list[Token]) -> tuple[Word, ...]:
+def _as_parsed(token: str) -> str:
+    return with_stand_ins(token).rstrip() if "[" in token else token
+
+
+def _given_lemmas(docs: Sequence["Doc"]) -> list[list[str]]:
+    return [[token.lemma_ for token in doc] for doc in docs]
+
+
+def _words(doc: "Doc", lemmas: list[str], originals: list[Token]) -> tuple[Word, ...]:
     """The words of a parsed text. A word that hangs on punctuation moves up to the nearest word."""
-    kept = [token for token in doc if not (token.is_punct and token.dep_ == "punct")]
-    position = {token.i: i for i, token in enumerate(kept)}
-    words = []
-    for token in kept:
-        head = next((position[above.i] for above in token.ancestors if above.i in position), ROOT)
-        relation = "root" if head == ROOT else token.dep_
-        text, start = originals[token.i].text, originals[token.i].start
-        lemma = (token.lemma_ or text).lower() if token.text == text else text
-        words.append(Word(lemma, token.tag_ or token.pos_, relation, head, start, start + len(text)))
+    names, words = doc.vocab.strings, []
+    tags, universal, relations, are_punct = doc.to_array(["TAG", "POS", "DEP", "IS_PUNCT"]).T.tolist()
+    offsets, punct = doc.to_array("HEAD").astype(int).tolist(), names["punct"]
+    kept = [i for i, relation in enumerate(relations) if not (are_punct[i] and relation == punct)]
+    position = {i: place for place, i in enumerate(kept)}
+    for i in kept:
+        above = i + offsets[i]
+        while above not in position and offsets[above]:
+            above += offsets[above]
+        head = position.get(above, ROOT) if offsets[i] else ROOT
+        relation = "root" if head == ROOT else names[relations[i]]
+        text, start = originals[i].text, originals[i].start
+        lemma = (lemmas[i] or text).lower() if _as_parsed(text) == text else text
+        words.append(Word(lemma, names[tags[i] or universal[i]], relation, head, start, start + len(text)))
     return tuple(words)
 
 

@@ -7,9 +7,19 @@ nearest, each is the one most like what those before it leave unaccounted for (o
 import numpy as np
 
 from likewise.core.arrays import Bools, Floats, Ints
-from likewise.kernels.compiler import ZERO, compiled
-from likewise.sparse.payloads import ACTIVE, Neighbours
-from likewise.sparse.search.neighbours import NOT_ASKED, Texts, add_nearest, described, highest, kernel, meet
+from likewise.kernels.compiler import compiled
+from likewise.sparse.payloads import ACTIVE
+from likewise.sparse.search.neighbours import (
+    NOT_ASKED,
+    Found,
+    Met,
+    Texts,
+    add_nearest,
+    described,
+    highest,
+    kernel,
+    meet,
+)
 
 SWEEPS = 20  # of coordinate descent. It only guides the choice: the network solves for α exactly
 
@@ -24,29 +34,28 @@ def find_cover(
     carried: Bools,
     shortlist: int,
     nystrom: Floats,
-) -> list[Neighbours]:
+) -> list[Found]:
     """As `find_neighbours`. `carried` is [landmarks, labels], and `nystrom` holds the layer's β and ridge."""
     found, labelled = [], np.zeros(len(carried), np.bool_)
     for j in range(len(carried)):
         labelled[j] = carried[j].any()
     for n, i in enumerate(which):
-        met = {-1: (ZERO, np.empty((0, 0), np.float32))}
-        values = meet(texts, i, landmarks, highest(scores[n], shortlist), met)
-        kept = _pursue(landmarks, highest(values, shortlist), values, nystrom[0], nystrom[1])
+        met = meet(texts, i, landmarks, highest(scores[n], shortlist))
+        kept = _pursue(landmarks, met, nystrom[0], nystrom[1])
         active = len(kept)
-        add_nearest(texts, i, landmarks, scores[n], values, labelled, kept, met)  # for a best guess
+        add_nearest(texts, i, landmarks, scores[n], labelled, kept, met)  # for a best guess
         if about[n] != NOT_ASKED:
-            add_nearest(texts, i, landmarks, scores[n], values, carried[:, about[n]].copy(), kept, met)
-        found.append(described(texts.trees, i, landmarks, kept, active, met))
+            add_nearest(texts, i, landmarks, scores[n], carried[:, about[n]].copy(), kept, met)
+        found.append(described(texts.trees, i, landmarks, kept, active))
     return found
 
 
 @compiled
-def _pursue(landmarks: Texts, listed: Ints, values: Floats, beta: float, ridge: float) -> list[int]:
-    """Among the `listed`, which are the nearest first."""
+def _pursue(landmarks: Texts, met: list[Met], beta: float, ridge: float) -> list[Met]:
+    listed = [j for j, _, _ in met]
     residual, w = np.empty(len(listed)), np.empty((ACTIVE, len(listed)))
-    for m, j in enumerate(listed):
-        residual[m] = np.exp(beta * (values[j] - 1))
+    for m, (_, value, _) in enumerate(met):
+        residual[m] = np.exp(beta * (value - 1))
     chosen, alpha = [0], np.zeros(ACTIVE)
     while len(chosen) < min(ACTIVE, len(listed)):
         for m, j in enumerate(listed):
@@ -65,4 +74,4 @@ def _pursue(landmarks: Texts, listed: Ints, values: Floats, beta: float, ridge: 
             if m not in chosen and (best < 0 or residual[m] > residual[best]):
                 best = m
         chosen.append(best)
-    return [listed[m] for m in chosen]
+    return [met[m] for m in chosen]

@@ -7,7 +7,7 @@ import numpy as np
 from likewise.core.arrays import Bools, Floats, Ints
 from likewise.kernels.compiler import ZERO, Real, compiled, reordered
 from likewise.kernels.word_pairs import LEAST, PAIRS, greatest_pairs
-from likewise.sparse.payloads import ACTIVE, Neighbours
+from likewise.sparse.payloads import ACTIVE
 from likewise.sparse.search.passages import LONG_WORDS, keep_best_passages
 from likewise.sparse.search.word_trees import WordTrees, total, tree_terms
 
@@ -15,7 +15,9 @@ OTHERS = 8  # the shortlist for a label that is missing from the text's own
 NOT_ASKED = -1
 NEVER = np.float32(-np.inf)
 
-Met: TypeAlias = dict[int, tuple[Real, Floats]]  # by landmark, a kernel value and its terms
+Met: TypeAlias = tuple[int, Real, Floats]  # a landmark, its kernel value, and the tree kernel's terms in that
+# The first five fields of Neighbours, and each word's part of the tree kernel [landmarks, words].
+Found: TypeAlias = tuple[Ints, Floats, Floats, Ints, Floats, Floats]
 
 
 class Texts(NamedTuple):
@@ -29,45 +31,32 @@ class Texts(NamedTuple):
 @compiled
 def find_neighbours(
     texts: Texts, which: Ints, scores: Floats, about: Ints, landmarks: Texts, classes: Ints, shortlist: int
-) -> list[Neighbours]:
+) -> list[Found]:
     """Of the texts `which`, given their scores [which, landmarks] and the class that each asks about."""
     found = []
     for n, i in enumerate(which):
-        met = {-1: (ZERO, np.empty((0, 0), np.float32))}  # the entry only tells the compiler the types
-        values = meet(texts, i, landmarks, highest(scores[n], shortlist), met)
-        kept = list(highest(values, ACTIVE))
-        active, first = len(kept), classes[kept[0]]
-        agreed = True
-        for one in kept:
-            agreed = agreed and classes[one] == first
-        if agreed:
-            add_nearest(texts, i, landmarks, scores[n], values, classes != first, kept, met)
+        met = meet(texts, i, landmarks, highest(scores[n], shortlist))
+        kept = met[:ACTIVE]
+        active = len(kept)
+        add_nearest(texts, i, landmarks, scores[n], classes != classes[kept[0][0]], kept, met)
         if about[n] != NOT_ASKED:
-            add_nearest(texts, i, landmarks, scores[n], values, classes == about[n], kept, met)
-        found.append(described(texts.trees, i, landmarks, kept, active, met))
+            add_nearest(texts, i, landmarks, scores[n], classes == about[n], kept, met)
+        found.append(described(texts.trees, i, landmarks, kept, active))
     return found
 
 
 @compiled
 def add_nearest(
-    texts: Texts,
-    i: int,
-    landmarks: Texts,
-    scores: Floats,
-    values: Floats,
-    members: Bools,
-    kept: list[int],
-    met: Met,
+    texts: Texts, i: int, landmarks: Texts, scores: Floats, members: Bools, kept: list[Met], met: list[Met]
 ) -> None:
     """Keep the nearest of the `members` too, unless one of them is kept already."""
-    for one in kept:
-        if members[one]:
+    for j, _, _ in kept:
+        if members[j]:
             return
-    nearest = highest(_only(values, members), 1)
-    if not len(nearest):
-        nearest = highest(meet(texts, i, landmarks, highest(_only(scores, members), OTHERS), met), 1)
-    if len(nearest):
-        kept.append(nearest[0])
+    nearest = [one for one in met if members[one[0]]]
+    if not nearest:
+        nearest = meet(texts, i, landmarks, highest(_only(scores, members), OTHERS))
+    kept.extend(nearest[:1])
 
 
 @compiled
@@ -92,63 +81,36 @@ def kernel(a: Texts, i: int, b: Texts, j: int) -> tuple[Real, Floats]:
 
 
 @compiled
-def tree_parts(texts: Texts, i: int, landmarks: Texts, listed: Ints, count: int) -> Floats:
-    """[listed, count]: the tree kernel with each of these landmarks, divided among the text's words."""
-    parts, first = np.zeros((len(listed), count), np.float32), texts.trees.node_start[i]
-    for k, j in enumerate(listed):
-        for node, terms in enumerate(tree_terms(texts.trees, i, landmarks.trees, j, texts.weight)):
-            parts[k, texts.trees.words[first + node]] = terms.sum()
-    return parts
+def meet(texts: Texts, i: int, landmarks: Texts, listed: Ints) -> list[Met]:
+    """The listed landmarks, the nearest first. A tie goes to the lower number."""
+    met, values = [], np.empty(len(listed), np.float32)
+    for k, j in enumerate(np.sort(listed)):
+        values[k], terms = kernel(texts, i, landmarks, j)
+        met.append((j, values[k], terms))
+    return [met[k] for k in highest(values, len(values))]
 
 
 @compiled
-def meet(texts: Texts, i: int, landmarks: Texts, listed: Ints, met: Met) -> Floats:
-    """[landmarks]: the values of the listed ones. Their terms are kept for the matching words."""
-    values = np.full(len(landmarks.topics), NEVER)
-    for j in listed:
-        met[j] = kernel(texts, i, landmarks, j)
-        values[j] = met[j][0]
-    return values
-
-
-@compiled
-def described(
-    trees: WordTrees, i: int, landmarks: Texts, kept: list[int], active: int, met: Met
-) -> Neighbours:
-    count, theirs = len(kept), landmarks.trees
+def described(trees: WordTrees, i: int, landmarks: Texts, kept: list[Met], active: int) -> Found:
+    count, theirs, words = len(kept), landmarks.trees, trees.words[trees.node_start[i] :]
     numbers, similarities = np.empty(count, np.int32), np.empty(count, np.float32)
     pairs, contributions = np.empty((count, PAIRS, 2), np.int32), np.empty((count, PAIRS), np.float32)
-    gram = np.empty((active, active), np.float32)
-    for k, j in enumerate(kept):
-        numbers[k], (similarities[k], terms) = j, met[j]
+    gram, by_word = np.empty((active, active), np.float32), np.zeros((count, trees.lengths[i]), np.float32)
+    for k, (j, value, terms) in enumerate(kept):
+        numbers[k], similarities[k] = j, value
+        for x in range(terms.shape[0]):
+            by_word[k, words[x]] = total(terms[x])
         long = terms.shape[0] > LONG_WORDS or terms.shape[1] > LONG_WORDS
         if long:
             keep_best_passages(terms, trees, i, theirs, j)
         nodes, parts = greatest_pairs(terms, 1e-4 if long else LEAST)
         for p in range(PAIRS):
-            pairs[k, p, 0] = trees.words[trees.node_start[i] + nodes[p, 0]]
+            pairs[k, p, 0] = words[nodes[p, 0]]
             pairs[k, p, 1] = theirs.words[theirs.node_start[j] + nodes[p, 1]]
             contributions[k, p] = parts[p]
         for m in range(k, active):
-            gram[k, m] = gram[m, k] = kernel(landmarks, j, landmarks, kept[m])[0]
-    unset = np.empty(0, np.float32)  # compiled code knows no defaults
-    none, words, akin = np.empty(0, np.int32), np.empty((0, 3), np.int32), np.empty((0, 0), np.bool_)
-    return Neighbours(
-        numbers,
-        similarities,
-        gram,
-        pairs,
-        contributions,
-        unset,
-        unset,
-        none,
-        unset,
-        words,
-        unset,
-        akin,
-        unset,
-        unset,
-    )
+            gram[k, m] = gram[m, k] = kernel(landmarks, j, landmarks, kept[m][0])[0]
+    return numbers, similarities, gram, pairs, contributions, by_word
 
 
 @compiled

@@ -31,15 +31,14 @@ def keep_best_passages(terms: Floats, a: WordTrees, i: int, b: WordTrees, j: int
 
 
 @compiled
-def _sentences(trees: WordTrees, i: int) -> tuple[Ints, list[int]]:
+def _sentences(trees: WordTrees, i: int) -> tuple[Ints, Ints]:
     """Each node's sentence, which is that of its root, and each sentence's size."""
-    first = trees.node_start[i]
-    sentences, sizes = np.full(trees.node_start[i + 1] - first, -1), [0][:0]
-    for x in range(len(sentences) - 1, -1, -1):
-        if sentences[x] < 0:
-            sentences[x] = len(sizes)
-            sizes.append(0)
+    parents, count = trees.parents[trees.node_start[i] : trees.node_start[i + 1]], 0
+    sentences, sizes = np.empty(len(parents), np.int64), np.zeros(len(parents), np.int64)
+    for x in range(len(parents) - 1, -1, -1):
+        if parents[x] < len(parents):
+            sentences[x] = sentences[parents[x]]
+        else:
+            sentences[x], count = count, count + 1
         sizes[sentences[x]] += 1
-        for child in trees.children[trees.child_start[first + x] : trees.child_start[first + x + 1]]:
-            sentences[child] = sentences[x]
-    return sentences, sizes
+    return sentences, sizes[:count]

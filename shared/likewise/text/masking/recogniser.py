@@ -36,9 +36,9 @@ class Recogniser:
         self.dictionary = _dictionary(folder / "lemmatizer" / "lookups")
 
     def _load(self) -> None:
-        import spacy  # only now, since it takes a second
+        from likewise.text.pipelines import load_pipeline  # only now, since spaCy takes a second
 
-        self._nlp = spacy.load(self._folder, exclude=UNUSED)
+        self._nlp = load_pipeline(self._folder, UNUSED)
         self._most_strings = len(self._nlp.vocab.strings) + NEW_STRINGS
 
     def tag(self, texts: Sequence[str]) -> list[Tags]:
