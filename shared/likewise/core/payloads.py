@@ -14,7 +14,9 @@ from likewise.core.messages import (
     Request,
 )
 
-BATCH = 256  # requests that one process takes at once
+BATCH = (
+    128  # requests that one process takes at once. The objects of more would set off the garbage collector
+)
 FRAME_BYTES = 5  # Confluent's framing: a zero byte and a schema's id
 InputFormat: TypeAlias = Literal["auto", "text", "json"]
 RequestLike: TypeAlias = str | Mapping[str, Any] | Request

@@ -141,7 +141,7 @@ class EvidenceMeasures(_Measures[Vote]):
         return {name: [self._choice(name, job) for job in jobs] for name in ("analogy", *BASELINES)}
 
     def _choice(self, name: str, job: Scored[Vote]) -> _Choice:
-        near, weights = job.scores.neighbours.landmarks, job.scores.shares
+        near, weights = job.scores.neighbours.landmarks, np.array(job.scores.shares)
         own = self._model.label_matrix[:, job.scores.probabilities.argmax()]
         if name == "analogy":
             shown = near[np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]]

@@ -13,6 +13,23 @@ Json: TypeAlias = dict[str, Any]  # a message or a part of one, with any fields 
 SENTENCE_END = re.compile(r"""[.!?]["')”]?\s+|[\u3002\uff01\uff1f]|\n\s*\n""")
 
 
+def landmark_fields(quotes: Quotes, number: int) -> Json:
+    """Those that all citations of a landmark share. Its text is among them if it is shown as it is stored."""
+    landmark = quotes.records[number]
+    fields: Json = {
+        "landmark": number,
+        "id": landmark.id,
+        "kind": landmark.kind,
+        "argument": landmark.argument and landmark.argument.model_dump(),
+        "label": landmark.label,
+        "labels": landmark.labels,
+        "parents": dict(landmark.parents),
+    }
+    if len(landmark.text) <= LONG and not quotes.redacted(number):
+        quote(fields, quotes, number)
+    return fields
+
+
 def quote(cited: Json, quotes: Quotes, number: int) -> None:
     """Fill in a citation's text. Its spans are those of the stored text, and are moved into what is shown."""
     text = quotes.text(number)

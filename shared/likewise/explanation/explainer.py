@@ -1,5 +1,6 @@
 """What the explanations of both networks share: from landmarks to citations, and on to words."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
@@ -19,7 +20,7 @@ from likewise.core.messages import (
     Style,
 )
 from likewise.explanation.abstention import OBJECTED, rescaled
-from likewise.explanation.citing import Json, quote
+from likewise.explanation.citing import Json, landmark_fields, quote
 from likewise.explanation.matches import Likeness
 from likewise.explanation.refusals import Grounds, refuses
 from likewise.explanation.rendering import render
@@ -33,6 +34,7 @@ from likewise.text.parse import as_nodes
 from likewise.text.refusals import refused_words
 
 NEAREST = 3  # landmarks that an abstention cites
+REMEMBERED = 10_000  # landmarks
 SCORES = 5  # labels whose probabilities a decision gives
 UNITED = 0.8  # a label's share of the vote, above which the vote does not count as split
 UNANIMOUS = {"share": 1.0, "probability": logit(0.99)}  # the signs of a vote that is not split at all
@@ -89,13 +91,19 @@ class Explainer(ABC, Generic[S]):
 class LabelExplainer(Explainer[Single]):
     """Explains one set of probabilities: those of a whole text, or of one phrase."""
 
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self._landmark_fields = functools.lru_cache(REMEMBERED)(
+            functools.partial(landmark_fields, self.quotes)
+        )
+
     def __call__(self, jobs: Sequence[Scored[Single]]) -> list[Verdict]:
         return list(map(self.verdict, jobs, self.relevance(jobs)))
 
     def verdict(self, job: Scored[Single], relevance: Floats) -> Verdict:
         model, (best, applying) = self._model, self.ranked(job)
         shown = best[: max(SCORES, applying)]
-        scores = {model.labels[i]: round(float(job.scores.probabilities[i]), 6) for i in shown}
+        scores = {model.labels[i]: round(job.scores.probabilities.item(i), 6) for i in shown}
         label, labels, support = model.labels[best[0]], list(scores)[:applying], self.support(job)
         confidence, doubts = self._judged(job, best[0], support, applies=bool(labels))
         if model.task != "labels":  # whose scores are shares of the evidence
@@ -113,11 +121,9 @@ class LabelExplainer(Explainer[Single]):
             explanation = explanation.model_copy(
                 update={"names": {one: names[one] for one in used if one in names}}
             )
-        verdict = Verdict(
-            label, labels, confidence, round(support, 6), bool(doubts), doubts, scores, explanation
-        )
         several = {one: parents[one] for one in labels if one in parents and model.task == "labels"}
-        return verdict._replace(parent=parent, parents=several)
+        judged = label, labels, confidence, round(support, 6), bool(doubts), doubts, scores
+        return Verdict(*judged, explanation, parent=parent, parents=several)
 
     def _parents(
         self, job: Scored[Single], scores: Mapping[str, float], labels: list[str], doubts: Sequence[Doubt]
@@ -167,7 +173,7 @@ class LabelExplainer(Explainer[Single]):
 
     def ranked(self, job: Scored[Single]) -> tuple[list[int], int]:
         """The labels' positions, the likeliest first, and how many of them apply."""
-        return np.argsort(-job.scores.probabilities, kind="stable").tolist(), 1
+        return (-job.scores.probabilities).argsort(kind="stable").tolist(), 1
 
     @abstractmethod
     def support(self, job: Scored[Single]) -> float: ...
@@ -199,18 +205,18 @@ class LabelExplainer(Explainer[Single]):
         model, request = self._model, job.request
         allowed = model.allowed(request.argument)
         about, style = request.about or label, request.style or self._config.style
-        by_frame = allowed.sum() == 1 or not allowed[model.labels.index(about)]
+        by_frame = np.count_nonzero(allowed) == 1 or not allowed[model.labels.index(about)]
         reasons = self._reasons(
             job, relevance, Claim(label, labels, about, style, confidence, bool(doubts), by_frame)
         )
         closing = self._wording.doubts(doubts)
         if parent and parent.abstained != (bool(doubts) or not labels):
             closing += self._wording.parent(parent)
-        reasons = reasons._replace(phrases=joined_up([*reasons.phrases, *closing]))
+        said = joined_up([*reasons.phrases, *closing])
         cited = (*reasons.evidence, *reasons.supporting, *reasons.opposing, *reasons.nearest)
         return Explanation(
-            **reasons._asdict(),
-            text=render(reasons.phrases, request.text, cited),
+            **reasons._asdict() | {"phrases": said},
+            text=render(said, request.text, cited),
             style=style,
             ranking=self._config.ranking,
             about=about,
@@ -228,27 +234,23 @@ class LabelExplainer(Explainer[Single]):
         share: float | None = None,
         shared: Sequence[FieldMatch] = (),
     ) -> Citation:
-        landmark = self._model.landmarks[i]
         fields: Json = {
-            "landmark": i,
-            "id": landmark.id,
-            "kind": landmark.kind,
-            "argument": landmark.argument and landmark.argument.model_dump(),
-            "label": landmark.label,
-            "labels": landmark.labels,
-            "parents": dict(landmark.parents),
+            **self._landmark_fields(i),
             "fields": shared,
             "share": share,
             "relevance": significant(relevance),
-            "similarity": round(float(c), 6),
-            "usual_similarity": round(float(self._model.reference(job.request.argument)[i]), 6),
-            **likeness._asdict(),
-            "tree": [node.model_dump() for node in as_nodes(self._model.parses[i].words)]
-            if job.request.trees
-            else None,
+            "similarity": round(float(c) * 1e6) / 1e6,
+            "usual_similarity": round(self._model.reference(job.request.argument).item(i) * 1e6) / 1e6,
+            "matches": likeness.matches,
+            "words": likeness.words,
+            "passage": likeness.passage,
+            "landmark_passage": likeness.landmark_passage,
         }
-        quote(fields, self.quotes, i)
-        return Citation(**fields)
+        if job.request.trees:
+            fields["tree"] = [node.model_dump() for node in as_nodes(self._model.parses[i].words)]
+        if "text" not in fields:
+            quote(fields, self.quotes, i)
+        return Citation.model_validate(fields)
 
 
 def significant(number: float) -> float:

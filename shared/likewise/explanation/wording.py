@@ -173,13 +173,18 @@ class Wording:
     def _join(
         self, request: Request, about: str | Sequence[str], clauses: Sequence[Clause], **figures: str
     ) -> Phrases:
-        claimed, phrases = self._listed([about] if isinstance(about, str) else about, request), Phrases()
+        claimed = self._listed([about] if isinstance(about, str) else about, request)
+        phrases: Phrases = []
+        shared: dict[str, Phrases] = {field: [figure] for field, figure in figures.items()}
         by_passage = not request.argument and any(_is_cited_by_passage(request, one) for _, one in clauses)
         first = next((cited for _, cited in clauses if cited), None)
+        shared |= {} if by_passage else _whole_text(request)
         for name, cited in [*clauses, ("end", None)]:
-            fields = {field: Phrases([figure]) for field, figure in figures.items()}
-            fields |= self._passages(cited, first) if by_passage else _whole_texts(request, cited)
-            fields["label"] = [self._label(name, cited, claimed)]
+            fields: dict[str, Phrases] = {**shared, "label": [self._label(name, cited, claimed)]}
+            if by_passage:
+                fields |= self._passages(cited, first)
+            elif cited:
+                fields["landmark"] = [Quotation(of="landmark", landmark=cited.landmark)]
             if cited and cited.kind != "example":
                 fields["landmark"] = _filled(self._templates[cited.kind], fields)
             template = self._templates[name]
@@ -248,12 +253,11 @@ def _in_a_row(name: str, citations: Sequence[Citation]) -> list[tuple[str, Citat
     return [(f"also_{name}" if i else name, cited) for i, cited in enumerate(citations)]
 
 
-def _whole_texts(request: Request, cited: Citation | None) -> dict[str, Phrases]:
+def _whole_text(request: Request) -> dict[str, Phrases]:
     argument = request.argument
     return {
         "input": [Quotation(of="text", span=argument.span if argument else None)],
         "context": [" in ", Quotation(of="context", span=argument.predicate)] if argument else [],
-        "landmark": [Quotation(of="landmark", landmark=cited.landmark)] if cited else [],
     }
 
 
@@ -268,7 +272,7 @@ def _parsed(template: str) -> list[tuple[str, str]]:
 
 def joined_up(phrases: Phrases) -> Phrases:
     """Join the words that stand side by side."""
-    joined = Phrases()
+    joined: Phrases = []
     for one in filter(None, phrases):
         if isinstance(one, str) and joined and isinstance(joined[-1], str):
             joined[-1] += one

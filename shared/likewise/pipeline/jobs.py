@@ -1,6 +1,6 @@
 """A request on its way through the stages. Each stage adds what the later ones need."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeAlias
 
 from likewise.commands.payloads import Candidates, CandidateVotes
@@ -47,13 +47,16 @@ class Parsed(Received):
 
     def compared(self, values: Values, cut: bool) -> "Compared":
         """`cut` says that the encoder did not see all of the text."""
-        return replace(Compared(**self._own(), values=values), truncated=self.truncated or cut)
+        return Compared(**self._own(truncated=self.truncated or cut), values=values)
 
     def classified(self, scores: AnyScores) -> "Classified":
         return Classified(**self._own(), scores=scores)
 
-    def _own(self) -> dict[str, Any]:
-        return {one.name: getattr(self, one.name) for one in fields(Parsed) if one.name != "encoded"}
+    def _own(self, **changes: Any) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _PASSED_ON} | changes
+
+
+_PASSED_ON = [one.name for one in fields(Parsed) if one.name != "encoded"]
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def _merged(division: Division) -> Division:
 
 def carrying(division: Division, text: str) -> tuple[Ints, Floats]:
     """The `words` and `parts` of `Neighbours`. A word is ranked by the sum over its occurrences."""
-    numbers = dict[str, int]()
+    numbers: dict[str, int] = {}
     kinds = [
         numbers.setdefault(text[start:end].casefold(), len(numbers)) for start, end in division.spans.tolist()
     ]

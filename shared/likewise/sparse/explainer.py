@@ -83,7 +83,7 @@ class SparseExplainer(LabelExplainer[Vote]):
     def signed_shares(self, job: Scored[Vote]) -> Floats:
         about = job.request.about if self._config.ranking == "analogy" else None
         favoured = self._model.labels.index(about) if about else self.ranked(job)[0][0]
-        own = job.scores.shares
+        own = np.array(job.scores.shares)
         # 0 − share, since −share would make a −0.
         return np.where(self._model.label_matrix[job.scores.neighbours.landmarks, favoured], own, 0 - own)
 
@@ -122,7 +122,7 @@ class SparseExplainer(LabelExplainer[Vote]):
 
     def _citations(self, job: Scored[Vote], relevance: Floats) -> list[Citation]:
         found = job.scores.neighbours
-        alike = self._likenesses(job.parse, found, range(len(found.landmarks)))
+        alike = self._likenesses(job.parse, found)
         rows = zip(
             found.landmarks.tolist(),
             found.similarities.tolist(),

@@ -207,7 +207,10 @@ class SparseKernel:
             # In cross-validation all the landmarks of a rare frame may be held out. Then any must do.
             if (eligible := self._having_only(allowed[n]) & (scores[n] > NEVER)).any():
                 scores[n, ~eligible] = NEVER
-        given, size = (texts, which, scores, asked, self._landmarks), self._config.shortlist
+        given, size = (
+            (texts, which, scores, asked, self._landmarks),
+            min(self._config.shortlist, scores.shape[1]),
+        )
         if self._multilabel:
             return find_cover(*given, self.label_matrix, size, self._nystrom)
         return find_neighbours(*given, self.classes, size)

@@ -9,7 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from likewise.core.messages import Span
 from likewise.explanation.citing import Json
+from likewise.explanation.explainer import REMEMBERED
 from likewise.explanation.matches import Likeness, as_matches
 from likewise.explanation.passages import passage_of, readable, sentences
 from likewise.kernels.word_pairs import PAIRS
@@ -22,7 +24,6 @@ STEM = 6  # characters
 PADDING = 12  # words that each sentence is taken to have besides, or a bare name would be the best passage
 # What a word counts for in choosing two passages: in both, only in the text's, or only in the landmark's.
 SHARED, OWN, THEIRS = 1.0, 0.3, 0.1
-REMEMBERED = 20_000  # landmarks
 
 Carrier: TypeAlias = tuple[int, int, float]  # a word's start, its end, and its part
 
@@ -31,7 +32,7 @@ class _Landmark(NamedTuple):
     """What citing a landmark needs of its parse, whatever the text."""
 
     parse: Parse
-    sentences: list[range]
+    passages: dict[range, Span]  # by each sentence's words
     stems: list[str]
 
 
@@ -39,48 +40,49 @@ class Likenesses:
     def __init__(self, landmarks: Sequence[Parse]) -> None:
         self._landmark = functools.lru_cache(REMEMBERED)(lambda number: _prepared(landmarks[number]))
 
-    def __call__(self, parse: Parse, found: Neighbours, wanted: Iterable[int]) -> Iterator[Likeness]:
-        """With the landmarks at the `wanted` positions among the neighbours."""
-        words, own_sentences, numbers = parse.words, sentences(parse), found.landmarks.tolist()
+    def __call__(self, parse: Parse, found: Neighbours) -> Iterator[Likeness]:
+        words, passages, numbers = parse.words, _passages_of(parse), found.landmarks.tolist()
         carriers: list[list[Carrier]] = [[] for _ in numbers]
         for (k, start, end), part in zip(found.words.tolist(), found.parts.tolist(), strict=True):
             carriers[k].append((start, end, part))
         positions = {word.start: i for i, word in enumerate(words) if not is_function_word(word)}
         pairs, akin = found.pairs.tolist(), found.akin.tolist()
-        for k in wanted:
-            other = self._landmark(numbers[k])
+        for k, other in enumerate(map(self._landmark, numbers)):
             parts = {positions[start]: part for start, _, part in carriers[k] if start in positions}
-            partners = {i: _partners(words[i].lemma, other) for i in parts}
+            partners = _partners(parse, parts, other)
             for i, j in itertools.compress(pairs[k], akin[k] if akin else ()):
-                partners.get(i, []).append(j)
-            own, theirs = _passages(own_sentences, other.sentences, parts, partners, pairs[k][0])
+                if i in parts:
+                    partners.setdefault(i, []).append(j)
+            own, theirs = _best_pair([*passages], [*other.passages], parts, partners, pairs[k][0])
             if akin:
-                ranked = sorted([(-parts[i], i) for i in parts if partners[i] and i in own])
-                paired = _paired({i: words[i].lemma for _, i in ranked}, partners, theirs)
+                paired = _paired(parse, parts, partners, own, theirs)
                 matches = as_matches(paired, [parts[i] for i, _ in paired], parse, other.parse)
             else:  # of a command, whose topic is learned, and so is no sum over its words
                 matches = as_matches(pairs[k], found.contributions[k].tolist(), parse, other.parse)
-            phrases = _phrases(parse.text, carriers[k])
-            yield Likeness(matches, phrases, passage_of(parse, own), passage_of(other.parse, theirs))
+            yield Likeness(matches, _phrases(parse.text, carriers[k]), passages[own], other.passages[theirs])
+
+
+def _passages_of(parse: Parse) -> dict[range, Span]:
+    return {one: passage_of(parse, one) for one in sentences(parse)}
 
 
 def _prepared(parse: Parse) -> _Landmark:
-    return _Landmark(parse, sentences(parse), [sys.intern(word.lemma[:STEM]) for word in parse.words])
+    return _Landmark(parse, _passages_of(parse), [sys.intern(word.lemma[:STEM]) for word in parse.words])
 
 
-def _partners(lemma: str, other: _Landmark) -> list[int]:
-    """The landmark's words that have this one's stem, as "deliver" has that of "delivery"."""
-    if (stem := lemma[:STEM]) not in other.stems:
-        return []
-    words = other.parse.words
-    return [
-        j
-        for j, theirs in enumerate(other.stems)
-        if theirs == stem and (lemma.startswith(words[j].lemma) or words[j].lemma.startswith(lemma))
-    ]
+def _partners(parse: Parse, some: Iterable[int], other: _Landmark) -> dict[int, list[int]]:
+    """For some of the text's words, the landmark's with their stem, as "deliver" has that of "delivery"."""
+    partners: dict[int, list[int]] = {}
+    for i in some:
+        own, j = parse.words[i].lemma, -1
+        for _ in range(other.stems.count(stem := own[:STEM])):
+            theirs = other.parse.words[j := other.stems.index(stem, j + 1)].lemma
+            if own.startswith(theirs) or theirs.startswith(own):
+                partners.setdefault(i, []).append(j)
+    return partners
 
 
-def _passages(
+def _best_pair(
     own: Sequence[range],
     theirs: Sequence[range],
     parts: Mapping[int, float],
@@ -95,8 +97,8 @@ def _passages(
         return theirs[bisect.bisect(theirs, word, key=lambda one: one.start) - 1]
 
     answered: dict[range, set[int]] = defaultdict(set)  # the text's words that have a partner in each
-    for i, others in partners.items():
-        for j in others:
+    for i in parts:
+        for j in partners.get(i, ()):
             answered[sentence_of(j)].add(i)
     carried = {one: sum(part for i, part in parts.items() if i in one) for one in own}
 
@@ -110,16 +112,17 @@ def _passages(
 
 
 def _paired(
-    lemmas: Mapping[int, str], partners: Mapping[int, list[int]], sentence: range
+    parse: Parse, parts: Mapping[int, float], partners: Mapping[int, list[int]], own: range, theirs: range
 ) -> list[tuple[int, int]]:
-    """Each of the text's lemmas, and each word of the landmark's sentence, is in one pair at most."""
-    taken: dict[int, int] = {}
-    seen = set()
-    for i, lemma in lemmas.items():
-        if lemma not in seen and (free := [j for j in partners[i] if j in sentence and j not in taken]):
-            taken[free[0]] = i
-            seen.add(lemma)
-    return [(i, j) for j, i in taken.items()][:PAIRS]
+    """Within the two sentences. Each of the text's lemmas, and of the landmark's words, is in one pair."""
+    pairs: dict[str, tuple[int, int]] = {}
+    taken = set()
+    for _, i in sorted([(-parts[i], i) for i in partners if i in own]):
+        for j in partners[i]:
+            if j in theirs and j not in taken and parse.words[i].lemma not in pairs:
+                pairs[parse.words[i].lemma] = i, j
+                taken.add(j)
+    return [*pairs.values()][:PAIRS]
 
 
 def _phrases(text: str, carriers: Sequence[Carrier]) -> list[Json]:

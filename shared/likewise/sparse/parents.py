@@ -27,7 +27,7 @@ class Parents:
     def of(self, vote: Vote, label: str) -> Group | None:
         """Of the label's groups, that in which its voters weigh most."""
         shares = dict[str, float]()
-        for landmark, share in zip(vote.neighbours.landmarks.tolist(), vote.shares.tolist(), strict=True):
+        for landmark, share in zip(vote.neighbours.landmarks.tolist(), vote.shares, strict=True):
             if parent := dict(self._landmarks[landmark]).get(label):
                 shares[parent] = shares.get(parent, 0) + share
         if not shares:

@@ -1,5 +1,6 @@
 """What the stages of a sparse model pass to each other."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -47,22 +48,24 @@ class Vote(NamedTuple):
 
     def signs(self, label_matrix: Bools, label: int) -> dict[str, float]:
         """What speaks for this label. `label_matrix` is that of all the landmarks."""
-        votes = label_matrix[self.neighbours.landmarks, label] * self.shares
-        signs = {"coverage": math.log(max(self.coverage[0], 1e-9)), "share": float(votes.sum())}
-        if len(margins := self.neighbours.margins):
-            signs["margin"] = float(margins[votes.argmax()])
-        if len(closeness := self.neighbours.closeness):
-            signs["closeness"] = float(closeness[votes[: len(closeness)] > 0].max(initial=0))
-        if len(belonging := self.neighbours.belonging):
-            signs["belonging"] = float(belonging[votes.argmax()])
-        if len(lack := self.neighbours.lack):
-            signs["completeness"] = -float(lack @ votes) / max(signs["share"], 1e-9)
+        found, shares = self.neighbours, self.shares
+        carried = label_matrix[found.landmarks, label].tolist()
+        votes = [share * has_label for share, has_label in zip(shares, carried, strict=True)]
+        signs = {"coverage": math.log(max(self.coverage[0], 1e-9)), "share": sum(votes)}
+        weightiest = votes.index(max(votes))
+        if len(found.margins):
+            signs["margin"] = found.margins.item(weightiest)
+        if len(found.closeness):
+            signs["closeness"] = max([0.0, *itertools.compress(found.closeness.tolist(), votes)])
+        if len(found.belonging):
+            signs["belonging"] = found.belonging.item(weightiest)
+        if len(found.lack):
+            signs["completeness"] = -float(found.lack @ votes) / max(signs["share"], 1e-9)
         return signs
 
     @property
-    def shares(self) -> Floats:
+    def shares(self) -> list[float]:
         """[neighbours]. Relevance propagation is exact here: a label's score is its landmarks' sum of α."""
-        alpha, active = np.zeros(len(self.neighbours.landmarks)), len(self.neighbours.gram)
-        alpha[:active] = self.alpha[:active]
-        rounded: Floats = (alpha / alpha.sum()).round(6)
-        return rounded
+        total = sum(alpha := self.alpha.tolist()[: len(self.neighbours.gram)])
+        silent = [0.0] * (len(self.neighbours.landmarks) - len(alpha))
+        return [round(one / total * 1e6) / 1e6 for one in alpha] + silent

@@ -29,9 +29,10 @@ def requests_in(parse: Parse) -> list[Parse]:
 
     Beside a request a statement is its background. Mere statements are each a matter, unless one refers back.
     """
+    if not (joints := [one.span() for one in JOINT.finditer(parse.text)]):
+        return []
     text, found, clauses, start = parse.text, list[Span](), list[Span](), 0
-    joints = [one.span() for one in JOINT.finditer(text)]
-    for end, following in [*joints, (len(text), 0)] if joints else ():
+    for end, following in [*joints, (len(text), 0)]:
         also = ALSO.match(text, start)
         words = parse.within(span := (also.end() if also else start, end))
         if len(words) >= FEWEST_WORDS:

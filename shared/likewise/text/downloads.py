@@ -84,7 +84,7 @@ def in_int8(network: Path) -> Path | bytes:
 
         return quantise(network.read_bytes(), safetensors.numpy.load_file(INT8_STEPS))
 
-    return derived(f"{ENCODER.partition('/')[2]}-int8-1.onnx", make)
+    return derived(f"{ENCODER.partition('/')[2]}-int8-2.onnx", make)
 
 
 def _fetch_encoder(draft: Path, _: Path) -> None:

@@ -5,6 +5,7 @@ batch. The steps differ by channel, since a few channels are far larger than the
 for that (SmoothQuant, Xiao et al., 2023).
 """
 
+import itertools
 from collections.abc import Iterable
 
 import numpy as np
@@ -56,9 +57,11 @@ def quantise(network: bytes, steps: Arrays) -> bytes:
         nodes.append(helper.make_node(operator, inputs, [output], domain=domain))
 
     products = {node.output[0] for node in _products(graph, weights)}
+    biases = _biases(graph, products, weights)
+    absorbed = {output for _, output in biases.values()}
     for node in graph.node:
         if node.output[0] not in products:
-            nodes.append(node)
+            nodes += [node] * (node.output[0] not in absorbed)
             continue
         x, w = node.input
         if f"{x}:zero" not in weights:  # the query, the key and the value share their input
@@ -69,8 +72,9 @@ def quantise(network: bytes, steps: Arrays) -> bytes:
         scaled = weights[w] * steps[f"{x}:step"][:, None]
         step = np.abs(scaled).max(axis=0) / LARGEST_WEIGHT
         weights |= {w: np.rint(scaled / step).astype(np.int8), f"{w}:step": step}
-        inputs = [f"{x}:int8", w, "one", f"{w}:step", f"{x}:zero"]
-        add("MatMulIntegerToFloat", inputs, node.output[0], "com.microsoft")
+        bias, output = biases.get(node.output[0], ("", node.output[0]))
+        inputs = [f"{x}:int8", w, "one", f"{w}:step", f"{x}:zero", "", bias]
+        add("MatMulIntegerToFloat", inputs, output, "com.microsoft")
     constants = [numpy_helper.from_array(array, name) for name, array in weights.items()]
     quantised = helper.make_graph(nodes, graph.name, graph.input, graph.output, constants)
     operators = [*model.opset_import, helper.make_opsetid("com.microsoft", 1)]
@@ -86,3 +90,12 @@ def _weights(graph: onnx.GraphProto) -> Arrays:
 def _products(graph: onnx.GraphProto, weights: Arrays) -> list[onnx.NodeProto]:
     """Those with weights. Attention's products of two activations stay in floating point."""
     return [node for node in graph.node if node.op_type == "MatMul" and node.input[1] in weights]
+
+
+def _biases(graph: onnx.GraphProto, products: set[str], weights: Arrays) -> dict[str, tuple[str, str]]:
+    """By product, the bias that is added to it, and the name of that sum. The product can add it for free."""
+    sums = (node for node in graph.node if node.op_type == "Add")
+    orders = ((*inputs, node.output[0]) for node in sums for inputs in itertools.permutations(node.input))
+    return {
+        product: (bias, output) for product, bias, output in orders if product in products and bias in weights
+    }

@@ -1,6 +1,8 @@
 """A text with its dependency parse."""
 
+import bisect
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 from likewise.core.messages import PREDICATE, Argument, Node, Span
@@ -46,7 +48,8 @@ class Parse:
 
     def within(self, span: Span) -> list[int]:
         """The positions of the words that overlap `span`."""
-        return [i for i, word in enumerate(self.words) if word.start < span[1] and span[0] < word.end]
+        first = bisect.bisect_right(self.words, span[0], key=attrgetter("end"))
+        return [*range(first, bisect.bisect_left(self.words, span[1], key=attrgetter("start")))]
 
     def focus(self) -> list[int]:
         """The positions of the words to classify: the argument's, a predicate's clause, or all."""

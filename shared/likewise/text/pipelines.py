@@ -33,10 +33,13 @@ class _Ops(NumpyOps):  # type: ignore[misc]
         self._session = open_session(derived("product-1.onnx", _product), 1)
 
     def gemm(self, x: Any, y: Any, out: Any = None, trans1: bool = False, trans2: bool = False) -> Any:
-        if out is not None or trans1 or not trans2:  # not a layer's forward pass
+        if trans1 or not trans2:  # not a layer's forward pass
             return super().gemm(x, y, out=out, trans1=trans1, trans2=trans2)
         rows = x if len(x) > 1 else x.repeat(2, axis=0)  # a single row would be rounded differently
-        return self._session.run(None, {"x": rows, "y": y})[0][: len(x)]
+        product = self._session.run(None, {"x": rows, "y": y})[0][: len(x)]
+        if out is not None:
+            out[:] = product
+        return product
 
 
 def load_pipeline(folder: Path, unused: Sequence[str]) -> Language:

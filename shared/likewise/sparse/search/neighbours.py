@@ -73,11 +73,16 @@ def kernel_values(texts: Texts, landmarks: Texts) -> Floats:
 def kernel(a: Texts, i: int, b: Texts, j: int) -> tuple[Real, Floats]:
     """Its value, and the tree kernel's terms in it."""
     terms = tree_terms(a.trees, i, b.trees, j, a.weight)
-    value = total(terms) + _dot(a.topics[i], b.topics[j])
+    return _with_rest(total(terms), a, i, b, j), terms
+
+
+@compiled
+def _with_rest(of_trees: Real, a: Texts, i: int, b: Texts, j: int) -> Real:
+    value = of_trees + _dot(a.topics[i], b.topics[j])
     for f, weight in enumerate(a.field_weights):
         if a.fields[i, f] and a.fields[i, f] == b.fields[j, f]:
             value += weight
-    return value, terms
+    return value
 
 
 @compiled
@@ -108,7 +113,9 @@ def described(trees: WordTrees, i: int, landmarks: Texts, kept: list[Met], activ
             pairs[k, p, 0] = words[nodes[p, 0]]
             pairs[k, p, 1] = theirs.words[theirs.node_start[j] + nodes[p, 1]]
             contributions[k, p] = parts[p]
-        for m in range(k, active):
+        if k < active:  # a tree's normalised kernel with itself is known
+            gram[k, k] = _with_rest(landmarks.weight if theirs.norms[j] else ZERO, landmarks, j, landmarks, j)
+        for m in range(k + 1, active):
             gram[k, m] = gram[m, k] = kernel(landmarks, j, landmarks, kept[m][0])[0]
     return numbers, similarities, gram, pairs, contributions, by_word
 
@@ -116,14 +123,15 @@ def described(trees: WordTrees, i: int, landmarks: Texts, kept: list[Met], activ
 @compiled
 def highest(scores: Floats, count: int) -> Ints:
     """The positions of the highest finite scores, in order. A tie goes to the lower position."""
-    found, size, floor = np.empty(min(count, len(scores)) + 1, np.int64), 0, NEVER
-    for j in range(len(scores)):
-        if scores[j] > floor:
+    found, values = np.empty(count + 1, np.int64), np.empty(count + 1, np.float32)
+    size, floor = 0, NEVER
+    for j, score in enumerate(scores):
+        if score > floor:
             k = size
-            while k and scores[found[k - 1]] < scores[j]:
-                found[k], k = found[k - 1], k - 1
-            found[k], size = j, min(size + 1, count)
-            floor = scores[found[size - 1]] if size == count else NEVER
+            while k and values[k - 1] < score:
+                found[k], values[k], k = found[k - 1], values[k - 1], k - 1
+            found[k], values[k], size = j, score, min(size + 1, count)
+            floor = values[size - 1] if size == count else NEVER
     return found[:size]
 
 
