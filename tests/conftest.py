@@ -85,7 +85,7 @@ def paper_model(trained):
 
 @pytest.fixture(scope="session")
 def student_model(trained):
-    config = QUICK | {"student": {"layers": 1, "batch_size": 16, "epochs": 1}}
+    config = QUICK | {"student": {"layers": 1, "width": 512, "batch_size": 16, "epochs": 1}}
     return trained("student", questions(300), config=config)
 
 

@@ -3,6 +3,7 @@
 import statistics
 
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +12,7 @@ import likewise
 from likewise import LikewiseError
 from likewise.core.settings import Settings
 from likewise.model.catalogue import Catalogue
+from likewise.model.files import ENCODER
 from likewise.model.folder import Model
 from likewise.model.language import language_of
 from likewise.model.presets import read_config
@@ -53,6 +55,12 @@ def test_the_head_has_learned_to_parse_unseen_texts(student_model):
     assert len(pairs) > 1_000
     for field in ("head", "tag", "relation"):
         assert statistics.mean(getattr(a, field) == getattr(b, field) for a, b in pairs) > 0.6, field
+
+
+def test_a_student_has_only_as_many_units_as_it_was_given(student_model):
+    shapes = {tuple(one.dims) for one in onnx.load(student_model / ENCODER).graph.initializer}
+    assert {(384, 512), (512, 384)} <= shapes
+    assert not any(1536 in shape for shape in shapes)
 
 
 def test_a_landmark_is_read_as_it_was_in_training(student_model):

@@ -26,6 +26,7 @@ class FineTuningConfig(Section):
 
 class StudentConfig(FineTuningConfig):
     layers: int = Field(2, ge=1)
+    width: int | None = Field(None, ge=1)  # feed-forward units of each layer. None: all
     epochs: int = Field(6, ge=1)
     learning_rate: float = Field(4e-4, gt=0)
 

@@ -27,6 +27,7 @@ from likewise.training.parsing_head import IGNORED, ParsingHead
 TOPIC, WORDS, PARSING = 2.0, 0.5, 0.25
 SMOOTHING = 0.1  # of the labels
 OPSET = 20  # the first with an operator for GELU
+RANKING, RANKED_PIECES = 200, 64  # texts by which units are ranked, and so much of each
 MEASURED = 1_000  # texts, for the steps of int8
 
 
@@ -77,6 +78,8 @@ def teach_student(
         student, head = _Student(transformer, size), ParsingHead(size, [one.parse for one in taught])
         splitter = WordPieces(serialised)
         lessons = [_lesson(one, splitter, head) for one in taught]
+        if config.width:
+            _narrow(student, config.width, lessons[:: max(1, len(lessons) // RANKING)])
         _teach(student, head, lessons, torch.from_numpy(classes), config, progress)
     progress.say("Exporting the student")
     # The table of pieces is most of the student, and loses nothing that matters in float16.
@@ -95,6 +98,22 @@ def _shorten(transformer: Any, config: StudentConfig) -> None:
     if config.layers > len(layers):
         raise LikewiseError(f"The encoder {config.encoder!r} has only {len(layers)} layers.")
     del layers[config.layers :]
+
+
+@torch.no_grad()
+def _narrow(student: _Student, width: int, lessons: Sequence[_Lesson]) -> None:
+    """Keep those of each layer's feed-forward units that move its output most. The others become a bias."""
+    for layer in student.transformer.encoder.layer[::-1]:  # so that each still gets the input that it knows
+        into, out, seen = layer.intermediate.dense, layer.output.dense, list[Tensor]()
+        with out.register_forward_pre_hook(lambda _, given, seen=seen: seen.append(given[0][0])):
+            for lesson in lessons:
+                student.eval()(lesson.ids[None, :RANKED_PIECES])
+        spread, mean = torch.std_mean(torch.cat(seen), dim=0)
+        order = (spread * out.weight.norm(dim=0)).argsort(descending=True)
+        kept, dropped = order[:width], order[width:]
+        out.bias += out.weight[:, dropped] @ mean[dropped]
+        into.weight, into.bias = nn.Parameter(into.weight[kept]), nn.Parameter(into.bias[kept])
+        out.weight = nn.Parameter(out.weight[:, kept])
 
 
 def _lesson(instance: Instance, tokenizer: Tokenizer, head: ParsingHead) -> _Lesson:
