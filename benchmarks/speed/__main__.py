@@ -13,7 +13,17 @@ from benchmarks.common import LIKEWISE, data
 from benchmarks.speed.questions import TRAINING
 from likewise.core.startup import collect_garbage_rarely
 
-PARTS = ("one_core", "kernel", "longest", "broker", "delivery", "workers", "storing", "commands")
+PARTS = (
+    "one_core",
+    "complaints",
+    "kernel",
+    "longest",
+    "broker",
+    "delivery",
+    "workers",
+    "storing",
+    "commands",
+)
 
 
 def trained(folder: Path, preset: str, source: str = TRAINING, *options: str) -> Path:

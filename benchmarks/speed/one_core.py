@@ -97,7 +97,6 @@ def rate(timings: list[Timing]) -> str:
 
 def main(models: Models) -> None:
     folders, test = {f"`{preset}`": models(preset) for preset in PRESETS}, texts(TEST)
-    folders["`accurate` with 1,000 landmarks"] = models("accurate", TRAINING, "--landmarks=1000")
     with one_thread():
         network = (bert := peers.Bert()).to_onnx()
         timers = {name: likewise(folder) for name, folder in folders.items()} | {
@@ -107,13 +106,14 @@ def main(models: Models) -> None:
             GRADIENTS: peer(bert.with_integrated_gradients),
             "MiniLM, logistic regression": peer(peers.fitted(linear.minilm(), questions(TRAINING))),
             "TF-IDF, linear SVM": peer(peers.fitted(linear.tf_idf(), questions(TRAINING))),
+            "fastText": peer(peers.fast_text(questions(TRAINING))),
         }
         batched, alone = defaultdict(list), defaultdict(list)
         for _ in range(ROUNDS):  # in turns, since a shared machine's speed drifts
             for name, timer in timers.items():
                 alone[name].append(timer(sample(8 if name == GRADIENTS else 50), 1))
                 if name != GRADIENTS:  # its steps fill a batch
-                    batched[name].append(timer(test, BATCH))
+                    batched[name].append(timer(test, BATCH if name in folders else len(test)))
     header("Texts a CPU-second", "Accuracy", "In batches", "Times BERT in torch", "One at a time")
     for name in timers:
         published = "" if "int8" in name else PUBLISHED_BERT  # quantising may cost some

@@ -1,7 +1,9 @@
 """What users would run instead of Likewise. They need the `benchmarks` extra."""
 
 import itertools
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -15,6 +17,7 @@ from likewise.training.export import export
 from likewise.training.student import OPSET
 
 BERT, STEPS = "google-bert/bert-base-uncased", 50
+PREFIX = "__label__"  # fastText's
 
 Classify = Callable[[Sequence[str]], list[str]]
 
@@ -72,3 +75,17 @@ class Bert(torch.nn.Module):
 def fitted(model: Pipeline, examples: list[Example]) -> Classify:
     model.fit([e.text for e in examples], [e.label for e in examples])
     return lambda texts: list(model.predict(texts))
+
+
+def fast_text(examples: list[Example]) -> Classify:
+    """Trained from nothing, on words and word pairs, with the settings of fastText's own tutorial."""
+    import fasttext  # only now, since the tests lack that extra
+
+    def line(text: str) -> str:
+        return " ".join(text.lower().split())
+
+    with tempfile.TemporaryDirectory() as scratch:
+        lines = (f"{PREFIX}{one.label} {line(one.text)}\n" for one in examples)
+        (file := Path(scratch, "examples.txt")).write_text("".join(lines), encoding="utf-8")
+        model = fasttext.train_supervised(str(file), lr=1.0, epoch=25, wordNgrams=2, thread=1, verbose=0)
+    return lambda texts: [best.removeprefix(PREFIX) for (best,) in model.predict([*map(line, texts)])[0]]
