@@ -142,7 +142,6 @@ services:
     environment:
       LIKEWISE_GATEWAY_PORT: ${LIKEWISE_PORT:-8470}
       LIKEWISE_THREADS: ""
-      OMP_WAIT_POLICY: PASSIVE  # or training takes many times as long while the services keep a core busy
     working_dir: /work
     tmpfs: /tmp:exec
     volumes: [{<<: *models, read_only: false}, ".:/work", "cache:/cache", "audit:/home/likewise/data"]

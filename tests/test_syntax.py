@@ -1,11 +1,16 @@
+import itertools
+
+import numpy as np
 import pytest
+import spacy
 
 from likewise.core.messages import Argument
 from likewise.text.downloads import parser_folder
 from likewise.text.parse import ROOT, Parse, Word
 from likewise.text.parser import Parser
+from likewise.text.pipelines import load_pipeline
 from tests.kernels.forms import build_tree
-from tests.support import ENGLISH
+from tests.support import ENGLISH, questions
 
 DOGS_BARK = Parse(
     "Dogs bark", (Word("dog", "NNS", "nsubj", 1, 0, 4), Word("bark", "VBP", "root", ROOT, 5, 9))
@@ -66,3 +71,36 @@ def test_the_parser_forgets_old_words_and_parses_the_same(monkeypatch):
     assert "zq7" in parser._nlp.vocab.strings
     assert parser.parse(question) == before
     assert "zq7" not in parser._nlp.vocab.strings
+
+
+PHRASES = [
+    "Let's go, y'all! I ain't gonna wait, and there's nothing you gotta do.",
+    "C'mon, let",  # whose end must not join the beginning of the next
+    "'s the best cards -- they were worse ... !",
+    "Hi",
+]
+
+
+def test_parses_are_those_of_spacys_whole_pipeline():
+    texts, plain = PHRASES + [text for text, _ in questions(300)], spacy.load(parser_folder())
+    parser = Parser(parser_folder())
+    for _ in ("worked out", "remembered"):
+        for own, doc in zip(parser.parse([(text, None) for text in texts]), plain.pipe(texts), strict=True):
+            kept = [token for token in doc if not (token.is_punct and token.dep_ == "punct")]
+            heads = [next((kept.index(one) for one in t.ancestors if one in kept), ROOT) for t in kept]
+            expected = [(t.lemma_.lower(), t.tag_, head, t.idx) for t, head in zip(kept, heads, strict=True)]
+            assert [(w.lemma, w.tag, w.head, w.start) for w in own.words] == expected
+
+
+def test_spacy_computes_the_same_bits_alone_and_in_a_batch():
+    nlp, texts = load_pipeline(parser_folder(), Parser.unused), PHRASES + [text for text, _ in questions(50)]
+    for text, together in zip(texts, nlp.pipe(texts), strict=True):
+        np.testing.assert_array_equal(nlp(text).tensor, together.tensor)
+
+
+def test_the_words_within_a_span_are_those_that_overlap_it():
+    own = parse("Well, don't  go!")
+    for start, end in itertools.combinations(range(len(own.text) + 1), 2):
+        assert own.within((start, end)) == [
+            i for i, w in enumerate(own.words) if w.start < end and start < w.end
+        ]

@@ -47,7 +47,10 @@ def neighbours(kernel, texts, allowed=(True,) * CLASSES, about=None):
 
 
 def test_equals_the_literal_recursion(given):
-    some = given[:5]
+    some = [
+        *given[:5],
+        *instances(["Yes. We sent the big, old, red box to Ann and Bob by mail today. Pay now."]),
+    ]
     config = TreeKernelConfig(kind="sptk", vectors="contextual", same_pos=False, sharpness=2, threshold=0)
     words = {build_tree(one.parse, "loct"): one.vectors["words"] for one in some}
     raw = np.array([[literal.kernel(a, b, config, lambda t, i: words[t][i]) for b in words] for a in words])

@@ -51,6 +51,7 @@ def _is_empty(value: object) -> bool:
 
 
 class Message(BaseModel):
+    # A field that is often left out has a default_factory, since pydantic is slow to copy a default.
     # Unknown fields are ignored, so that a reader outlives additions to the messages.
     model_config = ConfigDict(
         frozen=True, extra="ignore", allow_inf_nan=False, serialize_by_alias=True, validate_by_name=True
@@ -263,13 +264,13 @@ class Citation(Message):
     argument: Argument | None
     label: str
     labels: list[str] = Field(default_factory=_just_label)
-    parents: dict[str, str] = Field({}, exclude_if=_is_empty)
+    parents: dict[str, str] = Field(default_factory=dict, exclude_if=_is_empty)
     share: float | None = None
     relevance: float
     similarity: float
     usual_similarity: float
     words: list[Words] = []
-    fields: list[FieldMatch] = Field([], exclude_if=_is_empty)
+    fields: list[FieldMatch] = Field(default_factory=list, exclude_if=_is_empty)
     matches: list[Match]
     passage: Span | None = None
     landmark_passage: Span | None = None
@@ -473,13 +474,13 @@ class Decision(Message):
     truncated: bool = False  # not all that was sent was judged
     judged: list[Span] | None = None
     argument: Argument | None
-    fields: dict[str, str] = Field({}, exclude_if=_is_empty)
+    fields: dict[str, str] = Field(default_factory=dict, exclude_if=_is_empty)
     meta: dict[str, JsonValue] | None
     model: ModelRef
     label: str
     labels: list[str] = Field(default_factory=_just_label)
     parent: Parent | None = None
-    parents: dict[str, Parent] = Field({}, exclude_if=_is_empty)
+    parents: dict[str, Parent] = Field(default_factory=dict, exclude_if=_is_empty)
     confidence: float
     support: float
     abstained: bool
@@ -618,11 +619,11 @@ class Feedback(Message):
     model: ModelRef
     text: str
     argument: Argument | None
-    fields: dict[str, str] = Field({}, exclude_if=_is_empty)
+    fields: dict[str, str] = Field(default_factory=dict, exclude_if=_is_empty)
     decided_label: str
     label: str | None  # the right one
     labels: list[str] | None = None
-    parents: dict[str, str] = Field({}, exclude_if=_is_empty)
+    parents: dict[str, str] = Field(default_factory=dict, exclude_if=_is_empty)
     frames: list[CorrectFrame] | None = Field(None, exclude_if=lambda frames: frames is None)
     rating: Rating | None  # of the explanation
     private: bool  # the text may be learned from, but never quoted

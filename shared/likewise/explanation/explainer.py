@@ -222,6 +222,7 @@ class LabelExplainer(Explainer[Single]):
             about=about,
             accepted=about in labels,
             contrast=reasons.opposing[0].label if reasons.opposing else None,
+            names={},
         )
 
     def _cite(

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from likewise.core.arrays import Floats, Ints
+from likewise.core.arrays import Arrays, Floats, Ints
 from likewise.core.errors import LikewiseError
 from likewise.kernels.config import SimilarityConfig
 from likewise.model.network_config import WordVectorConfig
@@ -28,6 +28,7 @@ from likewise.training.schedule import linear_schedule
 BATCH = 128
 REMEMBERED = 1_024  # examples
 MASKS = 4_096  # dropout draws among these, since drawing anew would take a third of the time
+ENOUGH_WORDS = 45  # of a text, in one step
 SAMPLE = 2_000  # texts whose words give the principal directions
 
 
@@ -138,15 +139,24 @@ def _loss(nearness: Tensor, same_class: Tensor) -> Tensor:
 
 def _features(network: WordVectorNetwork, examples: Examples, batch: Tensor, masks: Tensor) -> Tensor:
     """Each text's Σ p pᵀ, as a unit vector: [batch, d (d + 1) / 2]."""
-    instances = [examples.instances[i] for i in batch.tolist()]
-    contextual, pieces, scales = joined(instances, [examples.lengths[i] for i in batch.tolist()])
+    vectors, own_scales = zip(*(_some_words(examples, i) for i in batch.tolist()), strict=True)
+    contextual, pieces, scales = joined(vectors, own_scales)
     p = network(contextual * masks[torch.randint(MASKS, (len(contextual),))], pieces, scales)
-    counts, d = torch.tensor([len(one.parse.words) for one in instances]), p.shape[1]
+    counts, d = torch.tensor([*map(len, own_scales)]), p.shape[1]
     present = torch.arange(int(counts.max())) < counts[:, None]
     padded = p.new_zeros(*present.shape, d).index_put((present,), p)
     rows, columns = torch.triu_indices(d, d)
     moments = (padded.mT @ padded).flatten(1).index_select(1, rows * d + columns)
     return nn.functional.normalize(moments * torch.where(rows == columns, 1, 2**0.5))
+
+
+def _some_words(examples: Examples, i: int) -> tuple[Arrays, Floats]:
+    """Their vectors and lengths. Of a long text every so many words will do, and other ones each time."""
+    vectors, scales = examples.instances[i].vectors, examples.lengths[i]
+    if (stride := len(scales) // ENOUGH_WORDS) < 2:
+        return vectors, scales
+    kept = slice(int(torch.randint(stride, ())), None, stride)
+    return {kind: vectors[kind][kept] for kind in ("contextual", "pieces")}, scales[kept]
 
 
 def principal_directions(instances: Sequence[Instance], count: int) -> Floats:

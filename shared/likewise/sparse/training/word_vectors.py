@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from likewise.core.arrays import Floats
+from likewise.core.arrays import Arrays, Floats
 from likewise.model.network_config import WordVectorConfig
 from likewise.sparse.network import lengths, with_words
 from likewise.text.instance import Instance
@@ -49,21 +49,23 @@ class WordVectorNetwork(nn.Module):
         results: list[Instance] = []
         for start in range(0, len(instances), CHUNK):
             part = instances[start : start + CHUNK]
-            words = self(*joined(part, [lengths(one, function_words) for one in part]))
+            words = self(
+                *joined([one.vectors for one in part], [lengths(one, function_words) for one in part])
+            )
             own = words.split([len(one.parse.words) for one in part])
             results += (with_words(one, p.numpy()) for one, p in zip(part, own, strict=True))
         return results
 
     def to_onnx(self, example: Instance) -> bytes:
-        tensors = joined([example] * 2, [lengths(example, 1)] * 2)
+        tensors = joined([example.vectors] * 2, [lengths(example, 1)] * 2)
         named = zip(("contextual", "pieces", "lengths"), tensors, strict=True)
         return export(self, {name: (tensor, {0: "words"}) for name, tensor in named}, ["vectors"])
 
 
-def joined(instances: Sequence[Instance], scales: Sequence[Floats]) -> tuple[Tensor, Tensor, Tensor]:
+def joined(texts: Sequence[Arrays], scales: Sequence[Floats]) -> tuple[Tensor, Tensor, Tensor]:
     """The network's inputs, for all the words of these texts."""
     contextual, pieces = (
-        torch.from_numpy(np.concatenate([one.vectors[kind] for one in instances]))
+        torch.from_numpy(np.concatenate([vectors[kind] for vectors in texts]))
         for kind in ("contextual", "pieces")
     )
     return contextual.float(), pieces.long(), torch.from_numpy(np.concatenate(scales))

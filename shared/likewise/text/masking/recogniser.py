@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 KINDS = dict.fromkeys(["PERSON", "PER", "persName", "PS", "PRS"], "person") | dict.fromkeys(
     ["GPE", "LOC", "FAC", "NORP", "LANGUAGE", "GPE_LOC", "placeName", "geogName", "LC"], "place"
 )
+ENGLISH_PROPER = ("NNP", "NNPS")
 UNUSED = ("parser", "senter", "lemmatizer", "trainable_lemmatizer")
 # Short pieces bound spaCy's memory, and its tokenizer is quadratic in a run without white space.
 PIECE = re.compile(r"(?:\S{1,100}(?!\S)\s*){1,300}|\S{1,100}\s*")
@@ -39,6 +40,8 @@ class Recogniser:
         from likewise.text.pipelines import load_pipeline  # only now, since spaCy takes a second
 
         self._nlp = load_pipeline(self._folder, UNUSED)
+        if self._nlp.lang == "en":  # whose tags tell a proper noun without those slow rules
+            self._nlp.remove_pipe("attribute_ruler")
         self._most_strings = len(self._nlp.vocab.strings) + NEW_STRINGS
 
     def tag(self, texts: Sequence[str]) -> list[Tags]:
@@ -60,7 +63,8 @@ def load_recogniser(parser: str) -> Recogniser:
 def _add(tags: Tags, doc: "Doc", start: int) -> None:
     entities = (one for one in doc.ents if one.label_ in KINDS)
     tags.entities.extend(Found(start + e.start_char, start + e.end_char, KINDS[e.label_]) for e in entities)
-    tags.proper_nouns.update(start + token.idx for token in doc if token.pos_ == "PROPN")
+    proper = (token for token in doc if token.pos_ == "PROPN" or token.tag_ in ENGLISH_PROPER)
+    tags.proper_nouns.update(start + token.idx for token in proper)
 
 
 def _dictionary(folder: Path) -> frozenset[str]:
