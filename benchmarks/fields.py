@@ -1,11 +1,8 @@
 """Fields and parents on the complaints, beside TF-IDF with the same fields."""
 
 import argparse
-import random
 import tempfile
-import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -18,7 +15,6 @@ from sklearn.svm import LinearSVC
 
 import likewise
 from benchmarks.common import SEEDS, data, header, percentages, row
-from likewise.core.messages import MAX_MESSAGE_CHARACTERS
 from likewise.core.progress import Progress
 from likewise.core.settings import Settings
 from likewise.data.example import Example
@@ -27,29 +23,20 @@ from likewise.data.reading import Reading
 from likewise.evaluation.evaluate import evaluate
 from likewise.model.folder import Model
 
-TEXT, FIELDS, RANDOM = "Consumer complaint narrative", ("Company", "State"), ("Random",)
+TEXT, FIELDS = "Consumer complaint narrative", ("Company", "State")
 RUNS: dict[str, dict[str, Any]] = {
     "sub-product": {"label_column": "Sub-product"},
     "sub-product+fields": {"label_column": "Sub-product", "field_column": FIELDS},
-    "sub-product+random": {"label_column": "Sub-product", "field_column": RANDOM},
     "sub-product+fields+parent": {
         "label_column": "Sub-product",
         "field_column": FIELDS,
         "parent_column": "Product",
     },
-    "product": {"label_column": "Product"},
-    "product+fields": {"label_column": "Product", "field_column": FIELDS},
-    "product+random": {"label_column": "Product", "field_column": RANDOM},
 }
-VALUES = 20  # of the random field
-TIMED, TURN = 300, 5  # texts
 
 
 def complaints(part: str, options: dict[str, Any]) -> list[Example]:
-    if options.get("field_column") != RANDOM:
-        return read_examples(data(f"cfpb/{part}.csv"), Reading.of(text_column=TEXT, **options))
-    rng, plain = random.Random(part), complaints(part, options | {"field_column": ()})
-    return [replace(one, fields=((*RANDOM, str(rng.randrange(VALUES))),)) for one in plain]
+    return read_examples(data(f"cfpb/{part}.csv"), Reading.of(text_column=TEXT, **options))
 
 
 def trained(train: Sequence[Example], options: dict[str, Any], seed: int, folder: Path) -> Path:
@@ -79,21 +66,6 @@ def tf_idf(train: Sequence[Example], test: Sequence[Example]) -> float:
     return max(scores)
 
 
-def milliseconds(folders: dict[str, Path], test: Sequence[Example]) -> dict[str, float]:
-    """Of the CPU for a text. The models take turns, since the machine's speed drifts."""
-    requests = [replace(one, text=one.text[:MAX_MESSAGE_CHARACTERS]).as_request for one in test[:TIMED]]
-    models, times = {name: likewise.load(one) for name, one in folders.items()}, dict.fromkeys(folders, 0.0)
-    for model in models.values():
-        model.explain(requests[:TURN])
-    for first in range(0, TIMED, TURN):
-        for name, model in models.items():
-            start = time.process_time()
-            for result in model.stream(requests[first : first + TURN]):
-                result.model_dump_json()
-            times[name] += 1_000 * (time.process_time() - start) / TIMED
-    return times
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
@@ -121,12 +93,6 @@ def main() -> None:
             for key in ("left", "calibration_error", "left_calibration_error") if groups else ():
                 figures = [round(run["parents"][key], 3) for run in runs]
                 row(f"the parent: {key}", f"{fmean(figures):.3f} {figures}", "", "")
-        timed = {
-            name: models / f"{name}-{arguments.seeds[0]}" for name in arguments.runs if "random" not in name
-        }
-        header("Labels", "CPU ms a text")
-        for name, own_time in milliseconds(timed, complaints("test", RUNS["product+fields"])).items():
-            row(name, f"{own_time:.1f}")
 
 
 if __name__ == "__main__":

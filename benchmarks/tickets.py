@@ -4,7 +4,6 @@ import argparse
 import json
 import subprocess
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,9 +17,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
-import likewise
 from benchmarks.common import LIKEWISE, SEEDS, cost, data, header, percentages, row
-from benchmarks.speed.questions import one_thread
 from likewise.core.messages import MAX_MESSAGE_CHARACTERS
 from likewise.core.settings import Settings
 from likewise.data.example import Example
@@ -94,22 +91,8 @@ def baselines(task: Task) -> dict[str, float]:
     }
 
 
-def rate(folder: Path, task: Task) -> float:
-    """Texts a CPU-second, from the text to the explanation's JSON."""
-    with one_thread():
-        classifier = likewise.load(folder)
-        classifier.explain(task.examples(task.train)[0].text)
-        texts, start = (
-            [e.text[:MAX_MESSAGE_CHARACTERS] for e in task.examples(task.test)],
-            time.process_time(),
-        )
-        return len([one.model_dump_json() for one in classifier.stream(texts)]) / (
-            time.process_time() - start
-        )
-
-
 def measure(name: str, task: Task, folder: Path) -> None:
-    scores, seconds = [], []
+    scores = []
     for seed in SEEDS:
         options = [
             *task.options,
@@ -118,26 +101,18 @@ def measure(name: str, task: Task, folder: Path) -> None:
             f"--out={folder}",
             "--force",
         ]
-        seconds.append(cost("train", *map(data, task.train), *options)[0])
+        cost("train", *map(data, task.train), *options)
         command = [*LIKEWISE, "evaluate", *map(data, task.test), *task.options, f"--model={folder}", "--json"]
         scores.append(json.loads(subprocess.check_output(command))["micro_f1"])
     simple = (f"{100 * one:.1f}" for one in baselines(task).values())
-    row(name, percentages(scores), *simple, f"{np.median(seconds):.0f}", f"{rate(folder, task):.0f}")
+    row(name, percentages(scores), *simple)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", metavar="TASK", help=f"Some of {', '.join(TASKS)}. Default: all.")
     wanted = parser.parse_args().tasks or TASKS
-    header(
-        "Data",
-        "Likewise",
-        "TF-IDF, words",
-        "TF-IDF, characters",
-        "Encoder",
-        "Training, s",
-        "Texts a CPU-second",
-    )
+    header("Data", "Likewise", "TF-IDF, words", "TF-IDF, characters", "Encoder")
     with tempfile.TemporaryDirectory() as scratch:
         for name in wanted:
             measure(name, TASKS[name], Path(scratch, name))
