@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import onnx
 import pytest
 import spacy
 
@@ -8,7 +9,7 @@ from likewise.core.messages import Argument
 from likewise.text.downloads import parser_folder
 from likewise.text.parse import ROOT, Parse, Word
 from likewise.text.parser import Parser
-from likewise.text.pipelines import load_pipeline
+from likewise.text.pipelines import PRODUCT, load_pipeline
 from tests.kernels.forms import build_tree
 from tests.support import ENGLISH, questions
 
@@ -90,6 +91,14 @@ def test_parses_are_those_of_spacys_whole_pipeline():
             heads = [next((kept.index(one) for one in t.ancestors if one in kept), ROOT) for t in kept]
             expected = [(t.lemma_.lower(), t.tag_, head, t.idx) for t, head in zip(kept, heads, strict=True)]
             assert [(w.lemma, w.tag, w.head, w.start) for w in own.words] == expected
+
+
+def test_the_shipped_product_is_made_from_this_source():
+    source = """
+        <ir_version: 9, opset_import: ["": 18]>
+        product (float[n, d] x, float[m, d] y) => (float[n, m] z) { z = Gemm <transB = 1> (x, y) }
+    """
+    assert onnx.printer.to_text(onnx.load(PRODUCT)) == onnx.printer.to_text(onnx.parser.parse_model(source))
 
 
 def test_spacy_computes_the_same_bits_alone_and_in_a_batch():

@@ -1,7 +1,7 @@
 """The CPU time that a text takes with one, two and four workers a stage.
 
-First the whole stack shares the cores. Then each stage runs alone on a backlog, so that its batches are full,
-as they are where the traffic needs that many workers.
+Each stage runs alone on a backlog, so that its batches are full, as they are where the traffic needs that many
+workers.
 """
 
 import asyncio
@@ -13,27 +13,16 @@ import numpy as np
 from aiokafka import AIOKafkaProducer, ConsumerRecord
 
 from benchmarks.common import header, row
-from benchmarks.speed.broker import BANKING, throughput, tickets
+from benchmarks.speed.broker import BANKING, tickets
 from benchmarks.speed.questions import Models
 from likewise import Client
 from likewise.core.settings import Settings
 from likewise.streaming.kafka.topics import create_topics
 from tests.streaming.cluster import STAGES, Cluster, running
-from tests.streaming.stack import PORTS, SERVICES, Stack, metric, wait_for
+from tests.streaming.stack import PORTS, metric, wait_for
 
-ROUNDS = 3
 WORKERS = 1, 2, 4
 INPUTS = "sentences", "parsed", "compared", "classified"
-
-
-def together(folder: Path, workers: int) -> list[float]:
-    options = [f"--scale={stage}={workers}" for stage in STAGES]
-    with (
-        tempfile.TemporaryDirectory() as state,
-        Stack(Path(state), folder, options=options, threads=1) as stack,
-    ):
-        _, seconds = asyncio.run(throughput(stack))
-    return [*seconds, sum(seconds)]
 
 
 async def alone(cluster: Cluster, stage: str, records: Sequence[ConsumerRecord], count: int) -> float:
@@ -70,17 +59,9 @@ async def each_alone(state: Path, folder: Path) -> list[list[float]]:
     return seconds
 
 
-def _table(title: str, columns: Sequence[str], seconds: np.ndarray) -> None:
-    header(title, *columns)
-    for workers, own in zip(WORKERS, seconds, strict=True):
-        row(workers, *(f"{1e3 * one:.2f}" for one in own))
-
-
 def main(models: Models) -> None:
-    folder = models("sparse", BANKING)
-    rounds = [[together(folder, workers) for workers in WORKERS] for _ in range(ROUNDS)]
-    _table("CPU ms a text, all together", (*SERVICES, "broker", "in all"), np.median(rounds, axis=0))
     with tempfile.TemporaryDirectory() as state:
-        _table(
-            "CPU ms a text, each alone", STAGES, np.transpose(asyncio.run(each_alone(Path(state), folder)))
-        )
+        seconds = np.transpose(asyncio.run(each_alone(Path(state), models("sparse", BANKING))))
+    header("CPU ms a text, by workers", *STAGES, "In all")
+    for workers, own in zip(WORKERS, seconds, strict=True):
+        row(workers, *(f"{1e3 * one:.2f}" for one in (*own, own.sum())))

@@ -12,25 +12,16 @@ import spacy
 from spacy.language import Language
 from thinc.api import Model, NumpyOps
 
-from likewise.core.downloads import derived
 from likewise.core.onnx_runtime import open_session
 
-PRODUCT = """
-    <ir_version: 9, opset_import: ["": 18]>
-    product (float[n, d] x, float[m, d] y) => (float[n, m] z) { z = Gemm <transB = 1> (x, y) }
-"""
-
-
-def _product() -> bytes:
-    import onnx.parser  # only now, since it is slow to import
-
-    return bytes(onnx.parser.parse_model(PRODUCT).SerializeToString())
+# One Gemm, z = x yᵀ. It is a file since the onnx library, which could make it, is slow to import.
+PRODUCT = Path(__file__).with_name("product.onnx")
 
 
 class _Ops(NumpyOps):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
-        self._session = open_session(derived("product-1.onnx", _product), 1)
+        self._session = open_session(PRODUCT, 1)
 
     def gemm(self, x: Any, y: Any, out: Any = None, trans1: bool = False, trans2: bool = False) -> Any:
         if trans1 or not trans2:  # not a layer's forward pass
