@@ -1,10 +1,9 @@
-"""Training's time and memory and a text's time as the rows grow, retraining, and unlabelled piles.
+"""Training's time and memory and a text's time as the rows grow, and unlabelled piles.
 
 The rows are Banking77's training texts, made distinct by a greeting and a closing.
 """
 
 import itertools
-import os
 import random
 import sys
 import tempfile
@@ -15,7 +14,6 @@ from benchmarks.common import cost, data, header, row
 from likewise import load
 from likewise.data.labelled import read_examples
 from likewise.data.writing import write_table
-from likewise.text.downloads import encoder_files, parser_folder
 
 GREETINGS = ("", "Hi. ", "Hello, ", "Good morning. ")
 CLOSINGS = ("", " Thanks.", " Please help.")
@@ -66,24 +64,9 @@ def piles(scratch: Path, sizes: list[int]) -> None:
             row(f"{size:,}", name, f"{seconds:.0f}", f"{memory:.1f}")
 
 
-def retraining(scratch: Path) -> None:
-    for download in (parser_folder(), encoder_files()[1].parent):
-        (scratch / download.name).symlink_to(download)
-    os.environ |= {"LIKEWISE_CACHE_DIR": str(scratch), "LIKEWISE_TRAINING_CACHE_MB": "4000"}
-    more = random.Random(0).sample(read_examples(data("banking77/test.csv")), 50)
-    write_table(scratch / "more.csv", ("text", "label"), ((example.text, example.label) for example in more))
-    header("Banking77", "Seconds", "GB")
-    files = data("banking77/train.csv"), scratch / "more.csv"
-    for count, name in enumerate(("first run", "with 50 more rows"), start=1):
-        seconds, memory = cost("train", *files[:count], "--out", scratch / name)
-        row(name, f"{seconds:.0f}", f"{memory:.1f}")
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        if sys.argv[1:] == ["retraining"]:
-            retraining(Path(folder))
-        elif sys.argv[1:] == ["piles"]:
+        if sys.argv[1:] == ["piles"]:
             piles(Path(folder), [10_000, 100_000])
         else:
             growth(Path(folder), [int(size) for size in sys.argv[1:]] or [10_000, 100_000])

@@ -5,11 +5,10 @@ python -m benchmarks.speed [PART]... [--models DIR]
 
 import argparse
 import importlib
-import subprocess
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import LIKEWISE, data
+from benchmarks.common import cost, data
 from benchmarks.speed.questions import TRAINING
 from likewise.core.startup import collect_garbage_rarely
 
@@ -29,8 +28,8 @@ PARTS = (
 def trained(folder: Path, preset: str, source: str = TRAINING, *options: str) -> Path:
     out = folder / f"{Path(source).parent}-{preset}{''.join(options)}"
     if not out.exists():
-        command = [*LIKEWISE, "train", data(source), "--preset", preset, "--out", out, *options]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        seconds, memory = cost("train", data(source), "--preset", preset, "--out", out, *options)
+        print(f"Trained {out.name} in {seconds:.0f} s and {memory:.1f} GB.", flush=True)
     return out
 
 

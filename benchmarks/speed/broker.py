@@ -24,7 +24,7 @@ from likewise.pipeline.parser import ParserStage
 from likewise_kernel.repeats_cache import RememberingKernelStage
 from tests.streaming.stack import SERVICES, Stack
 
-PRESETS = ("sparse-fast", "sparse", "fast", "accurate")
+PRESETS = ("sparse-fast", "sparse", "accurate")
 RATE, PACED = 10, 300
 CORES = 2
 BANKING = "banking77/train.csv"
@@ -136,9 +136,10 @@ def main(models: Models) -> None:
     folders, costs, cached, peaks = {preset: models(preset, BANKING) for preset in PRESETS}, {}, {}, {}
     header("Preset", "In-process, a second", "Through Kafka", "Share", "Median, ms", "99th percentile, ms")
     for preset, folder in folders.items():
-        direct = in_process(folder)
+        before = in_process(folder)
         with tempfile.TemporaryDirectory() as state, Stack(Path(state), folder) as stack:
             rate, costs[preset] = asyncio.run(throughput(stack))
+            direct = (before + in_process(folder)) / 2  # since a shared machine's speed drifts
             waits = np.percentile(asyncio.run(latencies(stack)), [50, 99])
             peaks[preset] = asyncio.run(peak_memory(stack, Model(folder)))
             cached[preset] = repeats(stack, folder)

@@ -11,14 +11,9 @@ RUNS = 5
 
 
 def main(models: Models) -> None:
-    explain = ("explain", "Where is Oslo?")
     commands = {
         "`likewise --help`": ("--help",),
-        "`likewise explain`, the starter model": explain,
-        **{
-            f"with UIUC, `{preset}`": (*explain, "--model", models(preset))
-            for preset in ("sparse-fast", "sparse", "fast", "accurate")
-        },
+        "`likewise explain`, the starter model": ("explain", "Where is Oslo?"),
     }
     header("Command", f"Seconds, median of {RUNS}")
     for name, arguments in commands.items():

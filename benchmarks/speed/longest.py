@@ -33,7 +33,7 @@ def costly(seed: int, characters: int = MAX_CHARACTERS) -> dict[str, str]:
 
 def main(models: Models) -> None:
     folders = {"starter": STARTER} | {
-        preset: models(preset, BANKING) for preset in ("sparse-fast", "sparse", "fast", "accurate")
+        preset: models(preset, BANKING) for preset in ("sparse-fast", "sparse", "accurate")
     }
     header("CPU-seconds", "Characters", *costly(0))
     with one_thread():

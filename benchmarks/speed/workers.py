@@ -1,7 +1,7 @@
 """The CPU time that a text takes with one, two and four workers a stage.
 
-Each stage runs alone on a backlog, so that its batches are full, as they are where the traffic needs that many
-workers.
+Each stage runs alone on a backlog, so that its batches are full, as they are where the traffic needs
+that many workers.
 """
 
 import asyncio
