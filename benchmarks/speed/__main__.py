@@ -18,6 +18,7 @@ PARTS = (
     "kernel",
     "longest",
     "broker",
+    "memory",
     "delivery",
     "workers",
     "storing",

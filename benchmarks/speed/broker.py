@@ -1,4 +1,4 @@
-"""Banking77 through the real broker: throughput beside two plain processes, latency, and memory."""
+"""Banking77 through the real broker: throughput beside two plain processes, and latency."""
 
 import asyncio
 import multiprocessing
@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import header, longest_text, row
+from benchmarks.common import header, row
 from benchmarks.speed.questions import Models, one_thread, texts
-from likewise import Client, Decision, load
+from likewise import Client, load
 from likewise.core.settings import Settings
 from likewise.core.startup import collect_garbage_rarely
 from likewise.model.catalogue import Catalogue
@@ -117,15 +117,6 @@ def repeats(stack: Stack, folder: Path) -> list[float]:
     return seconds
 
 
-async def peak_memory(stack: Stack, model: Model) -> list[int]:
-    """Each service's peak resident MB (Linux), after a further batch of the longest text."""
-    async with Client(stack.bootstrap) as client:
-        results = await client.explain([longest_text(model.config.scope.characters)] * 8, timeout=120)
-    assert all(isinstance(result, Decision) for result in results)
-    reports = (Path(f"/proc/{stack.child(f'likewise_{name}').pid}/status").read_text() for name in SERVICES)
-    return [round(int(report.split("VmHWM:")[1].split()[0]) * 1.024e-3) for report in reports]
-
-
 def _milliseconds(by_preset: dict[str, list[float]], *columns: str) -> None:
     header(*columns)
     for preset, seconds in by_preset.items():
@@ -133,7 +124,7 @@ def _milliseconds(by_preset: dict[str, list[float]], *columns: str) -> None:
 
 
 def main(models: Models) -> None:
-    folders, costs, cached, peaks = {preset: models(preset, BANKING) for preset in PRESETS}, {}, {}, {}
+    folders, costs, cached = {preset: models(preset, BANKING) for preset in PRESETS}, {}, {}
     header("Preset", "In-process, a second", "Through Kafka", "Share", "Median, ms", "99th percentile, ms")
     for preset, folder in folders.items():
         before = in_process(folder)
@@ -141,15 +132,8 @@ def main(models: Models) -> None:
             rate, costs[preset] = asyncio.run(throughput(stack))
             direct = (before + in_process(folder)) / 2  # since a shared machine's speed drifts
             waits = np.percentile(asyncio.run(latencies(stack)), [50, 99])
-            peaks[preset] = asyncio.run(peak_memory(stack, Model(folder)))
             cached[preset] = repeats(stack, folder)
         rates = f"{direct:.0f}", f"{rate:.0f}", f"{rate / direct:.0%}"
         row(f"`{preset}`", *rates, *(f"{1e3 * wait:.0f}" for wait in waits))
     _milliseconds(costs, "CPU ms a text", *SERVICES, "broker")
     _milliseconds(cached, "Kernel stage, ms a text", "No cache of repeats", "A miss", "A hit")
-    german = models("sparse", "xsid/de-train.csv", "--language=de")
-    with tempfile.TemporaryDirectory() as state, Stack(Path(state), german) as stack:
-        peaks["sparse --language de"] = asyncio.run(peak_memory(stack, Model(german)))
-    header("Peak MB", *SERVICES)
-    for preset, sizes in peaks.items():
-        row(f"`{preset}`", *sizes)

@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks.common import cost, data, header, row
 from benchmarks.speed.one_core import by_stage
 from benchmarks.speed.questions import Models, one_thread
+from likewise.core.messages import MAX_MESSAGE_CHARACTERS
 from likewise.core.settings import Settings
 from likewise.data.labelled import read_examples
 from likewise.data.reading import Reading
@@ -22,7 +23,9 @@ def main(_: Models) -> None:
         (data("cfpb/train.csv"), data("cfpb/test.csv")),
         Reading.of(text_column=TEXT, label_column=LABEL),
     )
-    seen, unseen = ([one.text for one in read_examples(file, reading)] for file in files)
+    seen, unseen = (
+        [one.text[:MAX_MESSAGE_CHARACTERS] for one in read_examples(file, reading)] for file in files
+    )
     with tempfile.TemporaryDirectory() as scratch:
         out, before = Path(scratch, "model"), os.times()
         seconds, memory = cost(

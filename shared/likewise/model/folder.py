@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import safetensors.numpy
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from likewise.core.arrays import Arrays, Bools, Floats, Ints
 from likewise.core.errors import LikewiseError, describe
@@ -110,7 +110,10 @@ class Model:
         return [Parse(one.text, parsed.words, one.argument) for one, parsed in rows]
 
     def _rows(self, kind: type[Row]) -> list[Row]:
-        return TypeAdapter(list[kind]).validate_json(self.read(LANDMARKS))  # type: ignore[valid-type]
+        """Each has a line of its own. All the JSON at once would take several times their memory."""
+        return [
+            kind.model_validate_json(line.rstrip(b",")) for line in self.read(LANDMARKS).split(b"\n")[1:-2]
+        ]
 
     @functools.cached_property
     def label_matrix(self) -> Bools:

@@ -34,10 +34,11 @@ class KernelStage(ModelStage[Parsed, Compared, AnyComparer]):
         super().__init__(catalogue, settings)
 
     def load(self, model: Model) -> AnyComparer:
-        language = language_of(model, self.settings)
+        # First, so that the encoder can have the memory that compiling takes for a while.
+        kernel, language = self._source(model, self.settings.cores), language_of(model, self.settings)
         if model.manifest.encoder and not language.head:
             _ = language.encoder  # now, so that a missing one is no request's fault
-        return comparer_for(model.config)(model, language, self._source(model, self.settings.cores))
+        return comparer_for(model.config)(model, language, kernel)
 
     def warm_up(self, model: Model, compare: AnyComparer) -> None:
         parse = model.parses[0] if model.task == "roles" else replace(model.parses[0], argument=None)

@@ -112,7 +112,7 @@ class SparseKernel:
             "basis": basis,
             "keys": keys,
         }
-        sentences = sentences_of(landmarks).astype(np.float32)
+        sentences = sentences_of(landmarks)
         if config.task in ("label", "roles"):
             arrays |= Centres.of(sentences, label_matrix)._asdict()
         if texts.fields.size:
