@@ -1,5 +1,6 @@
 """What real complaints cost, which are some 200 words long: training on them, and deciding on unseen ones."""
 
+import json
 import os
 import tempfile
 from pathlib import Path
@@ -18,14 +19,17 @@ TEXT, LABEL = "Consumer complaint narrative", "Sub-product"
 WARMING = 300  # training texts
 
 
+def requests(file: Path, reading: Reading) -> list[str]:
+    """As JSON, since a complaint may begin with a brace."""
+    return [json.dumps({"text": one.text[:MAX_MESSAGE_CHARACTERS]}) for one in read_examples(file, reading)]
+
+
 def main(_: Models) -> None:
     files, reading = (
         (data("cfpb/train.csv"), data("cfpb/test.csv")),
         Reading.of(text_column=TEXT, label_column=LABEL),
     )
-    seen, unseen = (
-        [one.text[:MAX_MESSAGE_CHARACTERS] for one in read_examples(file, reading)] for file in files
-    )
+    seen, unseen = (requests(file, reading) for file in files)
     with tempfile.TemporaryDirectory() as scratch:
         out, before = Path(scratch, "model"), os.times()
         seconds, memory = cost(

@@ -16,13 +16,10 @@ from tests.support import ROOT
 
 
 def installed(folder: Path) -> Path:
-    """Its Python. The kernels are compiled, as they are in the image and after any first start."""
+    """Its Python."""
     venv.create(folder, with_pip=True)
     install = "-m", "pip", "install", "--quiet", "--constraint", ROOT / "constraints.txt", ROOT
     subprocess.run([python := folder / "bin/python", *install], check=True)
-    for starter in ("questions", "questions-dense"):
-        explain = "-m", "likewise", "explain", "Is it warm?", "--model", starter
-        subprocess.run([python, *explain], check=True, capture_output=True)
     return python
 
 
@@ -36,14 +33,20 @@ async def peaks(stack: Stack, model: Model) -> list[int]:
     return [round(int(report.split("VmHWM:")[1].split()[0]) * 1.024e-3) for report in reports]
 
 
+def measure(python: Path, folder: Path) -> list[int]:
+    with tempfile.TemporaryDirectory() as state:
+        stack = Stack(Path(state), folder)
+        stack.command[0] = python
+        with stack:
+            return asyncio.run(peaks(stack, Model(folder)))
+
+
 def main(models: Models) -> None:
     folders = {preset: models(preset, BANKING) for preset in PRESETS}
     folders["sparse --language de"] = models("sparse", "xsid/de-train.csv", "--language=de")
     with tempfile.TemporaryDirectory() as scratch:
-        python = installed(Path(scratch, "environment"))
+        python = installed(Path(scratch))
         header("Peak MB", *SERVICES)
-        for number, (name, folder) in enumerate(folders.items()):
-            stack = Stack(Path(scratch, str(number)), folder)
-            stack.command[0] = python
-            with stack:
-                row(f"`{name}`", *asyncio.run(peaks(stack, Model(folder))))
+        for name, folder in folders.items():
+            measure(python, folder)  # at its first start, numba compiles the code that it then keeps
+            row(f"`{name}`", *measure(python, folder))
