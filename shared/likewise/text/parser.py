@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 from likewise.core.errors import Refusal
 from likewise.core.messages import Argument
 from likewise.text.cleaning.excerpt import Squeezed
+from likewise.text.downloads import PARSER
 from likewise.text.instance import Instance
 from likewise.text.masks import MASK, with_stand_ins
 from likewise.text.parse import ROOT, Parse, Word
@@ -48,7 +49,8 @@ class Parser:
         from likewise.text.lemmas import Lemmas
 
         self._nlp = self._pipeline()
-        has_rules = self._nlp.lang == "en" and self._nlp.has_pipe("lemmatizer")
+        # Only the default pipeline's rules are known to leave tags and relations as they are.
+        has_rules = self._folder.name == PARSER and self._nlp.has_pipe("lemmatizer")
         self._lemmas = Lemmas(self._nlp) if has_rules else _given_lemmas
         if self._nlp.lang == "en":
             for word in WHOLE_WORDS:

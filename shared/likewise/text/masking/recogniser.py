@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from likewise.text.downloads import parser_folder
+from likewise.text.downloads import PARSER, parser_folder
 from likewise.text.masking.found import Found
 from likewise.text.parser import NEW_STRINGS
 
@@ -40,7 +40,7 @@ class Recogniser:
         from likewise.text.pipelines import load_pipeline  # only now, since spaCy takes a second
 
         self._nlp = load_pipeline(self._folder, UNUSED)
-        if self._nlp.lang == "en":  # whose tags tell a proper noun without those slow rules
+        if self._folder.name == PARSER:  # whose tags tell a proper noun without those slow rules
             self._nlp.remove_pipe("attribute_ruler")
         self._most_strings = len(self._nlp.vocab.strings) + NEW_STRINGS
 
