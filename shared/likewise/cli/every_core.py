@@ -20,7 +20,7 @@ from likewise.core.startup import collect_garbage_rarely
 from likewise.model.folder import Model
 from likewise.pipeline.pipeline import Pipeline
 
-SHORT = 4  # full batches. A helper takes about as long to start
+SHORT = 8  # full batches. A helper takes about as long to start
 AHEAD = 2  # batches that a helper is given at once, so that it never waits for the next
 
 T = TypeVar("T")
