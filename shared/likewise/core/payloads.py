@@ -14,9 +14,7 @@ from likewise.core.messages import (
     Request,
 )
 
-BATCH = (
-    128  # requests that one process takes at once. The objects of more would set off the garbage collector
-)
+BATCH = 128  # requests that one process takes at once. More would set off the garbage collector
 FRAME_BYTES = 5  # Confluent's framing: a zero byte and a schema's id
 InputFormat: TypeAlias = Literal["auto", "text", "json"]
 RequestLike: TypeAlias = str | Mapping[str, Any] | Request

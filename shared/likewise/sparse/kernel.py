@@ -142,10 +142,8 @@ class SparseKernel:
         self, instances: Sequence[Instance], allowed: Sequence[Bools], about: Sequence[int | None]
     ) -> tuple[list[Neighbours], list[Terms]]:
         """With what dividing each text's similarities among its words needs."""
-        (found, trees), (_, topic, _, lexical) = (
-            self._compare(instances, allowed, about),
-            self._config.weights,
-        )
+        found, trees = self._compare(instances, allowed, about)
+        _, topic, _, lexical = self._config.weights
         size, listed = instances[0].vectors["sentence"].shape[1], [one.landmarks for one in found]
         theirs = self._landmarks.topics[np.concatenate(listed)]
         topics, profiles = topic**0.5 * theirs[:, :size], lexical**0.5 * theirs[:, size + len(self._frames) :]
@@ -179,9 +177,8 @@ class SparseKernel:
         if "domain" in self.arrays:
             signs["belonging"] = belonging(self.arrays["domain"], own, theirs)
         if self._centres:
-            signs["margins"] = margins(self._centres.cosines(sentences), allowed)[
-                owners, self.classes[landmarks]
-            ]
+            by_label = margins(self._centres.cosines(sentences), allowed)
+            signs["margins"] = by_label[owners, self.classes[landmarks]]
         return signs
 
     def _lack(self, landmarks: Ints, fields: Ints) -> Floats:
@@ -207,10 +204,8 @@ class SparseKernel:
             # In cross-validation all the landmarks of a rare frame may be held out. Then any must do.
             if (eligible := self._having_only(allowed[n]) & (scores[n] > NEVER)).any():
                 scores[n, ~eligible] = NEVER
-        given, size = (
-            (texts, which, scores, asked, self._landmarks),
-            min(self._config.shortlist, scores.shape[1]),
-        )
+        given = texts, which, scores, asked, self._landmarks
+        size = min(self._config.shortlist, scores.shape[1])
         if self._multilabel:
             return find_cover(*given, self.label_matrix, size, self._nystrom)
         return find_neighbours(*given, self.classes, size)

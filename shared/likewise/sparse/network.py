@@ -1,6 +1,6 @@
 """The sparse network at run time: word vectors below the kernel, and the active landmarks' vote above it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -26,7 +26,9 @@ class WordVectors:
 
     def __call__(self, instances: Sequence[Instance]) -> list[Instance]:
         """From the encoder's vectors to the kernel's."""
-        return [one for part in in_parts(instances) for one in self._apply(part)]
+        size = max(1, BATCH_WORDS // max((len(one.parse.words) for one in instances), default=1))
+        starts = range(0, len(instances), size)
+        return [one for start in starts for one in self._apply(instances[start : start + size])]
 
     def _apply(self, instances: Sequence[Instance]) -> list[Instance]:
         scales = [lengths(one, self._function_words) for one in instances]
@@ -37,11 +39,6 @@ class WordVectors:
         }
         (words,) = self._session.run(None, inputs)
         return [with_words(one, words[own]) for one, own in zip(instances, slices(scales), strict=True)]
-
-
-def in_parts(instances: Sequence[Instance]) -> Iterator[Sequence[Instance]]:
-    size = max(1, BATCH_WORDS // max((len(one.parse.words) for one in instances), default=1))
-    return (instances[start : start + size] for start in range(0, len(instances), size))
 
 
 def lengths(instance: Instance, function_words: float) -> Floats:

@@ -61,7 +61,8 @@ def quantise(network: bytes, steps: Arrays) -> bytes:
     absorbed = {output for _, output in biases.values()}
     for node in graph.node:
         if node.output[0] not in products:
-            nodes += [node] * (node.output[0] not in absorbed)
+            if node.output[0] not in absorbed:
+                nodes.append(node)
             continue
         x, w = node.input
         if f"{x}:zero" not in weights:  # the query, the key and the value share their input
