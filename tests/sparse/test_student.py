@@ -1,5 +1,6 @@
 """`sparse-fast`: a student that encodes and parses."""
 
+import shutil
 import statistics
 
 import numpy as np
@@ -16,7 +17,7 @@ from likewise.model.files import ENCODER
 from likewise.model.folder import Model
 from likewise.model.language import language_of
 from likewise.model.presets import read_config
-from likewise.pipeline.jobs import Parsed, Received
+from likewise.pipeline.jobs import Compared, Parsed, Received
 from likewise.pipeline.kernel import KernelStage
 from likewise.pipeline.parser import ParserStage
 from likewise.streaming.kafka import wire
@@ -82,13 +83,21 @@ def test_awkward_requests_are_answered_alike_alone_and_together(student_model):
 def test_the_parser_stage_passes_its_vectors_on_and_they_go_no_further(student_model, monkeypatch):
     catalogue = Catalogue([Model(student_model)])
     (parsed,) = ParserStage(catalogue, Settings())([Received("1", b"Where is the tallest tree?", None)])
-    monkeypatch.delattr("likewise.model.language.Encoder")
+    monkeypatch.delattr("likewise.text.encoder.Encoder.encode")
     packed = wire.pack(parsed)
     direct, streamed = KernelStage(catalogue, Settings())([parsed, wire.unpack(packed, Parsed)])
     np.testing.assert_array_equal(direct.values.similarities, streamed.values.similarities)
     assert wire.weight(packed) < len(packed) / 2
     assert not streamed.encoded
     assert wire.weight(onward := wire.pack(streamed)) == len(onward)
+
+
+def test_a_text_with_two_requests_needs_no_file_once_the_kernel_stage_has_loaded(student_model, tmp_path):
+    catalogue = Catalogue([Model(folder := shutil.copytree(student_model, tmp_path / "model"))])
+    parser, kernel = ParserStage(catalogue, Settings()), KernelStage(catalogue, Settings())
+    jobs = parser([Received("1", b"Where is the tallest tree? Who wrote the longest book?", None)])
+    shutil.rmtree(folder)  # as a store prunes a version
+    assert isinstance(kernel(jobs)[0], Compared)
 
 
 def test_what_a_student_cannot_do_says_so(tmp_path):

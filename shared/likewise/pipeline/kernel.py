@@ -36,7 +36,8 @@ class KernelStage(ModelStage[Parsed, Compared, AnyComparer]):
     def load(self, model: Model) -> AnyComparer:
         # First, so that the encoder can have the memory that compiling takes for a while.
         kernel, language = self._source(model, self.settings.cores), language_of(model, self.settings)
-        if model.manifest.encoder and not language.head:
+        # A student runs in the parser stage, and here only on the clauses of a text with several requests.
+        if model.manifest.encoder and (not language.head or model.task == "label"):
             _ = language.encoder  # now, so that a missing one is no request's fault
         return comparer_for(model.config)(model, language, kernel)
 
