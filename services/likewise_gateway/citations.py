@@ -1,9 +1,10 @@
 """Looking up the texts of the landmarks that a message names only by their numbers."""
 
 import bisect
+import functools
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from likewise.audit.records import Record
@@ -19,14 +20,13 @@ from likewise.privacy.concealing import restore
 log = logging.getLogger("likewise.gateway")
 
 
-def with_texts(arrivals: Sequence[Arrival], catalogue: Catalogue | None) -> list[Arrival]:
+def with_texts(arrivals: Iterable[Arrival], catalogue: Catalogue | None) -> Iterator[Arrival]:
     """A message stays as it is if its version is no longer there."""
-    refs = [_wanting(arrival.message) for arrival in arrivals]
-    versions = {ref: _version(ref, catalogue) for ref in set(refs) if ref and catalogue}
-    return [
-        _filled(arrival, version) if ref and (version := versions.get(ref)) else arrival
-        for arrival, ref in zip(arrivals, refs, strict=True)
-    ]
+    version_of = functools.cache(_version)
+    for arrival in arrivals:
+        ref = _wanting(arrival.message)
+        version = version_of(ref, catalogue) if ref and catalogue else None
+        yield _filled(arrival, version) if version else arrival
 
 
 class _Version(NamedTuple):

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
@@ -60,11 +60,9 @@ class Follower:
         # Not the last records' offsets, since a transaction's marker may follow them.
         positions = await self._reader.positions(batches)
         reached = {tp: Position(offset - 1, topics[tp.topic].id) for tp, offset in positions.items()}
-        arrivals = [arrival for record in records if (arrival := self._arrival(record))]
-        await asyncio.to_thread(self._write, arrivals, reached)
+        follow_ups = await asyncio.to_thread(self._write, records, reached)
         self._next |= {self._key(tp): last.offset + 1 for tp, last in reached.items()}
-        results = (one.message for one in arrivals if isinstance(one.message, Decision | Rejection))
-        metrics.RECORDS.labels("gateway").inc(len(records) - sum(map(is_follow_up, results)))
+        metrics.RECORDS.labels("gateway").inc(len(records) - follow_ups)
         return True
 
     async def _skip_to(self, offsets: Mapping[TopicPartition, int]) -> None:
@@ -79,10 +77,21 @@ class Follower:
         topic = self._reader.topics.get(tp.topic)
         return topic.id if topic else None, tp
 
-    def _write(self, arrivals: list[Arrival], reached: Mapping[TopicPartition, Position]) -> None:
+    def _write(self, records: Sequence[ConsumerRecord], reached: Mapping[TopicPartition, Position]) -> int:
+        """Store the records, and return how many of them are follow-ups."""
+        follow_ups = 0
+
+        def arrivals() -> Iterator[Arrival]:
+            """One at a time, since a decision takes ten times the memory of its JSON."""
+            nonlocal follow_ups
+            for one in filter(None, map(self._arrival, records)):
+                follow_ups += isinstance(one.message, Decision | Rejection) and is_follow_up(one.message)
+                yield one
+
         if catalogue := self._catalogue:
             catalogue.refresh()
-        self._trail.write(with_texts(arrivals, catalogue), reached, catalogue.names if catalogue else ())
+        self._trail.write(with_texts(arrivals(), catalogue), reached, catalogue.names if catalogue else ())
+        return follow_ups
 
     def _arrival(self, record: ConsumerRecord) -> Arrival | None:
         with suppress(ValidationError):

@@ -154,7 +154,7 @@ def test_a_released_decision_loses_its_quotations_too():
 def test_withheld_citations_come_back_as_masked_passages(old_store):
     def looked_up(body):
         arrival = Arrival(Decision.model_validate_json(body), body, None, time.time())
-        return with_texts([arrival], Catalogue([], [old_store]))[0].message
+        return next(with_texts([arrival], Catalogue([], [old_store]))).message
 
     decision = decide(old_store, {"text": "I cannot log in", "style": "multiplicative"})
     assert looked_up(withheld(decision).model_dump_json()) == decision

@@ -76,7 +76,7 @@ class Trail:
 
     def write(
         self,
-        arrivals: Sequence[Arrival],
+        arrivals: Iterable[Arrival],
         positions: Mapping[tuple[str, int], Position],
         served: Sequence[str] = (),
     ) -> None:
