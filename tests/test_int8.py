@@ -42,6 +42,13 @@ def test_a_text_has_the_same_bits_alone_and_in_a_batch(parses):
         np.testing.assert_array_equal(alone.vectors["contextual"], together.vectors["contextual"])
 
 
+@pytest.mark.parametrize("int8", [True, False])
+def test_the_number_of_threads_changes_no_bit(parses, int8):
+    one, three = (Language.default(None, threads, int8).encode(parses, {"contextual"}) for threads in (1, 3))
+    for a, b in zip(one, three, strict=True):
+        np.testing.assert_array_equal(a.vectors["contextual"], b.vectors["contextual"])
+
+
 def test_no_sum_of_two_products_can_saturate_on_a_processor_without_vnni():
     graph = onnx.load(INT8.encoder.network).graph
     weights = [

@@ -1,6 +1,7 @@
 """The `likewise` command. Each command imports what it needs when it runs, so that --help is quick."""
 
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -81,6 +82,8 @@ def main() -> None:
     from likewise.core.startup import collect_garbage_rarely
 
     collect_garbage_rarely()
+    # numpy reads it when it is imported. Otherwise its threads spin for a long while after each product.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     run(sys.argv[1:])
 

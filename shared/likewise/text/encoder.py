@@ -5,6 +5,7 @@ import itertools
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,7 @@ from likewise.text.pieces import MOST_PIECES, first_of_each, pieces_of
 from likewise.text.tokenizer import SentencePieces, WordPieces
 
 WINDOW = 254  # word pieces; with its two markers, the longest input that MiniLM is meant for
-BATCH_PIECES = 512  # larger batches are no quicker, and their memory is never given back
+BATCH_PIECES = 256  # larger batches are no quicker, and their memory is never given back
 CACHED_LEMMAS = 50_000
 
 
@@ -45,10 +46,10 @@ class Encoder:
         """`network` is ONNX, from word pieces to their states. `tokenizer` is a tokenizer.json, or a
         SentencePiece model.
         """
-        self.name, self.network, self.tokenizer = name, network, tokenizer
+        self.name, self.network, self.tokenizer, self._threads = name, network, tokenizer, threads
         self.checksums = checksums or {"model.onnx": sha256(network), "tokenizer.json": sha256(tokenizer)}
         try:
-            self._session = open_session(network, threads)
+            self._session = open_session(network, 1)
             self._tokenizer = (SentencePieces if name == multilingual.ENCODER else WordPieces)(tokenizer)
         except Exception as error:  # neither library has an error class
             raise LikewiseError(f"Cannot load the encoder ({name}): {error}") from error
@@ -119,20 +120,30 @@ class Encoder:
         return results
 
     def _run(self, windows: list[list[int]]) -> list[Floats]:
-        # Only windows of one length share a batch: padding would cost time and change the last digits.
-        by_length = defaultdict(list)
-        for i, window in enumerate(windows):
-            by_length[len(window)].append(i)
-        states: dict[int, Floats] = {}
-        for length, members in by_length.items():
-            size = BATCH_PIECES // length
-            for start in range(0, len(members), size):
-                batch = members[start : start + size]
-                ids = np.array([windows[i] for i in batch], np.int64)
-                known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-                inputs = {wanted.name: known[wanted.name] for wanted in self._session.get_inputs()}
-                states.update(zip(batch, self._session.run(None, inputs)[0], strict=True))
+        """Each thread takes whole batches, since a product is too small to be worth sharing."""
+        batches = _batches(windows)
+        inputs = [np.array([windows[i] for i in batch], np.int64) for batch in batches]
+        with ThreadPoolExecutor(self._threads) as pool:
+            outputs = (pool.map if self._threads > 1 and len(batches) > 1 else map)(self._run_batch, inputs)
+            states = dict(zip(itertools.chain(*batches), itertools.chain(*outputs), strict=True))
         return [states[i] for i in range(len(windows))]
+
+    def _run_batch(self, ids: Ints) -> Floats:
+        known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        inputs = {wanted.name: known[wanted.name] for wanted in self._session.get_inputs()}
+        states: Floats = self._session.run(None, inputs)[0]
+        return states
+
+
+def _batches(windows: list[list[int]]) -> list[list[int]]:
+    """By position. Only windows of one length share a batch: padding would change the last digits."""
+    by_length, batches = defaultdict(list), []
+    for i, window in enumerate(windows):
+        by_length[len(window)].append(i)
+    for length, members in by_length.items():
+        size = BATCH_PIECES // length
+        batches += [members[start : start + size] for start in range(0, len(members), size)]
+    return batches
 
 
 @functools.cache
