@@ -66,6 +66,22 @@ def test_earlier_decisions_lists_and_receipts_hide_it_until_the_mark_is_taken_ba
     assert (trail.adopt_marks(placed), trail.placed_marks()) == (placed, set())
 
 
+def test_a_decision_is_found_only_by_the_words_of_the_examples_that_it_shows(store, trail):
+    def found(words):
+        wanted = Filter(source=earlier.source.id, quote=words)
+        assert trail.count(wanted) == len(trail.search(wanted, 9))
+        return trail.count(wanted)
+
+    earlier = send(store, trail, ASKED)
+    other = next(one.text for one in earlier.citations if QUOTED not in one.text)
+    asked = "minutes", other, f"{other} minutes"
+    assert [*map(found, asked)] == [1, 1, 1]
+    marked = mark(store, trail, MAILS[1]["text"])
+    assert [*map(found, asked)] == [0, 1, 0]
+    give(trail, marked, unmark=True)
+    assert [*map(found, asked)] == [1, 1, 1]
+
+
 def test_a_mark_finds_a_lesson_whose_names_are_masked_and_no_other(store, trail):
     text = "Dear team, my name is Quilliam Zebedee and my trombone is dented"
     correct(store, trail, text, "damage")

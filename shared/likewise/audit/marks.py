@@ -1,10 +1,12 @@
 """The marks of privacy in the trail. Records are hidden as they are read, so a mark can be taken back."""
 
+import functools
 import json
 import sqlite3
 
 from likewise.audit.packing import unpacked
 from likewise.audit.records import Record
+from likewise.audit.search import Filter, indexed
 from likewise.core.messages import PRIVATE
 from likewise.explanation.citing import Json
 from likewise.privacy.marks import Mark, PlacedMark
@@ -64,3 +66,23 @@ def shown(database: sqlite3.Connection, body: bytes | str) -> Json:
     if has_marks(database):
         record.conceal([one for key, one in record.examples() if is_private(database, key)], PRIVATE)
     return record.fields
+
+
+def search_conditions(database: sqlite3.Connection, wanted: Filter) -> dict[str, str]:
+    """SQL as in `Filter.conditions`, so that no result is found by the words of an example that it hides."""
+    if not ((query := Filter(quote=wanted.quote).match()) and has_marks(database)):
+        return {}
+    is_hidden = functools.cache(functools.partial(is_private, database))
+    database.execute("ATTACH ':memory:' AS scratch")
+    database.execute("CREATE VIRTUAL TABLE scratch.shown USING fts5(quotes, tokenize='porter unicode61')")
+
+    def shows(body: bytes | str, words: str) -> bool:
+        examples = Record(json.loads(unpacked(body))).examples()
+        texts = [one["text"] for key, one in examples if not is_hidden(key)]
+        if len(texts) == len(examples):
+            return True
+        database.execute("REPLACE INTO shown (rowid, quotes) VALUES (1, ?)", [indexed(texts)])
+        return bool(database.execute("SELECT 1 FROM shown WHERE shown MATCH ?", [words]).fetchone())
+
+    database.create_function("shows", 2, shows)
+    return {"shows((SELECT json FROM bodies WHERE seq = r.seq), ?)": query}

@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, Self
 from unicodedata import normalize
@@ -167,11 +167,15 @@ def searchable(result: Result, key: bytes | None) -> tuple[str, str, str]:
             values += [("landmark", name) for name in (cited.landmark, cited.id) if name is not None]
     values += [("meta", form) for path, value in meta or () for form in (value, f"{path}={value}")]
     tags = " ".join(_tag(*pair) for pair in dict.fromkeys(values))
-    return spaced(normalize("NFC", text)), tags, "" if isinstance(result, Rejection) else quotes_in(result)
+    return indexed([text]), tags, "" if isinstance(result, Rejection) else quotes_in(result)
 
 
 def quotes_in(decision: Decision) -> str:
-    return spaced(normalize("NFC", "\n".join(cited.text for cited in decision.citations)))
+    return indexed(cited.text for cited in decision.citations)
+
+
+def indexed(texts: Iterable[str]) -> str:
+    return spaced(normalize("NFC", "\n".join(texts)))
 
 
 def spaced(text: str) -> str:

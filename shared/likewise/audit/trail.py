@@ -153,6 +153,7 @@ class Trail:
         """
         with self._database() as database:
             tables, seq, conditions = plan(database, wanted, after, before)
+            conditions |= marks.search_conditions(database, wanted)
             rows = database.execute(
                 f"SELECT r.seq, r.source, r.time, b.key, b.json, {'s.json' if wanted.shadow else 'NULL'}, "
                 f"{ANSWER('c.json')} FROM {tables} CROSS JOIN bodies b ON b.seq = r.seq "
@@ -178,6 +179,7 @@ class Trail:
     def count(self, wanted: Filter, after: int = 0, before: int = 2**63 - 1) -> int:
         with self._database() as database:
             tables, _, conditions = plan(database, wanted, after, before)
+            conditions |= marks.search_conditions(database, wanted)
             query = f"SELECT count(*) FROM {tables} WHERE {' AND '.join(conditions)}"
             return int(database.execute(query, [*conditions.values()]).fetchone()[0])
 
