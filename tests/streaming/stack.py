@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, closing, contextmanager
 
 import psutil
 from aiokafka import AIOKafkaConsumer, TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.admin import AIOKafkaAdminClient, NewPartitions
 from prometheus_client.parser import text_string_to_metric_families
 
 from likewise import LikewiseError
@@ -118,6 +118,17 @@ async def administering(stack):
     await admin.start()
     yield admin
     await admin.close()
+
+
+async def add_partition(stack, topic):
+    """A second one. Kafka confirms it before the broker tells clients of it."""
+
+    async def is_listed():
+        return len((await admin.describe_topics([topic]))[0]["partitions"]) == 2
+
+    async with administering(stack) as admin:
+        await admin.create_partitions({topic: NewPartitions(2)})
+        await eventually(is_listed)
 
 
 def get(port, path, body=None, headers=None):

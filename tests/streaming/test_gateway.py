@@ -15,7 +15,6 @@ from urllib.parse import urlencode
 
 import pytest
 from aiokafka import AIOKafkaProducer
-from aiokafka.admin import NewPartitions
 
 import likewise
 from likewise.core.settings import Settings
@@ -23,7 +22,7 @@ from likewise.data.labelled import read_examples
 from likewise.data.reading import Reading
 from likewise.privacy.marks import Mark
 from likewise.streaming.kafka.topics import create_topics
-from tests.streaming.stack import PORTS, administering, get, service, wait_for
+from tests.streaming.stack import PORTS, add_partition, administering, get, service, wait_for
 from tests.support import ROOT, assert_same_decision, questions
 
 pytestmark = pytest.mark.broker
@@ -240,8 +239,7 @@ async def test_a_running_gateway_follows_a_recreated_topic_and_added_partitions(
         wait_for(lambda: get(port, "/ready")[0] == 503)
         await create_topics(settings)
         wait_for(lambda: get(port, "/ready")[0] == 200)
-        async with administering(stack) as admin:
-            await admin.create_partitions({"moving.rejected": NewPartitions(2)})
+        await add_partition(stack, "moving.rejected")
         await write(stack, "moving.rejected", rejections(range(17, 20)), partition=1)
         wait_for(lambda: len(ids(port)) == 20)
 

@@ -12,7 +12,7 @@ from unittest.mock import Mock
 import msgpack
 import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.admin import NewPartitions, NewTopic
+from aiokafka.admin import NewTopic
 from aiokafka.errors import KafkaError
 from faust.exceptions import ConsumerNotStarted
 from prometheus_client import REGISTRY
@@ -26,7 +26,17 @@ from likewise.streaming.kafka.topics import create_topics
 from likewise.streaming.kafka.topology import Topic, read_topology
 from likewise.streaming.service.monitor import Monitor
 from likewise.streaming.service.partition_offsets import Commit
-from tests.streaming.stack import PORTS, Stack, administering, eventually, get, metric, service, wait_for
+from tests.streaming.stack import (
+    PORTS,
+    Stack,
+    add_partition,
+    administering,
+    eventually,
+    get,
+    metric,
+    service,
+    wait_for,
+)
 from tests.support import ROOT
 
 pytestmark = [pytest.mark.broker, pytest.mark.xdist_group("own stacks")]
@@ -81,11 +91,6 @@ async def recreate(site, topic):
     async with administering(site) as admin:
         await admin.delete_topics([topic])
         await admin.create_topics([NewTopic(topic, 1, 1)])  # unless a client's question has done so
-
-
-async def add_partition(site, topic):
-    async with administering(site) as admin:
-        await admin.create_partitions({topic: NewPartitions(2)})
 
 
 def numbered(word, count):
