@@ -27,8 +27,8 @@ PETS = "cat", "dog", "parrot", "rabbit", "goat", "horse", "ferret", "hamster", "
 
 
 def call(stack: Stack, path: str, body: dict[str, Any]) -> Any:
-    status, answer = get(stack.port, path, body)
-    assert status == 200, answer
+    status, answer = get(stack.port, path, body, seconds=600)
+    assert status == 200, (status, answer)
     return json.loads(answer)
 
 

@@ -131,10 +131,10 @@ async def add_partition(stack, topic):
         await eventually(is_listed)
 
 
-def get(port, path, body=None, headers=None):
+def get(port, path, body=None, headers=None, seconds=60):
     """The status and the body, or (None, "") if nothing answers. With a body, it is a POST."""
     body = json.dumps(body) if isinstance(body, dict | list) else body
-    with closing(http.client.HTTPConnection("127.0.0.1", int(port), timeout=60)) as connection:
+    with closing(http.client.HTTPConnection("127.0.0.1", int(port), timeout=seconds)) as connection:
         try:
             connection.request("GET" if body is None else "POST", path, body, headers or {})
             answer = connection.getresponse()
