@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
@@ -36,8 +37,8 @@ def rows(database: sqlite3.Connection) -> Iterator[Row]:
     for table, query in PAGES.items():
         number = 0
         while page := database.execute(f"{query} LIMIT {PAGE}", [number]).fetchall():
-            for number, body, key, time in page:
-                yield Row(table, number, Record(json.loads(unpacked(body)), key, time))
+            for number, body, key, when in page:
+                yield Row(table, number, Record(json.loads(unpacked(body)), key, when))
 
 
 def erase(database: sqlite3.Connection, forgotten: Forgotten) -> None:
@@ -50,9 +51,19 @@ def erase(database: sqlite3.Connection, forgotten: Forgotten) -> None:
     # The index keeps deleted words until it is merged, and a page keeps copies of the cells that left it.
     database.executescript("INSERT INTO words (words) VALUES ('optimize')")
     _vacuum(database)
-    if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-        raise sqlite3.OperationalError("another program keeps its log in use")
+    empty_log(database)
     database.execute("UPDATE erased SET state = ?", [forgotten.state])
+
+
+def empty_log(database: sqlite3.Connection) -> None:
+    """SQLite waits for readers and writers, but not for the checkpoint that another's commit may begin."""
+    while True:
+        is_busy, pages, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if not is_busy:
+            return
+        if pages >= 0:  # it is −1 if this checkpoint could not even begin
+            raise sqlite3.OperationalError("another program keeps its log in use")
+        time.sleep(0.05)
 
 
 def _vacuum(database: sqlite3.Connection) -> None:
