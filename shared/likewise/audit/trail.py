@@ -152,8 +152,7 @@ class Trail:
         its result, as `shadow`.
         """
         with self._database() as database:
-            tables, seq, conditions = plan(database, wanted, after, before)
-            conditions |= marks.search_conditions(database, wanted)
+            tables, seq, conditions = _plan(database, wanted, after, before)
             rows = database.execute(
                 f"SELECT r.seq, r.source, r.time, b.key, b.json, {'s.json' if wanted.shadow else 'NULL'}, "
                 f"{ANSWER('c.json')} FROM {tables} CROSS JOIN bodies b ON b.seq = r.seq "
@@ -178,8 +177,7 @@ class Trail:
 
     def count(self, wanted: Filter, after: int = 0, before: int = 2**63 - 1) -> int:
         with self._database() as database:
-            tables, _, conditions = plan(database, wanted, after, before)
-            conditions |= marks.search_conditions(database, wanted)
+            tables, _, conditions = _plan(database, wanted, after, before)
             query = f"SELECT count(*) FROM {tables} WHERE {' AND '.join(conditions)}"
             return int(database.execute(query, [*conditions.values()]).fetchone()[0])
 
@@ -310,6 +308,14 @@ class Trail:
                 "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL"
             )
             yield database
+
+
+def _plan(
+    database: sqlite3.Connection, wanted: Filter, after: int, before: int
+) -> tuple[str, str, dict[str, Any]]:
+    """A search's `plan`, which also heeds the marks of privacy."""
+    tables, seq, conditions = plan(database, wanted, after, before)
+    return tables, seq, conditions | marks.search_conditions(database, wanted)
 
 
 def _insert(database: sqlite3.Connection, arrival: Arrival, served: Sequence[str]) -> None:
