@@ -132,3 +132,16 @@ def test_commands_on_the_trails_machine_heed_its_marks(new_store, tmp_path, monk
     assert not files_with(
         ["chemotherapy"], likewise.train([*ROWS, {"text": WIG, "label": "login"}], tmp_path / "m", **options)
     )
+
+
+def test_commands_look_for_the_trail_where_up_keeps_it(new_store, tmp_path, monkeypatch):
+    monkeypatch.setenv("LIKEWISE_AUDIT_DB", str(path := tmp_path / "audit"))
+    correct(new_store, trail := Trail(path), WIG, "login")
+    mark(new_store, trail, WIG)
+    state = tmp_path / "elsewhere"
+    options = "--store", new_store.folder, "--model", "mails", "--state", state
+    listed = run("landmarks", *options).stdout
+    assert PRIVATE in listed and "chemotherapy" not in listed
+    Trail(state / "audit.sqlite3")
+    assert "Give only one of them" in run("landmarks", *options).stderr
+    assert "Give only one of them" in run("forget", "--text", WIG, "--yes", *options).stderr

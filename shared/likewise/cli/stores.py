@@ -65,12 +65,12 @@ def find_store(folder: Path | None) -> "Store":
 
 
 def find_trail(state: Path | None, store: "Store | None") -> "Trail | None":
+    from likewise.audit.local import existing, trail_path
     from likewise.audit.trail import Trail
-    from likewise.core.settings import AUDIT_FILE, read_settings
+    from likewise.core.settings import read_settings
     from likewise.privacy.ledger import Forgotten
 
-    settings = read_settings()
-    path = state / AUDIT_FILE if state else settings.audit_db
-    if not path.is_file() and (state or "audit_db" in settings.model_fields_set):
-        raise LikewiseError(f"There is no audit trail at {path}. Check --state and LIKEWISE_AUDIT_DB.")
-    return Trail(path, forgotten=store.forgotten if store else Forgotten) if path.is_file() else None
+    path = trail_path(settings := read_settings(), state)
+    if not path.is_file() and "audit_db" not in settings.model_fields_set:
+        return None
+    return Trail(existing(path), forgotten=store.forgotten if store else Forgotten)
