@@ -33,6 +33,8 @@ COPY --from=own /own /opt/likewise/lib/python3.11/site-packages
 COPY deploy/image /opt/likewise/bin
 ARG LANGUAGES
 RUN prepare $LANGUAGES
+# One heap for all threads, so that batches reuse what loading a model has freed.
+ENV MALLOC_ARENA_MAX=1
 # By number, or Kubernetes' runAsNonRoot cannot tell that it is not root.
 USER 10001
 ENTRYPOINT ["start"]

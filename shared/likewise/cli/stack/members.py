@@ -83,5 +83,7 @@ def service(name: str, number: int, state: Path, health_port: int, threads: int)
             "LIKEWISE_THREADS": str(threads),
             "LIKEWISE_HEALTH_HOST": LOOPBACK,
             "LIKEWISE_HEALTH_PORT": str(health_port),
+            # Or glibc gives each thread a heap, and what loading a model has freed serves no batch.
+            "MALLOC_ARENA_MAX": "1",
         },
     )
