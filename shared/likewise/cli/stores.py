@@ -22,7 +22,7 @@ StateFolder = Annotated[
     typer.Option(
         "--state",
         metavar="DIR",
-        help="The state folder of `likewise up`. Default: that of LIKEWISE_AUDIT_DB.",
+        help="The state folder of `likewise up`. It has the audit trail, unless LIKEWISE_AUDIT_DB is set.",
     ),
 ]
 ModelInStore = Annotated[
