@@ -63,6 +63,26 @@ finally:
     assert last == "set() Client Decision LikewiseError Rejection Request load teach train withdraw"
 
 
+@pytest.mark.parametrize(("pipeline", "is_loaded"), [("en_core_web_sm", False), ("eo_core_news_trf", True)])
+def test_explaining_loads_torch_only_if_an_installed_pipeline_may_need_it(tmp_path, pipeline, is_loaded):
+    (found := tmp_path / f"{pipeline}-3.8.0.dist-info").mkdir()
+    (found / "METADATA").write_text(f"Name: {pipeline}\nVersion: 3.8.0\n")
+    (found / "entry_points.txt").write_text(f"[spacy_models]\n{pipeline} = {pipeline}\n")
+    code = """
+import sys
+from likewise.cli import main
+sys.path.append(sys.argv[1])
+sys.argv[1:] = ["explain", "Where is Oslo?"]
+try:
+    main()
+finally:
+    print("spacy" in sys.modules, "torch" in sys.modules)
+    import torch
+"""
+    printed = subprocess.check_output([*python(code), tmp_path], text=True)
+    assert printed.splitlines()[-1] == f"True {is_loaded}"
+
+
 def test_the_image_has_no_telemetry_and_a_numeric_user():
     image = (ROOT / "deploy/Dockerfile").read_text()
     assert all(f" {name}=1" in image.partition("\nRUN ")[0] for name in SWITCHES)

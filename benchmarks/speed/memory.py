@@ -1,4 +1,4 @@
-"""Each service's peak memory on Linux, in a new environment without torch, which spaCy would import."""
+"""Each service's peak memory on Linux, in a new environment without extras, as the image has."""
 
 import asyncio
 import subprocess

@@ -5,6 +5,7 @@ from likewise.pipeline.intake import Intake, Schemas
 from likewise.pipeline.parser import ParserStage
 from likewise.pipeline.table import PARSER
 from likewise.streaming.service.process import serve
+from likewise.text.without_torch import keep_torch_from_spacy
 from likewise_parser.handler import ParserHandler
 
 
@@ -21,6 +22,7 @@ def schemas(settings: Settings) -> Schemas | None:
 
 
 def handler(settings: Settings) -> ParserHandler:
+    keep_torch_from_spacy()
     intake = Intake.of(settings, schemas(settings))
     return ParserHandler(ParserStage(Catalogue.from_settings(settings), settings, intake))
 

@@ -28,6 +28,7 @@ from likewise.streaming.kafka import wire
 from likewise.streaming.kafka.headers import REQUEST, headers_of
 from likewise.streaming.service.forgotten import refused
 from likewise.streaming.service.records import Answer
+from likewise.text.without_torch import keep_torch_from_spacy
 
 if TYPE_CHECKING:
     from likewise.pipeline.pipeline import Pipeline
@@ -110,6 +111,7 @@ class Judge:
         if ref not in self._pipelines:
             from likewise.pipeline.pipeline import Pipeline  # only now, since the service is mostly idle
 
+            keep_torch_from_spacy()
             model = Model(store.path(ref.id), read_explanation(self._settings.explanation_config), ref.name)
             self._pipelines[ref] = Pipeline(model, self._settings, self._intake)
         return self._pipelines[ref]

@@ -24,6 +24,7 @@ from likewise.streaming.kafka.reader import Reader
 from likewise.streaming.kafka.topics import Topics, create_topics
 from likewise.streaming.service import metrics
 from likewise.streaming.service.health import reporting_health
+from likewise.text.without_torch import keep_torch_from_spacy
 from likewise_teacher.teacher import Teacher
 
 log = logging.getLogger("likewise.teacher")
@@ -32,6 +33,7 @@ log = logging.getLogger("likewise.teacher")
 async def serve(settings: Settings) -> None:
     if not settings.teaching:
         raise LikewiseError("Teaching is off. Set LIKEWISE_TEACHING=true for the teacher and the gateway.")
+    keep_torch_from_spacy()
     store, topics, ready = taught_store(settings), Topics.of(settings), asyncio.Event()
     async with AsyncExitStack() as stack:
         stack.callback(_sole_teacher(store).release)

@@ -127,6 +127,9 @@ def test_a_version_is_tried_judged_promoted_and_rolled_back(stack, store, page, 
     expect(page.locator(".judgement b")).to_contain_text("The shadow is better")
     kinds = [one["kind"] for one in call(stack.port, "/v1/changes", model="tried")]
     assert [kind for kind in kinds if kind != "teach"] == ["rollback", "promote", "shadow"]
+    for name in ("parser", "teacher", "shadow"):  # each of which has parsed by now
+        libraries = " ".join(one.path for one in stack.child(f"likewise_{name}").memory_maps())
+        assert ("/spacy/" in libraries, "libtorch" in libraries) == (True, False), name
 
 
 def test_switching_needs_the_token_and_a_version_that_fits(stack, store):

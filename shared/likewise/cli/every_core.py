@@ -19,6 +19,7 @@ from likewise.core.settings import read_settings
 from likewise.core.startup import collect_garbage_rarely
 from likewise.model.folder import Model
 from likewise.pipeline.pipeline import Pipeline
+from likewise.text.without_torch import keep_torch_from_spacy
 
 SHORT = 8  # full batches. A helper takes about as long to start
 AHEAD = 2  # batches that a helper is given at once, so that it never waits for the next
@@ -36,6 +37,7 @@ def explain_all(model: Model, batches: Iterable[list[bytes]], finish: Callable[[
 
 
 def _pipeline_of(model: Model) -> Pipeline:
+    keep_torch_from_spacy()
     settings = read_settings()
     return Pipeline(model, settings, marks=local_marks(settings))
 

@@ -34,7 +34,9 @@ def teach(
 ) -> None:
     """Add labelled examples to a sparse model, or relabel those that it has, without training."""
     from likewise.teaching.edits import teaching
+    from likewise.text.without_torch import keep_torch_from_spacy
 
+    keep_torch_from_spacy()
     target = changes.find_target(model, out, store, force, dry_run, discard_lessons)
     edit = teaching(data, reading, target.read(), target.store)
     changes.carry_out(target, edit, as_json, relabel_duplicates)
