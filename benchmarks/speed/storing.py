@@ -34,10 +34,13 @@ async def publish(cluster: Cluster, folder: Path, source: str) -> float:
 
 
 async def measure(state: Path, folder: Path, source: str) -> list[str]:
-    async with Cluster(state, models=folder) as cluster:
+    async with Cluster(state, models=folder) as cluster, asyncio.TaskGroup() as tasks:
         published, trail = await publish(cluster, folder, source), Trail(state / "audit")
-        (gateway,) = map(running, await cluster.run("gateway"))
-        first, start, used = trail.last(), time.monotonic(), sum(gateway.cpu_times()[:2])
+        tasks.create_task(cluster.run("gateway"))  # not awaited: it is ready only once it has caught up
+        while not (first := trail.last()):
+            await asyncio.sleep(0.05)
+        (gateway,) = map(running, cluster.workers)
+        start, used = time.monotonic(), sum(gateway.cpu_times()[:2])
         while trail.last() < COUNT:
             await asyncio.sleep(0.2)
         rate = (COUNT - first) / (time.monotonic() - start)
