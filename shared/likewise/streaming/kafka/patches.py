@@ -32,6 +32,7 @@ T = TypeVar("T")
 
 PARTITION_BYTES = 270  # in a request, beside the records: at most a topic's name and some numbers
 CLOSE_SECONDS = 1
+BRIEF_WAIT_MS = 50
 BUSY_PAUSES = 0.001, 0.002, 0.004, 0.008, 0.016, 0.032  # seconds
 # To a write and to a commit of offsets, Kafka says the first as one of the others.
 BUSY = {
@@ -61,6 +62,22 @@ def heed_offset_errors(reader: AIOKafkaConsumer | AIOKafkaAdminClient) -> None:
         return response
 
     reader._client.send = checked
+
+
+def wait_briefly_while_behind(reader: AIOKafkaConsumer) -> None:
+    """While a busy partition's records wait to be taken, aiokafka fetches for the quiet ones alone.
+
+    The busy one gets no more until that fetch has ended, which would be half a second or more. A brief wait
+    for all fetches would keep an idle reader busy. The `reader` must have started.
+    """
+    own = reader._fetcher
+    plan, usual = own._get_actions_per_node, own._fetch_max_wait_ms
+
+    def planned(assignment: Any) -> Any:
+        own._fetch_max_wait_ms = BRIEF_WAIT_MS if own._records else usual
+        return plan(assignment)
+
+    own._get_actions_per_node = planned
 
 
 async def ask_broker(reader: AIOKafkaConsumer, request: object) -> Any:
@@ -218,6 +235,10 @@ class _Thread(driver.AIOKafkaConsumerThread):
         reader._isolation_level = "read_committed"  # Faust would classify aborted transactions
         heed_offset_errors(reader)
         return reader
+
+    async def on_start(self) -> None:
+        await super().on_start()
+        wait_briefly_while_behind(self._ensure_consumer())
 
 
 def committed_of(commits: Mapping[TP, tuple[int, str | None]]) -> dict[TP, tuple[int, str]]:

@@ -10,7 +10,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, UnknownTopicOrPartitionError
 
 from likewise.streaming.kafka.connection import denial
-from likewise.streaming.kafka.patches import stop_reading
+from likewise.streaming.kafka.patches import stop_reading, wait_briefly_while_behind
 from likewise.streaming.kafka.topology import Topic, read_topology
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,7 @@ class Reader:
     async def start(self, from_beginning: bool, patience: float = 0) -> None:
         """`patience` is how many seconds a missing topic is waited for."""
         await self._consumer.start()
+        wait_briefly_while_behind(self._consumer)
         deadline = time.monotonic() + patience
         await self.look()
         while missing := set(self._names) - self.topics.keys():
