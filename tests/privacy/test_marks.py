@@ -143,5 +143,29 @@ def test_commands_look_for_the_trail_where_up_keeps_it(new_store, tmp_path, monk
     listed = run("landmarks", *options).stdout
     assert PRIVATE in listed and "chemotherapy" not in listed
     Trail(state / "audit.sqlite3")
-    assert "Give only one of them" in run("landmarks", *options).stderr
-    assert "Give only one of them" in run("forget", "--text", WIG, "--yes", *options).stderr
+    assert f"LIKEWISE_AUDIT_DB names {path}" in run("landmarks", *options).stderr
+    assert f"LIKEWISE_AUDIT_DB names {path}" in run("forget", "--text", WIG, "--yes", *options).stderr
+    assert f"searched is {path}" in run("forget", "--text", WIG, "--dry-run", *options[:2]).stdout
+
+
+@pytest.mark.parametrize("slip", ["data/audit.sqlite", "data", "date/audit.sqlite3"])
+def test_a_mistyped_trail_is_not_taken_for_one_without_marks(new_store, tmp_path, monkeypatch, slip):
+    correct(new_store, trail := Trail(tmp_path / "data/audit.sqlite3"), WIG, "login")
+    mark(new_store, trail, WIG)
+    monkeypatch.setenv("LIKEWISE_AUDIT_DB", str(tmp_path / slip))
+    for done in (
+        run("landmarks", "--store", new_store.folder, "--model", "mails"),
+        run("explain", "My wig is wet", "--model", new_store.current("mails").folder),
+    ):
+        assert (done.stdout, "There is no audit trail at" in done.stderr) == ("", True)
+    with pytest.raises(likewise.LikewiseError, match="There is no audit trail at"):
+        likewise.train(
+            ROWS, tmp_path / "m", config=QUICK, progress=False, store=new_store.folder, name="mails"
+        )
+
+
+def test_commands_work_before_a_gateway_has_used_its_volume(new_store, tmp_path, monkeypatch):
+    (volume := tmp_path / "volume").mkdir()
+    monkeypatch.setenv("LIKEWISE_AUDIT_DB", str(volume / "audit.sqlite3"))
+    assert run("landmarks", "--store", new_store.folder, "--model", "mails").returncode == 0
+    assert not any(volume.iterdir())

@@ -103,6 +103,13 @@ def test_a_taken_port_is_named(tmp_path, option):
     assert option in done.stderr
 
 
+def test_a_trail_that_forgetting_would_miss_is_not_left_in_the_state_folder(tmp_path):
+    (old := tmp_path / "audit.sqlite3").touch()
+    ports = "--kafka-port", next(PORTS), "--port", next(PORTS)
+    done = spawn("up", "--state", tmp_path, *ports, env={"LIKEWISE_AUDIT_DB": str(tmp_path / "new")})
+    assert (done.returncode, f"has the audit trail {old}" in done.stderr) == (2, True)
+
+
 def test_send_without_a_broker_says_what_to_do():
     done = spawn("send", "Why?", "--bootstrap", f"127.0.0.1:{next(PORTS)}")
     assert (done.returncode, "likewise up" in done.stderr) == (2, True)

@@ -16,22 +16,29 @@ def trail_path(settings: Settings, state: Path | None) -> Path:
         return settings.audit_db
     own, named = state / AUDIT_FILE, settings.audit_db
     if "audit_db" not in settings.model_fields_set:
-        return existing(own)
+        return own
     if own.is_file() and own.resolve() != named.resolve():  # erasing from the wrong one would go unnoticed
         raise LikewiseError(
-            f"--state has the audit trail {own}, but LIKEWISE_AUDIT_DB names {named}. Give only one of them."
+            f"The state folder has the audit trail {own}, but LIKEWISE_AUDIT_DB names {named}. "
+            "Unset the variable to use the first. If that one is no longer in use, move it away or delete it."
         )
-    return existing(named)
+    return named
 
 
-def existing(trail: Path) -> Path:
-    if not trail.is_file():
-        raise LikewiseError(f"There is no audit trail at {trail}. Check --state and LIKEWISE_AUDIT_DB.")
-    return trail
+def local_trail(settings: Settings, state: Path | None) -> Path | None:
+    """The trail's file, if there is one. One that is named must exist, or a slip would lose its marks."""
+    if (path := trail_path(settings, state)).is_file():
+        return path
+    if state or "audit_db" in settings.model_fields_set:
+        raise LikewiseError(
+            f"There is no audit trail at {path}. Check --state and LIKEWISE_AUDIT_DB, "
+            "or leave them out if no gateway has run yet."
+        )
+    return None
 
 
 def local_marks(settings: Settings, state: Path | None = None) -> Private:
-    if not (path := trail_path(settings, state)).is_file():
+    if (not state and _is_unused(settings.audit_db)) or not (path := local_trail(settings, state)):
         return Private()
     # Without converting it, since an earlier release's gateway may still be using it.
     with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as database:
@@ -39,3 +46,8 @@ def local_marks(settings: Settings, state: Path | None = None) -> Private:
     from likewise.audit.trail import Trail  # which gives the first format its marks, or names the fault
 
     return Private(Trail(path).marks())
+
+
+def _is_unused(trail: Path) -> bool:
+    """Whether its folder is there but empty, as a container's volume is before the gateway first starts."""
+    return not trail.exists() and trail.parent.is_dir() and not any(trail.parent.iterdir())

@@ -56,7 +56,7 @@ class Trail:
     ) -> None:
         """What is `forgotten` is kept out of it."""
         self.forgotten = forgotten
-        self._path, self._kept_seconds = path, (days or float("inf")) * 86_400
+        self.path, self._kept_seconds = path, (days or float("inf")) * 86_400
         self.purge_seconds = min(3_600, max(1, self._kept_seconds / 10))
         self._has_dead_words, self._merge_pages = False, -MERGED_PAGES
         try:
@@ -99,13 +99,13 @@ class Trail:
         if not self.forgotten():
             return
         try:
-            with FileLock(f"{self._path}.lock"), self._database() as database:
+            with FileLock(f"{self.path}.lock"), self._database() as database:
                 (state,) = database.execute("SELECT state FROM erased").fetchall()[0]
                 if (forgotten := self.forgotten()) and forgotten.state != state:
                     erasing.erase(database, forgotten)
         except sqlite3.Error as error:
             raise LikewiseError(
-                f"Erasing from the audit trail {self._path} is not complete: {error}."
+                f"Erasing from the audit trail {self.path} is not complete: {error}."
             ) from None
 
     def records(self) -> Iterator[Record]:
@@ -303,7 +303,7 @@ class Trail:
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self._path, timeout=BUSY_SECONDS)) as database, database:
+        with closing(sqlite3.connect(self.path, timeout=BUSY_SECONDS)) as database, database:
             database.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL"
             )

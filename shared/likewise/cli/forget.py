@@ -71,7 +71,8 @@ def forget(
         erasure, report = findings.erasure, preview(findings, found, trail)
         report.unreached += [] if trail else [NO_TRAIL]
     if not as_json:
-        _show(_versions(report) if resume else [*_findings(report), *([] if trail else [NO_TRAIL])])
+        searched = f"The audit trail that was searched is {trail.path}." if trail else NO_TRAIL
+        _show(_versions(report) if resume else [*_findings(report), searched])
     if not dry_run:
         if not yes and (as_json or not sys.stdin.isatty()):
             raise LikewiseError("Nothing was erased. To erase for good, add --yes. To look, add --dry-run.")

@@ -65,12 +65,10 @@ def find_store(folder: Path | None) -> "Store":
 
 
 def find_trail(state: Path | None, store: "Store | None") -> "Trail | None":
-    from likewise.audit.local import existing, trail_path
+    from likewise.audit.local import local_trail
     from likewise.audit.trail import Trail
     from likewise.core.settings import read_settings
     from likewise.privacy.ledger import Forgotten
 
-    path = trail_path(settings := read_settings(), state)
-    if not path.is_file() and "audit_db" not in settings.model_fields_set:
-        return None
-    return Trail(existing(path), forgotten=store.forgotten if store else Forgotten)
+    path = local_trail(read_settings(), state)
+    return Trail(path, forgotten=store.forgotten if store else Forgotten) if path else None

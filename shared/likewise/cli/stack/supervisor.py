@@ -13,11 +13,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from likewise.audit.local import trail_path
 from likewise.cli.stack import members
 from likewise.cli.stack.ports import LOOPBACK, free_ports, require_free
 from likewise.cli.stack.process import Process
 from likewise.core.errors import LikewiseError
-from likewise.core.settings import AUDIT_FILE, read_settings
+from likewise.core.settings import read_settings
 from likewise.model.catalogue import Catalogue
 from likewise.model.language import download
 from likewise.model.store import Store, taught_store
@@ -74,7 +75,7 @@ class _Stack:
             "LIKEWISE_KAFKA_BOOTSTRAP": f"{LOOPBACK}:{kafka_port}",
             "LIKEWISE_REDIS_URL": f"redis://{LOOPBACK}:{self._redis_port}",
             "LIKEWISE_GATEWAY_PORT": str(port),
-            "LIKEWISE_AUDIT_DB": os.environ.get("LIKEWISE_AUDIT_DB") or str(state / AUDIT_FILE),
+            "LIKEWISE_AUDIT_DB": str(trail_path(read_settings(), state)),
         }
         if any(map(Store.exists, models)):  # it is idle until a version is made a shadow
             os.environ.setdefault("LIKEWISE_SHADOW", "true")

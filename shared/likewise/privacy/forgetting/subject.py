@@ -67,7 +67,7 @@ class Requests:
     def __init__(self, subject: Subject, trail: Trail | None) -> None:
         if (subject.requests or subject.keys) and not trail:
             raise LikewiseError(
-                "A request's id or key is looked up in the audit trail. Name it with --state."
+                "Requests and keys are in the audit trail. Name it with --state or LIKEWISE_AUDIT_DB."
             )
         self._trail, self.own, self._sources = trail, list[Record](), set[str]()
         self._keys = set(subject.keys)
