@@ -24,6 +24,7 @@ from likewise.pipeline.table import PARSER
 from likewise.streaming.kafka.offsets import open_offsets
 from likewise.streaming.kafka.topics import create_topics
 from likewise.streaming.kafka.topology import Topic, read_topology
+from likewise.streaming.service.consumer import LOOK_SECONDS, Consumer
 from likewise.streaming.service.monitor import Monitor
 from likewise.streaming.service.partition_offsets import Commit
 from tests.streaming.stack import (
@@ -109,11 +110,24 @@ async def test_recreated_topics_and_new_partitions_are_read_from_their_beginning
             await publish(site, "anew.sentences", [LAST])
             await recreate(site, "anew.sentences")
             await publish(site, "anew.sentences", texts)
+            await asyncio.sleep(LOOK_SECONDS)  # sooner than that, it may read a few before the beginning
             process.send_signal(signal.SIGCONT)
             assert await parsed(site, "anew", len(sent := sent + texts)) == sent
         await add_partition(site, "anew.sentences")
         await publish(site, "anew.sentences", texts := numbered("added", 20), partition=1)
         assert await parsed(site, "anew", len(sent) + 20) == sent + texts
+
+
+async def test_a_look_at_the_topics_that_was_held_up_is_not_trusted_for_the_next_records():
+    tp, ids = TopicPartition("sentences", 0), ["old", "new"]
+
+    async def read_topics():
+        await asyncio.sleep(LOOK_SECONDS)
+        return {tp.topic: SimpleNamespace(id=ids.pop(0))}
+
+    checkpoint = SimpleNamespace(active=True, partitions={tp: SimpleNamespace(topic_id="old")})
+    consumer = SimpleNamespace(checkpoint=checkpoint, _looked=0.0, _read_topics=read_topics)
+    assert [await Consumer._topic_was_recreated(consumer) for _ in range(2)] == [False, True]
 
 
 async def test_the_lag_counts_a_partition_that_no_worker_has_yet(site):

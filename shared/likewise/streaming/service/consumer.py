@@ -117,7 +117,7 @@ class Consumer(patches.PatchedConsumer):
         commits = {tp: Commit.read(*stored) for tp, stored in (await self._read_commits(tenure)).items()}
         if tenure is None or tenure is not self._tenure:  # Faust seeks again after the rebalance
             return
-        self.topics, self._looked = topics, time.monotonic()
+        self.topics, self._looked = topics, 0.0  # they may have changed while the commits were read
         self.inbox.clear()
         starts = {tp: self._start(tp, commits.get(tp)) for tp in self.assignment()}
         self.checkpoint.restart(starts, self._batch_size)
@@ -152,8 +152,8 @@ class Consumer(patches.PatchedConsumer):
         """If it is noticed late, nothing is lost: commits name the topic that they were made for."""
         if not self.checkpoint.active or time.monotonic() < self._looked + LOOK_SECONDS:
             return False
+        self._looked = time.monotonic()  # before asking, since a stalled process gets an old answer
         topics = await self._read_topics() or {}
-        self._looked = time.monotonic()
         for tp, partition in self.checkpoint.partitions.items():
             if tp.topic in topics and topics[tp.topic].id != partition.topic_id:
                 log.warning("%s was recreated, and is read from its beginning", tp.topic)
