@@ -243,7 +243,7 @@ def test_several_labels_have_one_figure_each_start_filled_and_leave_the_keys_fre
     expect(first.get_by_label("Its right labels")).to_have_value(first.locator("small b").inner_text())
     assert send(stack, "orders", "stop my card and change my loan")[0]["abstained"]
     page.goto("/#/review?model=orders")
-    page.get_by_label("Another label").fill("loan")
+    page.locator(".controls").get_by_label("Another label").fill("loan")  # the page before has one too
     page.keyboard.type("\ns", delay=100)
     expect(page.get_by_text("Saved as")).to_contain_text("loan")
 

@@ -27,6 +27,7 @@ export function review(main, query, { signal, kept }) {
   const queue = (shadow ? disagreements : abstentions)(query, kept, isMine);
   let keys = {};
   kept.position ??= 0;
+  const isAtEnd = () => kept.position >= seen.length;
 
   async function step(by, next = queue.next) {
     const position = Math.max(0, Math.min(seen.length, kept.position + by));
@@ -41,7 +42,7 @@ export function review(main, query, { signal, kept }) {
     kept.position = position;
     fill(left, waiting > 0 && `${waiting.toLocaleString()} left`);
     keys = { j: () => act("", () => step(1)), k: () => act("", () => step(-1)) };
-    if (!result && queue.check) keys.c = () => act("", async () => (await step(0, queue.check), kept.position >= seen.length && "No routed decision is left to check."));
+    if (!result && queue.check) keys.c = () => act("", async () => (await step(0, queue.check), isAtEnd() && "No routed decision is left to check."));
     if (signal.aborted) return;
     fill(place, result ? sheet(result, { keys, act, step, drawn: queue.drawn(result) }) : end(waiting));
     if (by) scrollTo(0, 0);
@@ -62,7 +63,8 @@ export function review(main, query, { signal, kept }) {
   }, { signal });
   const leaveIfErased = ({ status }) => status === 404 && act("", () => step(0).then(() => "The last text has been erased."));
   every(signal, async () => {
-    if (kept.position >= seen.length && (await queue.waiting?.())) await act("", () => step(0));
+    // Asked twice, since a text may have loaded meanwhile, and showing it again would wipe what is typed.
+    if (isAtEnd() && (await queue.waiting?.()) && isAtEnd()) await act("", () => step(0));
     else if (!signal.aborted) await claim(seen[kept.position]).catch(leaveIfErased); // a claim lapses unless it is renewed
   });
   const release = () => claim().catch(() => {});
